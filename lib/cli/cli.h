@@ -1,0 +1,88 @@
+/* What the commands share. This layer alone prints or exits. */
+#ifndef FD_CLI_CLI_H
+#define FD_CLI_CLI_H
+
+#include "num/base.h"
+
+/* Options. One table parses them, prints --help and makes the shell completions. */
+
+typedef enum {
+    CLI_FLAG,   /* bool */
+    CLI_TEXT,   /* const char * */
+    CLI_FILE,   /* const char *, completed as a path */
+    CLI_LIST,   /* const char *; a repeated option adds to it after a comma */
+    CLI_COUNT,  /* size_t, from least to most */
+    CLI_NUMBER, /* double, from least to most */
+    CLI_BYTES,  /* size_t, with an optional K, M, G or T */
+    CLI_CHOICE, /* int: the index among the alternatives of `argument`, such as "mean|sum" */
+} cli_kind;
+
+typedef struct {
+    char letter; /* or 0 */
+    const char *name, *argument;
+    cli_kind kind;
+    void *target;
+    const char *help;
+    double least, most; /* most 0 is no limit */
+} cli_option;
+
+/* Shared options. Every command has -o, -j, -q, -v, -h and --version. */
+enum {
+    CLI_MODEL = 1,   /* -m */
+    CLI_READS = 2,   /* file operands, --seq, --seq-length, --na, --header, --no-header */
+    CLI_COLUMNS = 4, /* -c */
+    CLI_WRITES = 8,  /* -b, --digits */
+    CLI_SEED = 16,   /* --seed */
+    CLI_FILES = 32,  /* file operands that are not streams */
+};
+
+typedef struct {
+    const char *name, *summary;
+    const char *usage; /* what follows the name, such as "-m model [option ...] [file ...]" */
+    unsigned shared;
+    const cli_option *options; /* ended by an entry with no name */
+} cli_command;
+
+/* The shared options' values. reading.idle flushes the output. */
+extern struct cli_settings {
+    const char *model, *output;
+    const char *const *files;
+    size_t file_count, seed;
+    bool quiet, verbose;
+    fd_read_options reading;
+    fd_write_options writing;
+} cli;
+
+void cli_parse(const cli_command *command, int argc, char **argv);
+/* Was the option with this long name given? */
+bool cli_given(const char *name);
+/* Misuse if more than one of these space-separated long options was given. */
+void cli_exclusive(const char *names);
+/* Misuse if `name` was given without one of the space-separated `others`. */
+void cli_requires(const char *name, const char *others);
+
+/* Messages. Each of these spoils or removes the unfinished output and exits. */
+
+_Noreturn void cli_die(void); /* with the library's error: status 1, or 2 for misuse */
+_Noreturn void cli_misuse(const char *format, ...) FD_PRINTF(1, 2);
+void cli_check(int status);    /* dies if it is negative */
+void *cli_need(void *pointer); /* dies if it is NULL */
+
+/* Input. */
+
+fd_reader *cli_open_reader(void); /* the operands, under cli.reading */
+fd_model *cli_read_model(void);   /* -m, which must have been given */
+
+/* Output, to -o or standard output: either a stream or plain bytes. */
+
+const fd_sink *cli_sink(void);
+void cli_write(const fd_buffer *bytes);
+/* Completes the output and any side files, and gives main's return value. */
+int cli_finish(void);
+
+/* Another stream, such as a trace, written to a file that appears at cli_finish. */
+const fd_sink *cli_side_sink(const char *path);
+/* Replaces a file at once and atomically. */
+int cli_replace_file(const char *path, const fd_buffer *bytes);
+
+#endif

@@ -1,0 +1,122 @@
+/* An emission is this table of functions. Nothing else knows one emission from another. */
+#ifndef FD_HMM_EMISSION_H
+#define FD_HMM_EMISSION_H
+
+#include "hmm/model.h"
+#include "num/random.h"
+#include "stream/keys.h"
+
+enum { FD_TILE = 64 };
+
+/* What an emission needs, in doubles. */
+typedef struct {
+    size_t derived;    /* a row: fixed for the whole fit, so computed once where memory allows */
+    size_t notes;      /* a row: left by evaluate for accumulate */
+    size_t work;       /* a thread: aligned scratch, good for one call */
+    size_t statistics; /* in all */
+} fd_sizes;
+
+/* At most FD_TILE consecutive rows. A row's results must not depend on its neighbours. */
+typedef struct {
+    size_t rows;
+    const double *values;  /* rows x columns */
+    const double *derived; /* rows x sizes.derived */
+    double *notes;         /* rows x sizes.notes */
+    double *work;
+    size_t bad_row; /* out: the row that a failure is about */
+} fd_tile;
+
+/* The rows that starts are made from: all of small data, seeded stretches of large data. */
+typedef struct {
+    size_t rows;
+    const double *values;
+    const uint8_t *begins;
+    const int32_t *held; /* each row's state, or -1 where it is free; NULL if all are */
+} fd_sample;
+
+/* One attempt at starting values. */
+typedef struct {
+    size_t index; /* from 0: vary the method with it */
+    fd_random random;
+    const fd_sample *sample;
+    size_t states;
+    bool left_right;
+} fd_start;
+
+/*
+ * Puts each sample row in a group below start->states by k-means on its features (weights may be
+ * NULL), honouring held rows and left-right order. A wholly missing row gets -1.
+ */
+int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,
+                    int32_t *groups);
+
+/* What one state expects of one column: P(X <= x) = T_df((warp(x) - location) / scale). */
+typedef struct {
+    double mean;
+    double location, scale, df; /* scale is 0 where the value is known; df may be infinite */
+} fd_marginal;
+
+/* Options that only some emissions take. */
+enum { FD_TAKES_METRIC = 1, FD_TAKES_COV = 2, FD_TAKES_DF = 4, FD_TAKES_MARGINS = 8 };
+
+struct fd_emission {
+    const char *name;
+    unsigned takes;
+    bool is_density, has_distance;
+    size_t restarts; /* by default */
+
+    /* The form that all starts and all numbers of states share. It outlives those models. */
+    const void *(*survey)(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
+                          const fd_fit_options *options);
+    /* Gives a model that has only a chain and columns its parameters. */
+    int (*start)(fd_model *model, const void *form, fd_start *start);
+    /* Reads or writes the parameters; use fd_state_keys for those that each state has. */
+    int (*keys)(fd_model *model, fd_keys *keys);
+    size_t (*free_parameters)(const fd_model *model, unsigned fixed);
+    fd_sizes (*sizes)(const fd_model *model);
+
+    /* Needed where sizes.derived is not 0. It may depend on the form alone. */
+    int (*derive)(const fd_model *model, fd_tile *tile, double *derived);
+    /*
+     * Log emissions and, unless NULL, distances: each rows x fd_padded(states). A wholly missing
+     * row has log emission 0. An infinite value must leave a result that is not finite, or fail.
+     */
+    int (*evaluate)(const fd_model *model, fd_tile *tile, double *logs, double *distances);
+    /* Optional short cut: emissions over each row's largest, and the log of that largest. */
+    void (*evaluate_scaled)(const fd_model *model, fd_tile *tile, double *scaled, double *offsets);
+    /* Adds the tile, weighted by posterior (rows x fd_padded(states)). Statistics only add. */
+    void (*accumulate)(const fd_model *model, fd_tile *tile, const double *posterior,
+                       double *statistics);
+    /* A state whose occupancy is 0 keeps its parameters. fixed holds FD_FIX_ bits. */
+    int (*update)(fd_model *model, const double *statistics, const double *occupancy,
+                  unsigned fixed);
+    /*
+     * Optional, for updates that are trials: the loglik fell, so shorten the last step. False if
+     * there is nothing left to take back. `keys` saves what it needs while fit.unfinished.
+     */
+    bool (*retreat)(fd_model *model);
+    /* Optional: has a state collapsed onto too few rows for the fit to be believed? */
+    bool (*collapsed)(const fd_model *model, const double *statistics, const double *occupancy);
+
+    /* One row. noise serves emissions that have no spread of their own. */
+    void (*sample)(const fd_model *model, size_t state, double noise, fd_random *random,
+                   double *row, double *work);
+    /* Each column given the row's observed ones; row NULL has none. Only means, unless a density.
+     */
+    int (*predict)(const fd_model *model, size_t state, const double *row, fd_marginal *columns,
+                   double *work);
+    /* Optional, increasing in x: see fd_marginal. */
+    double (*warp)(const fd_model *model, size_t state, size_t column, double x);
+    /* Optional: the chance of a larger distance, for a row with this many observed values. */
+    double (*tail)(const fd_model *model, size_t state, double distance, size_t observed);
+    /* Optional: lines for people on one state's parameters, or on shared ones for state SIZE_MAX.
+     */
+    void (*summarize)(const fd_model *model, size_t state, fd_buffer *out);
+};
+
+const fd_emission *fd_find_emission(const char *name);
+/* fd_keys_matrix with a line for each state, which follows the states when they are renumbered. */
+void fd_state_keys(fd_keys *keys, const fd_model *model, const char *key, double **matrix,
+                   size_t width);
+
+#endif

@@ -1,0 +1,53 @@
+/* A chain, and optionally an emission on some columns. */
+#ifndef FD_HMM_MODEL_H
+#define FD_HMM_MODEL_H
+
+#include "curve/layout.h"
+#include "stream/stream.h"
+
+typedef struct fd_emission fd_emission;
+
+/* What a fit leaves on record. */
+typedef struct {
+    bool present, converged;
+    bool unfinished; /* loglik is from before the last update: more iterations are expected */
+    size_t iterations, observations, parameters;
+    double loglik, aic, bic;
+} fd_fit_record;
+
+struct fd_model {
+    fd_arena arena; /* owns everything below, and the emission's parameters */
+    size_t states;
+    const char *const *names; /* of each state: its label, or else its number */
+    bool named;               /* does any state have a label? */
+    double *start;
+    /* 1 + contexts.count matrices, states x states: the pooled one, then one for each context. */
+    double *transitions;
+    const char *by;         /* the label whose value picks the matrix that leads into a row */
+    fd_dictionary contexts; /* its known values; value i has matrix i + 1 */
+    bool left_right;        /* the states' order has a meaning */
+
+    const fd_emission *emission; /* NULL for a bare chain */
+    void *parameters;            /* the emission's own */
+    fd_columns columns;          /* values only */
+    fd_layout layout;
+
+    fd_fit_record fit;
+};
+
+/* A uniform chain with no emission. columns may be NULL. */
+fd_model *fd_model_new(size_t states, const fd_columns *columns);
+fd_model *fd_model_parse(const char *name, fd_label text);
+int fd_model_print(const fd_model *model, fd_buffer *out);
+/* State k of the copy is state order[k] of the model; order may be NULL. */
+fd_model *fd_model_copy(const fd_model *model, const size_t *order);
+
+/* The matrix for a value of the `by` label: 0, the pooled one, if the model has not seen it. */
+size_t fd_model_context(const fd_model *model, fd_label value);
+
+static inline const double *fd_model_transitions(const fd_model *model, size_t context)
+{
+    return model->transitions + context * model->states * model->states;
+}
+
+#endif

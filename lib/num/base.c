@@ -1,0 +1,166 @@
+#include "num/base.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 64 };
+
+static _Thread_local char error_message[FD_MESSAGE_SIZE];
+static _Thread_local bool error_is_misuse;
+static void (*current_listener)(fd_level, const char *);
+
+const char *fd_error(void)
+{
+    return error_message;
+}
+
+bool fd_error_is_misuse(void)
+{
+    return error_is_misuse;
+}
+
+void fd_set_error(bool misuse, const char *format, ...)
+{
+    char message[FD_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(error_message, message, strlen(message) + 1);
+    error_is_misuse = misuse;
+}
+
+void fd_set_listener(void (*listener)(fd_level level, const char *message))
+{
+    current_listener = listener;
+}
+
+void fd_tell(fd_level level, const char *format, ...)
+{
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    if (!current_listener)
+        return;
+    char message[FD_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&one_at_a_time);
+    current_listener(level, message);
+    pthread_mutex_unlock(&one_at_a_time);
+}
+
+static int out_of_memory(size_t count, size_t size)
+{
+    return fd_fail("out of memory: %.3g bytes more were needed", (double)count * (double)size);
+}
+
+void *fd_take(fd_arena *arena, size_t count, size_t size)
+{
+    /* calloc leaves large allocations untouched, so unused room costs nothing. */
+    bool fits = size == 0 || count <= SIZE_MAX / 2 / size;
+    char *memory = fits ? calloc(1, count * size + sizeof(void *) + ALIGNMENT) : NULL;
+    if (!memory) {
+        arena->failed = true;
+        out_of_memory(count, size);
+        return NULL;
+    }
+    memcpy(memory, &arena->last, sizeof(void *));
+    arena->last = memory;
+    memory += sizeof(void *);
+    return memory + (-(uintptr_t)memory & (ALIGNMENT - 1));
+}
+
+double *fd_doubles(fd_arena *arena, size_t count)
+{
+    return fd_take(arena, count, sizeof(double));
+}
+
+char *fd_copy_text(fd_arena *arena, const char *bytes, size_t size)
+{
+    char *copy = fd_take(arena, size + 1, 1);
+    if (copy && size)
+        memcpy(copy, bytes, size);
+    return copy;
+}
+
+void fd_arena_free(fd_arena *arena)
+{
+    void *memory = arena->last;
+    *arena = (fd_arena){0};
+    while (memory) {
+        void *earlier;
+        memcpy(&earlier, memory, sizeof earlier);
+        free(memory);
+        memory = earlier;
+    }
+}
+
+int fd_reserve(void *array, size_t *capacity, size_t count, size_t size)
+{
+    if (count <= *capacity)
+        return 0;
+    size_t wanted = FD_MAX(count, 2 * *capacity);
+    void *memory;
+    memcpy(&memory, array, sizeof memory);
+    memory = size == 0 || wanted <= SIZE_MAX / 2 / size ? realloc(memory, wanted * size + 1) : NULL;
+    if (!memory)
+        return out_of_memory(wanted, size);
+    memcpy(array, &memory, sizeof memory);
+    *capacity = wanted;
+    return 0;
+}
+
+static bool make_room(fd_buffer *buffer, size_t size)
+{
+    if (!buffer->failed &&
+        fd_reserve(&buffer->bytes, &buffer->capacity, buffer->size + size + 1, 1))
+        buffer->failed = true;
+    return !buffer->failed;
+}
+
+void fd_append(fd_buffer *buffer, const void *bytes, size_t size)
+{
+    if (!make_room(buffer, size))
+        return;
+    if (size)
+        memcpy(buffer->bytes + buffer->size, bytes, size);
+    buffer->size += size;
+    buffer->bytes[buffer->size] = '\0';
+}
+
+void fd_appendf(fd_buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (size < 0 || !make_room(buffer, (size_t)size))
+        return;
+    va_start(arguments, format);
+    vsnprintf(buffer->bytes + buffer->size, (size_t)size + 1, format, arguments);
+    va_end(arguments);
+    buffer->size += (size_t)size;
+}
+
+static uint64_t stir(uint64_t state, uint64_t word)
+{
+    state = (state ^ word) * 0x9e3779b97f4a7c15U;
+    return state ^ state >> 32;
+}
+
+uint64_t fd_hash(uint64_t seed, const void *bytes, size_t size)
+{
+    const char *at = bytes;
+    uint64_t state = stir(seed + 1, size), word;
+    for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        state = stir(state, word);
+    }
+    for (word = 0; size; size--)
+        word = word << 8 | (unsigned char)at[size - 1];
+    return stir(stir(state, word), 0);
+}

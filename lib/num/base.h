@@ -1,0 +1,50 @@
+/* Errors, remarks and memory: what every other file stands on. */
+#ifndef FD_NUM_BASE_H
+#define FD_NUM_BASE_H
+
+#include "fd.h"
+
+#define FD_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#define FD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define FD_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define FD_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+enum { FD_MESSAGE_SIZE = 1024 };
+
+/* The arguments may include fd_error(), to add to a message. */
+void fd_set_error(bool misuse, const char *format, ...) FD_PRINTF(2, 3);
+/* Macros, so that the compiler and the analyser see the -1. */
+#define fd_fail(...) (fd_set_error(false, __VA_ARGS__), -1)
+#define fd_misuse(...) (fd_set_error(true, __VA_ARGS__), -1)
+
+void fd_tell(fd_level level, const char *format, ...) FD_PRINTF(2, 3);
+
+/* Allocations that are freed together. Take several, then test `failed` once. */
+typedef struct {
+    void *last;
+    bool failed;
+} fd_arena;
+
+/* Zeroed and aligned for any vector; NULL, with the error set, where memory runs out. */
+void *fd_take(fd_arena *arena, size_t count, size_t size);
+double *fd_doubles(fd_arena *arena, size_t count);
+char *fd_copy_text(fd_arena *arena, const char *bytes, size_t size);
+void fd_arena_free(fd_arena *arena);
+
+/* Makes *array, from malloc or NULL, hold `count` items. Its capacity grows by doubling. */
+int fd_reserve(void *array, size_t *capacity, size_t count, size_t size);
+
+/* Growing bytes. Append freely, then test `failed` once; release with free(bytes). */
+typedef struct {
+    char *bytes; /* followed by a NUL once anything was appended */
+    size_t size, capacity;
+    bool failed;
+} fd_buffer;
+
+void fd_append(fd_buffer *buffer, const void *bytes, size_t size);
+void fd_appendf(fd_buffer *buffer, const char *format, ...) FD_PRINTF(2, 3);
+
+/* A 64-bit fingerprint, the same on every machine. Pass one result as the next seed to chain. */
+uint64_t fd_hash(uint64_t seed, const void *bytes, size_t size);
+
+#endif

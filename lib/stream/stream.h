@@ -1,0 +1,56 @@
+/* What the rest of the library needs of streams, beyond fd.h. */
+#ifndef FD_STREAM_STREAM_H
+#define FD_STREAM_STREAM_H
+
+#include "num/base.h"
+
+enum { FD_MAX_STATES = 4096 };
+
+/* Columns. */
+
+/* True for `[component:]number`; gives the length of the component's name and the number. */
+bool fd_split_name(const char *name, size_t *component_size, double *position);
+/* "prefix:1" .. "prefix:count". */
+const char **fd_numbered_names(fd_arena *arena, const char *prefix, size_t count);
+int fd_copy_columns(fd_arena *arena, const fd_columns *from, fd_columns *to);
+/* The index of a label column, in any letter case; the error lists the labels that there are. */
+int fd_find_label(const fd_columns *columns, const char *name, size_t *index);
+
+/* Blocks. */
+
+/* Puts "file:line: " before the thread's error, and returns -1. */
+int fd_locate_error(const fd_block *block, size_t row);
+#define fd_fail_at(block, row, ...) (fd_set_error(false, __VA_ARGS__), fd_locate_error(block, row))
+/* Rows first .. first + rows of a block, sharing its memory. */
+fd_block fd_block_slice(const fd_block *block, const fd_columns *columns, size_t first,
+                        size_t rows);
+
+/* Readers. */
+
+bool fd_reader_used_fallback(const fd_reader *reader);
+/* Would fd_read return without waiting for more input? */
+bool fd_reader_ready(fd_reader *reader);
+/* Is this label a spelling of "missing", the reader's own included? reader may be NULL. */
+bool fd_label_is_missing(const fd_reader *reader, fd_label label);
+/* A label of the last block read as a number, in its file's dialect; NaN if missing. */
+int fd_label_number(const fd_reader *reader, const fd_block *block, size_t row, size_t column,
+                    double *value);
+
+/* Files. */
+
+int fd_write_all(int descriptor, const char *name, const void *bytes, size_t size);
+
+/* Distinct labels, numbered from 0 in order of arrival. All zeros is empty. */
+typedef struct {
+    size_t count;
+    fd_label *labels; /* copies, each followed by a NUL */
+    size_t capacity, slot_count;
+    uint32_t *slots;
+} fd_dictionary;
+
+/* 1 if it was new, 0 if it was known, -1 on failure. */
+int fd_dictionary_add(fd_dictionary *dictionary, fd_label label, size_t *index);
+bool fd_dictionary_find(const fd_dictionary *dictionary, fd_label label, size_t *index);
+void fd_dictionary_free(fd_dictionary *dictionary);
+
+#endif
