@@ -4,7 +4,8 @@
 
 #include "hmm/model.h"
 
-/* A model's start and transitions, laid out for the kernels. Rows are `stride` apart. */
+/* A model's start and transitions, laid out for the kernels. Rows and messages are `stride` long.
+ */
 typedef struct {
     size_t states, stride, matrices;
     double *log_start;

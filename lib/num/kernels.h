@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Rows that kernels load as vectors are padded to this many doubles, the widest vector. */
 enum { FD_PAD = 8 };
@@ -18,7 +19,7 @@ static inline size_t fd_padded(size_t count)
 
 /* c = a b, or c += a b. Entry (i, k) of a is a[i * a_row + k * a_inner], so a may be transposed. */
 typedef struct {
-    size_t rows, inner, columns; /* columns is padded: that much of b is read and of c written */
+    size_t rows, inner, columns; /* b is read and c written up to fd_padded(columns) at most */
     const double *a;
     size_t a_row, a_inner;
     const double *b;
@@ -36,16 +37,60 @@ typedef struct {
     size_t rows, width;
     const double *in, *centre, *weights;
     double *out, *norms;
-    bool *gappy; /* for each row: does it have a missing entry? */
+    bool *gappy;      /* for each row: does it have a missing entry? */
+    double *observed; /* optional: the weight that each gappy row has left */
+    double *present;  /* optional, shaped like out and set if any row is gappy: 1, or 0 in gaps */
 } fd_centring;
+
+#define FD_TRELLIS_FLOOR 0x1p-500
+
+/* Forward-backward on consecutive rows of one sequence. Arrays have padded rows. */
+typedef struct {
+    size_t rows, states;
+    const double *forward, *backward; /* each transition matrix, and its transpose */
+    const uint32_t *contexts;         /* the matrix that leads into each row, or NULL */
+    const double *emissions;          /* at most 1, and 0 in the padding */
+    const double *entering;           /* the first row's state, given what came before */
+    const double *leaving;            /* the chance of what comes after the last row (beta) */
+    /* Out. A move from i into row t's j has chance filtered(t-1, i) A(i, j) future(t, j). */
+    double *posterior, *filtered, *future;
+} fd_trellis;
+
+/* Each kernel's result, name and parameters. */
+#define FD_KERNELS(X, isa)                                                                         \
+    X(isa, void, multiply, (const fd_product *product))                                            \
+    /* True if any row is gappy. */                                                                \
+    X(isa, bool, centre, (const fd_centring *centring))                                            \
+    /* Any count, in place if out is in; within 2 ulp. exp gives 0 below the normal range. */      \
+    X(isa, void, exp, (const double *in, double *out, size_t count))                               \
+    X(isa, void, log, (const double *in, double *out, size_t count))                               \
+    /* Adds both norms to each of the padded rows' products, and finds each row's least. */        \
+    X(isa, void, add_norms,                                                                        \
+      (double *products, size_t rows, size_t count, const double *row_norms,                       \
+       const double *column_norms, double *least))                                                 \
+    /* Raises each row's least to the floor, and turns its squares into least / square. */         \
+    X(isa, void, scale_inverses,                                                                   \
+      (double *squares, size_t rows, size_t count, double floor, double *least))                   \
+    /* Turns padded rows into exp(log - offset). An offset is its row's largest; inf for a NaN. */ \
+    X(isa, void, scale_logs, (double *logs, size_t rows, size_t count, double *offsets))           \
+    /* The log of the rows' total chance, or NaN where only working in logs is safe. */            \
+    X(isa, double, trellis, (const fd_trellis *trellis))                                           \
+    /* See fd_chain_absorb and fd_chain_advance. */                                                \
+    X(isa, double, absorb, (double *message, const double *logs, size_t states))                   \
+    X(isa, void, carry,                                                                            \
+      (double *message, const double *matrix, const double *log_transposed, size_t states,         \
+       double *work))
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types and declarators. */
+#define FD_KERNEL_NAME(isa, name) fd_##isa##_##name
+#define FD_DECLARE_KERNEL(isa, result, name, parameters)                                           \
+    result FD_KERNEL_NAME(isa, name) parameters;
+#define FD_KERNEL_MEMBER(isa, result, name, parameters) result(*name) parameters;
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct {
     const char *name;
-    void (*multiply)(const fd_product *product);
-    bool (*centre)(const fd_centring *centring); /* true if any row is gappy */
-    /* Any count, in place if out is in; within 2 ulp. exp gives 0 below the normal range. */
-    void (*exp)(const double *in, double *out, size_t count);
-    void (*log)(const double *in, double *out, size_t count);
+    FD_KERNELS(FD_KERNEL_MEMBER, any)
 } fd_kernel_set;
 
 const fd_kernel_set *fd_kernels(void);
