@@ -13,6 +13,11 @@ bool fd_split_name(const char *name, size_t *component_size, double *position);
 /* "prefix:1" .. "prefix:count". */
 const char **fd_numbered_names(fd_arena *arena, const char *prefix, size_t count);
 int fd_copy_columns(fd_arena *arena, const fd_columns *from, fd_columns *to);
+/* Prefers the exact spelling, then takes any letter case. */
+bool fd_find_name(const char *const *names, size_t count, const char *name, size_t *index);
+/* For messages: the first few names and the last. Returns out. */
+enum { FD_LIST_SIZE = 320 };
+const char *fd_list_names(const char *const *names, size_t count, char out[FD_LIST_SIZE]);
 /* The index of a label column, in any letter case; the error lists the labels that there are. */
 int fd_find_label(const fd_columns *columns, const char *name, size_t *index);
 
