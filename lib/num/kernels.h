@@ -64,6 +64,8 @@ typedef struct {
     /* Any count, in place if out is in; within 2 ulp. exp gives 0 below the normal range. */      \
     X(isa, void, exp, (const double *in, double *out, size_t count))                               \
     X(isa, void, log, (const double *in, double *out, size_t count))                               \
+    /* The normal quantiles of probabilities up to 0.9, given as logs. In place if out is in. */   \
+    X(isa, void, normal_quantiles, (const double *in, double *out, size_t count))                  \
     /* Adds both norms to each of the padded rows' products, and finds each row's least. */        \
     X(isa, void, add_norms,                                                                        \
       (double *products, size_t rows, size_t count, const double *row_norms,                       \

@@ -2,12 +2,17 @@
 #ifndef FD_NUM_SPECIAL_H
 #define FD_NUM_SPECIAL_H
 
+#define FD_LOG_ROOT_TWO_PI 0.91893853320467274178
+
 double fd_log_gamma(double x); /* lgamma, without its write to a global */
 double fd_digamma(double x);
 double fd_trigamma(double x);
 
+double fd_log_complement(double log_p); /* log(1 - p) */
 double fd_normal_log_cdf(double z);
 double fd_normal_quantile_of_log(double log_p);
+/* log(x^shape exp(-x) / Gamma(shape)): the factor that the density and both tails share. */
+double fd_gamma_log_front(double shape, double x);
 /* The regularised incomplete gamma functions, log P(shape, x) and log Q(shape, x). */
 void fd_gamma_log_tails(double shape, double x, double *lower, double *upper);
 /* The regularised incomplete beta function, log I_x(a, b). */

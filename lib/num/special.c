@@ -1,0 +1,165 @@
+#include "num/special.h"
+
+#include "num/kernels.h"
+
+#include <float.h>
+#include <math.h>
+
+/* From here up, the asymptotic series below are exact to rounding. */
+#define LARGE 16.0
+/* Series and fractions take about the square root of their shape in terms. */
+enum { MOST_TERMS = 1 << 22 };
+
+/* The tail of Stirling's series for log gamma or a derivative, up to its sign and a power of x. */
+static double bernoulli_series(double x, int derivative)
+{
+    static const double bernoulli[] = {1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
+                                       5.0 / 66, -691.0 / 2730, 7.0 / 6};
+    double sum = 0, step = 1 / (x * x);
+    for (int n = 7; n > 0; n--) {
+        int divisor = (derivative < 2 ? 2 * n : 1) * (derivative < 1 ? 2 * n - 1 : 1);
+        sum = (sum + bernoulli[n - 1] / divisor) * step;
+    }
+    return sum;
+}
+
+double fd_log_gamma(double x)
+{
+    int sign;
+    return lgamma_r(x, &sign);
+}
+
+double fd_digamma(double x)
+{
+    double below = 0;
+    while (x > 0 && x < LARGE)
+        below += 1 / x++;
+    return log(x) - 0.5 / x - bernoulli_series(x, 1) - below;
+}
+
+double fd_trigamma(double x)
+{
+    double below = 0;
+    while (x > 0 && x < LARGE) {
+        below += 1 / (x * x);
+        x++;
+    }
+    return below + (1 + 0.5 / x + bernoulli_series(x, 2)) / x;
+}
+
+double fd_log_complement(double log_p)
+{
+    return log_p > -M_LN2 ? log(-expm1(log_p)) : log1p(-exp(log_p));
+}
+
+double fd_normal_log_cdf(double z)
+{
+    if (z > 0)
+        return log1p(-erfc(z * M_SQRT1_2) / 2);
+    if (z > -30)
+        return log(erfc(-z * M_SQRT1_2) / 2);
+    double mills = 1;
+    for (int odd = 15; odd > 0; odd -= 2)
+        mills = 1 - odd * mills / (z * z);
+    return -z / 2 * z - FD_LOG_ROOT_TWO_PI + log(mills / -z);
+}
+
+double fd_normal_quantile_of_log(double log_p)
+{
+    bool upper = log_p > -M_LN2;
+    double z = upper ? fd_log_complement(log_p) : log_p;
+    fd_kernels()->normal_quantiles(&z, &z, 1);
+    return upper ? -z : z;
+}
+
+/* With Stirling's series, the large terms cancel on paper and not in floating point. */
+double fd_gamma_log_front(double shape, double x)
+{
+    if (shape < LARGE)
+        return shape * log(x) - x - fd_log_gamma(shape);
+    double excess = (x - shape) / shape;
+    double log_ratio = excess > -0.5 ? log1p(excess) : log(x) - log(shape);
+    return shape * (log_ratio - excess) + log(shape) / 2 - FD_LOG_ROOT_TWO_PI -
+           shape * bernoulli_series(shape, 0);
+}
+
+/* b0 + a1 / (b1 + a2 / (b2 + ...)), from the front, by Lentz's method. */
+typedef struct {
+    double value, numerators, denominators; /* the last two are ratios of successive ones */
+} fraction;
+
+static fraction begin_fraction(double b0)
+{
+    return (fraction){b0, b0, 0};
+}
+
+/* False once the value has stopped moving. */
+static bool extend_fraction(fraction *f, double a, double b)
+{
+    f->numerators = b + a / f->numerators;
+    f->denominators = 1 / (b + a * f->denominators);
+    double change = f->numerators * f->denominators;
+    f->value *= change;
+    return fabs(change - 1) > DBL_EPSILON;
+}
+
+void fd_gamma_log_tails(double shape, double x, double *lower, double *upper)
+{
+    if (x <= 0 || x == INFINITY) {
+        *lower = x > 0 ? 0 : -INFINITY;
+        *upper = x > 0 ? -INFINITY : 0;
+    } else if (x < shape + 1) {
+        double term = 1, sum = 1;
+        for (int n = 1; n < MOST_TERMS && term > sum * 0x1p-60; n++) {
+            term *= x / (shape + n);
+            sum += term;
+        }
+        *lower = fmin(0, fd_gamma_log_front(shape, x) + log(sum / shape));
+        *upper = fd_log_complement(*lower);
+    } else {
+        fraction f = begin_fraction(x - shape + 1);
+        for (int n = 1; n < MOST_TERMS; n++)
+            if (!extend_fraction(&f, n * (shape - n), x - shape + 2 * n + 1))
+                break;
+        *upper = fd_gamma_log_front(shape, x) - log(f.value);
+        *lower = fd_log_complement(*upper);
+    }
+}
+
+/* The fraction of DiDonato and Morris (1992), for x up to about the mean. y is 1 - x. */
+static double beta_log_lower(double a, double b, double x, double y)
+{
+    if (x <= 0)
+        return -INFINITY;
+    double n = a + b, gap = a * y - b * x + 1;
+    fraction f = begin_fraction(a / (a + 1) * gap);
+    for (int m = 1; m < MOST_TERMS; m++) {
+        double span = a + (2 * m - 1), shared = m * (b - m) * x / span;
+        if (!extend_fraction(&f, (a + (m - 1)) / span * (n + (m - 1)) * x * shared,
+                             m + shared + (a + m) / (span + 2) * (gap + m * (1 + y))))
+            break;
+    }
+    return fd_gamma_log_front(a, n * x) + fd_gamma_log_front(b, n * y) - fd_gamma_log_front(n, n) -
+           log(f.value);
+}
+
+static double beta_log_cdf(double a, double b, double x, double y)
+{
+    if (x * (b + 1) > y * (a + 1))
+        return fd_log_complement(fmin(0, beta_log_lower(b, a, y, x)));
+    return beta_log_lower(a, b, x, y);
+}
+
+double fd_beta_log_cdf(double a, double b, double x)
+{
+    return beta_log_cdf(a, b, x, 1 - x);
+}
+
+double fd_student_cdf(double t, double df)
+{
+    if (df > 1e18) /* no double tells it from the normal */
+        return erfc(-t * M_SQRT1_2) / 2;
+    double ratio = t * t / df;
+    double tail = exp(beta_log_cdf(df / 2, 0.5, 1 / (1 + ratio), 1 / (1 + 1 / ratio))) / 2;
+    return t > 0 ? 1 - tail : tail;
+}
