@@ -13,6 +13,8 @@ typedef struct {
     const struct fd_metric_map *map;
 } fd_metric;
 
+/* Misuse unless this names a metric. learns, unless NULL, gets whether that needs rows. */
+int fd_check_metric(const char *name, bool *learns);
 /* name may be NULL for l2. The rows are needed only by metrics that learn from data. */
 int fd_metric_new(fd_arena *arena, const char *name, const fd_layout *layout, const double *values,
                   size_t rows, fd_metric *metric);

@@ -3,6 +3,10 @@
 #define FD_CURVE_PCA_H
 
 #include "curve/layout.h"
+#include "stream/keys.h"
+
+/* An eigenvalue below this share of the largest is rounding error. */
+#define FD_RANK_FLOOR 1e-14
 
 typedef struct {
     size_t width, count;
@@ -18,5 +22,29 @@ typedef struct {
  */
 int fd_principal_components(fd_arena *arena, const fd_layout *layout, const double *weights,
                             const double *values, size_t rows, size_t most, fd_basis *basis);
+
+/* The same for rows that come in pieces: `replay` hands all of them to `visit`, on each call. */
+typedef int fd_row_visitor(void *visit_context, const double *values, size_t rows);
+typedef int fd_row_replay(void *context, fd_row_visitor *visit, void *visit_context);
+int fd_replayed_components(fd_arena *arena, const fd_layout *layout, const double *weights,
+                           fd_row_replay *replay, void *context, size_t most, fd_basis *basis);
+
+/* Reads or writes a basis of at least one function. */
+int fd_basis_keys(fd_keys *keys, size_t width, fd_basis *basis);
+
+/* Scores: s_k = <x - mean, function_k> under the layout's weights. */
+typedef struct fd_projector fd_projector;
+
+/* With `residual`, a row's scores are followed by the `width` values that they leave out. */
+fd_projector *fd_projector_new(fd_arena *arena, const fd_layout *layout, const fd_basis *basis,
+                               bool residual);
+/* Doubles of aligned scratch that fd_project needs. */
+size_t fd_project_work(const fd_projector *projector);
+/* Gaps are bridged. A wholly missing row stays so. */
+void fd_project(const fd_projector *projector, const double *values, size_t rows, double *out,
+                double *work);
+
+/* out, which is padded, gets row - centre with its gaps bridged. False if it is wholly missing. */
+bool fd_centre_row(const fd_layout *layout, const double *centre, const double *row, double *out);
 
 #endif

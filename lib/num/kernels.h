@@ -42,6 +42,12 @@ typedef struct {
     double *present;  /* optional, shaped like out and set if any row is gappy: 1, or 0 in gaps */
 } fd_centring;
 
+/* A plane rotation of rows `row` and `row + 1`: (x, y) becomes (c x + s y, c y - s x). */
+typedef struct {
+    size_t row;
+    double cosine, sine;
+} fd_rotation;
+
 #define FD_TRELLIS_FLOOR 0x1p-500
 
 /* Forward-backward on consecutive rows of one sequence. Arrays have padded rows. */
@@ -59,6 +65,8 @@ typedef struct {
 /* Each kernel's result, name and parameters. */
 #define FD_KERNELS(X, isa)                                                                         \
     X(isa, void, multiply, (const fd_product *product))                                            \
+    /* Applies the rotations, last first, to a matrix of padded rows. */                           \
+    X(isa, void, rotate, (const fd_rotation *turns, size_t count, double *matrix, size_t stride))  \
     /* True if any row is gappy. */                                                                \
     X(isa, bool, centre, (const fd_centring *centring))                                            \
     /* Any count, in place if out is in; within 2 ulp. exp gives 0 below the normal range. */      \

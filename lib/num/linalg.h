@@ -12,7 +12,18 @@ void fd_solve_lower(const double *lower, size_t n, size_t stride, double *x);
 void fd_solve_upper(const double *lower, size_t n, size_t stride, double *x);
 /* Replaces L by L^-1. */
 void fd_invert_lower(double *lower, size_t n, size_t stride);
-/* Replaces symmetric a by its eigenvectors, one a row, in order of falling eigenvalue. */
+/* Replaces symmetric a, read from its lower half, by rows of eigenvectors, by falling value. */
 int fd_eigen(double *a, size_t n, size_t stride, double *values);
+/*
+ * The first `count` of those, for a semidefinite a. Where n runs to thousands and count is small
+ * they come from a bounded iteration, which leaves nearly equal eigenvalues' vectors mixed.
+ */
+int fd_leading_eigen(double *a, size_t n, size_t stride, size_t count, double *values);
+
+double fd_dot(const double *x, const double *y, size_t n);
+/* Gram-Schmidt on `count` rows. A row that depends on earlier ones is replaced by noise. */
+void fd_orthonormalize(double *rows, size_t count, size_t n, size_t stride);
+void fd_transpose(const double *from, size_t rows, size_t columns, size_t from_stride, double *to,
+                  size_t to_stride);
 
 #endif
