@@ -1,0 +1,158 @@
+/* Everything that goes to standard error, and every way in which a command ends early. */
+#include "cli/internal.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Seconds. Work that ends within the first shows no progress at all. */
+#define PROGRESS_DELAY 0.5
+#define PROGRESS_INTERVAL 0.1
+#define ERASE_LINE "\r\033[K"
+
+static const char *program = "fdhmm";
+static atomic_bool progress_shown;
+
+void cli_write_text(int descriptor, const char *text)
+{
+    for (ssize_t size; *text && (size = write(descriptor, text, strlen(text))) > 0;)
+        text += size;
+}
+
+void cli_clear_progress(void)
+{
+    if (atomic_exchange(&progress_shown, false))
+        cli_write_text(STDERR_FILENO, ERASE_LINE);
+}
+
+/* One write a message, so that those of a pipeline do not mix. Quoted input may hold any byte. */
+static void say(const char *message, size_t width, const char *end)
+{
+    char line[4 * FD_MESSAGE_SIZE + 128];
+    size_t size = (size_t)snprintf(line, sizeof line, "%.64s: ", program);
+    for (const char *at = message; *at; at++) {
+        unsigned char byte = (unsigned char)*at;
+        if ((byte < ' ' && byte != '\t' && byte != '\n') || byte == 0x7f)
+            size += (size_t)snprintf(line + size, sizeof line - size, "\\x%02x", byte);
+        else
+            line[size++] = *at;
+    }
+    size = FD_MIN(size, width);
+    snprintf(line + size, sizeof line - size, "%s", end);
+    cli_clear_progress();
+    cli_write_text(STDERR_FILENO, line);
+}
+
+static void show_progress(const char *message)
+{
+    static double due;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+    if (due == 0)
+        due = now + PROGRESS_DELAY;
+    if (now < due)
+        return;
+    due = now + PROGRESS_INTERVAL;
+    struct winsize window;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window))
+        return; /* not a terminal */
+    say(message, (window.ws_col ? window.ws_col : 80U) - 1, "");
+    progress_shown = true;
+}
+
+static void hear(fd_level level, const char *message)
+{
+    if (cli.quiet || (level == FD_DETAIL && !cli.verbose))
+        return;
+    if (level == FD_PROGRESS)
+        show_progress(message);
+    else
+        say(message, SIZE_MAX, "\n");
+}
+
+void cli_die(void)
+{
+    int status = fd_error_is_misuse() ? 2 : 1;
+    say(fd_error(), SIZE_MAX, "\n");
+    cli_abandon_output();
+    _exit(status);
+}
+
+void cli_misuse(const char *format, ...)
+{
+    char message[FD_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    fd_set_error(true, "%s", message);
+    cli_die();
+}
+
+void cli_check(int status)
+{
+    if (status < 0)
+        cli_die();
+}
+
+void *cli_need(void *pointer)
+{
+    if (!pointer)
+        cli_die();
+    return pointer;
+}
+
+static void set_handler(int number, void (*handler)(int))
+{
+    struct sigaction action = {.sa_handler = handler};
+    sigaction(number, &action, NULL);
+}
+
+/* Dies of the same signal, so that the shell and make see what happened. */
+static void on_interrupt(int number)
+{
+    cli_discard_files();
+    cli_clear_progress();
+    set_handler(number, SIG_DFL);
+    raise(number);
+}
+
+static void on_bus_error(int number)
+{
+    static atomic_flag ending = ATOMIC_FLAG_INIT;
+    (void)number;
+    while (atomic_flag_test_and_set(&ending))
+        pause(); /* another thread is here already */
+    cli_clear_progress();
+    cli_write_text(STDERR_FILENO, program);
+    cli_write_text(STDERR_FILENO, ": an input file shrank or became unreadable while in use\n");
+    cli_mark_text_failed();
+    cli_discard_files();
+    _exit(1);
+}
+
+void cli_catch_interrupts(void)
+{
+    static const int interrupts[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
+    for (size_t i = 0; i < FD_COUNT(interrupts); i++) {
+        struct sigaction old;
+        /* What nohup or the shell has set aside stays so. */
+        if (sigaction(interrupts[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+            set_handler(interrupts[i], on_interrupt);
+    }
+}
+
+void cli_begin(const char *name)
+{
+    program = name;
+    fd_set_listener(hear);
+    set_handler(SIGBUS, on_bus_error);
+    set_handler(SIGPIPE, on_interrupt); /* quiet even under a parent that ignores it */
+    set_handler(SIGXFSZ, SIG_IGN);      /* the write then fails, as on a full disk */
+}
