@@ -26,12 +26,15 @@ typedef struct {
     double least, most; /* most 0 is no limit */
 } cli_option;
 
-/* Shared options. Every command has -o, -j, -q, -v, -h and --version. */
+/*
+ * Shared options. Every command has -o (--output), -j (--threads), -q (--quiet), -v (--verbose),
+ * -h (--help) and --version. A command's own option replaces a shared one of the same name.
+ */
 enum {
-    CLI_MODEL = 1,   /* -m */
+    CLI_MODEL = 1,   /* -m (--model) */
     CLI_READS = 2,   /* file operands, --seq, --seq-length, --na, --header, --no-header */
-    CLI_COLUMNS = 4, /* -c */
-    CLI_WRITES = 8,  /* -b, --digits */
+    CLI_COLUMNS = 4, /* -c (--columns) */
+    CLI_WRITES = 8,  /* -b (--binary), --digits */
     CLI_SEED = 16,   /* --seed */
     CLI_FILES = 32,  /* file operands that are not streams */
 };
