@@ -15,6 +15,7 @@ typedef int fd_keys_describer(fd_keys *keys, void *object);
 /* kind is the first line's key, such as "fdhmm-model". What is read is allocated in arena. */
 int fd_keys_parse(const char *kind, const char *name, fd_label text, fd_arena *arena,
                   fd_keys_describer *describe, void *object);
+/* "-" is standard input. */
 int fd_keys_read(const char *kind, const char *path, fd_arena *arena, fd_keys_describer *describe,
                  void *object);
 int fd_keys_print(const char *kind, fd_buffer *out, fd_keys_describer *describe, void *object);
@@ -24,7 +25,7 @@ bool fd_keys_failed(const fd_keys *keys);
 fd_arena *fd_keys_arena(fd_keys *keys);
 /* For optional keys: when reading, is it in the file? When writing, `present`. */
 bool fd_keys_has(const fd_keys *keys, const char *key, bool present);
-/* Fails with the file and line of the key (of its line `number`, unless 0). Returns -1. */
+/* Fails as "file:line: key number: ...", for the key's line `number` unless 0. Returns -1. */
 int fd_keys_reject(fd_keys *keys, const char *key, size_t number, const char *format, ...)
     FD_PRINTF(4, 5);
 
@@ -36,5 +37,8 @@ void fd_keys_number(fd_keys *keys, const char *key, double *number);
 void fd_keys_vector(fd_keys *keys, const char *key, double **vector, size_t width);
 /* Lines `key 1 ...` to `key rows ...`. */
 void fd_keys_matrix(fd_keys *keys, const char *key, double **matrix, size_t rows, size_t width);
+/* The same, but line i + 1 is written from row order[i]. order may be NULL. */
+void fd_keys_rows(fd_keys *keys, const char *key, double **matrix, size_t rows, size_t width,
+                  const size_t *order);
 
 #endif

@@ -4,7 +4,12 @@
 
 #include "num/base.h"
 
+#include <string.h>
+
 enum { FD_MAX_STATES = 4096 };
+
+/* The last line of text from a writer that failed. */
+#define FD_ERROR_LINE "#fdhmm-error"
 
 /* Columns. */
 
@@ -45,6 +50,13 @@ int fd_label_number(const fd_reader *reader, const fd_block *block, size_t row, 
 
 int fd_write_all(int descriptor, const char *name, const void *bytes, size_t size);
 
+/* Labels. */
+
+static inline bool fd_same_label(fd_label a, fd_label b)
+{
+    return a.size == b.size && (!a.size || a.bytes == b.bytes || !memcmp(a.bytes, b.bytes, a.size));
+}
+
 /* Distinct labels, numbered from 0 in order of arrival. All zeros is empty. */
 typedef struct {
     size_t count;
@@ -53,7 +65,7 @@ typedef struct {
     uint32_t *slots;
 } fd_dictionary;
 
-/* 1 if it was new, 0 if it was known, -1 on failure. */
+/* 1 if it was new, 0 if it was known, -1 on failure. index may be NULL. */
 int fd_dictionary_add(fd_dictionary *dictionary, fd_label label, size_t *index);
 bool fd_dictionary_find(const fd_dictionary *dictionary, fd_label label, size_t *index);
 void fd_dictionary_free(fd_dictionary *dictionary);

@@ -1,0 +1,28 @@
+/* Bytes to a descriptor. */
+#include "stream/encoder.h"
+
+#include <errno.h>
+#include <poll.h>
+
+int fd_write_pieces(int descriptor, const char *name, struct iovec *pieces, size_t count)
+{
+    for (size_t written = 0;;) {
+        for (; count && written >= pieces->iov_len; pieces++, count--)
+            written -= pieces->iov_len;
+        if (!count)
+            return 0;
+        *pieces = fd_piece((char *)pieces->iov_base + written, pieces->iov_len - written);
+        ssize_t result = writev(descriptor, pieces, (int)count);
+        if (result < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        else if (result < 0 && errno != EINTR)
+            return fd_fail("%s: %s", name, strerror(errno));
+        written = result < 0 ? 0 : (size_t)result;
+    }
+}
+
+int fd_write_all(int descriptor, const char *name, const void *bytes, size_t size)
+{
+    struct iovec piece = fd_piece(bytes, size);
+    return fd_write_pieces(descriptor, name, &piece, 1);
+}
