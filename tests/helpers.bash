@@ -70,7 +70,6 @@ fails_with() {
     local wanted=$1 pattern=$2
     shift 2
     run --separate-stderr "$@"
-    # shellcheck disable=SC2154 # run sets status and stderr
     if [[ $status != "$wanted" || ! $stderr =~ $pattern ]]; then
         printf '%s\nwanted status %s and /%s/\ngot status %s and: %s\n' \
             "$*" "$wanted" "$pattern" "$status" "$stderr" >&2

@@ -19,7 +19,7 @@ void cli_print_completion(fd_buffer *out, const cli_command *command, const cli_
 /* messages.c */
 
 /* Names the program in messages, and begins to listen to the library and for signals. */
-void cli_begin(const char *program);
+void cli_begin(const char *name);
 void cli_clear_progress(void);
 /* Safe in a signal handler, and for text whose loss there is no way left to report. */
 void cli_write_text(int descriptor, const char *text);
