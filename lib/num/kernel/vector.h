@@ -63,7 +63,11 @@ INLINE void store(double *to, vector v)
 
 INLINE vector choose(mask where, vector yes, vector no)
 {
+#if defined(__SSE2__) && LANES == 2 /* gcc 12 crashes on the general form here */
+    return _mm_or_pd(_mm_and_pd((vector)where, yes), _mm_andnot_pd((vector)where, no));
+#else
     return (vector)((where & (mask)yes) | (~where & (mask)no));
+#endif
 }
 
 INLINE mask first_lanes(size_t count)
