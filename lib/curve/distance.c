@@ -1,7 +1,7 @@
 /*
  * |x - m|^2 = |x|^2 - 2 x.m + |m|^2 turns distances into one matrix product. That form cancels, so
  * both sides are centred on the targets' mean, and a distance that is still tiny beside its terms
- * is taken again directly, as is any that involves a gap.
+ * is taken again directly. For a row with gaps, |m|^2 over its own points is a second product.
  */
 #include "curve/distance.h"
 
@@ -21,8 +21,9 @@ struct fd_targets {
     double *weights, *centre;
     double *points;  /* padded rows */
     double *factors; /* width x padded count: -2 weight (point - centre) */
+    double *terms;   /* shaped like factors: weight (point - centre)^2 */
     double *norms;   /* infinite in the padding */
-    bool gappy;
+    double largest_norm; /* infinite if a point has a gap */
 };
 
 fd_targets *fd_targets_new(fd_arena *arena, size_t count, size_t width, const double *weights)
@@ -37,6 +38,7 @@ fd_targets *fd_targets_new(fd_arena *arena, size_t count, size_t width, const do
                             .centre = fd_doubles(arena, stride),
                             .points = fd_doubles(arena, count * stride),
                             .factors = fd_doubles(arena, width * fd_padded(count)),
+                            .terms = fd_doubles(arena, width * fd_padded(count)),
                             .norms = fd_doubles(arena, fd_padded(count))};
     if (arena->failed)
         return NULL;
@@ -57,22 +59,22 @@ void fd_targets_set(fd_targets *targets, const double *points)
         for (size_t j = 0; j < width; j++)
             targets->centre[j] += points[k * width + j] * (1 / (double)count);
     }
-    targets->gappy = false;
+    targets->largest_norm = 0;
     for (size_t k = 0; k < count; k++) {
         double norm = 0;
         for (size_t j = 0; j < width; j++) {
             double offset = points[k * width + j] - targets->centre[j];
             targets->factors[j * fd_padded(count) + k] = -2 * targets->weights[j] * offset;
-            norm += targets->weights[j] * offset * offset;
+            norm += targets->terms[j * fd_padded(count) + k] = targets->weights[j] * offset * offset;
         }
         targets->norms[k] = norm;
-        targets->gappy |= !isfinite(norm);
+        targets->largest_norm = isnan(norm) ? INFINITY : FD_MAX(targets->largest_norm, norm);
     }
 }
 
 size_t fd_distances_work(const fd_targets *targets)
 {
-    return targets->batch * fd_padded(targets->width);
+    return targets->batch * (2 * fd_padded(targets->width) + fd_padded(targets->count));
 }
 
 static double direct_square(const fd_targets *targets, const double *row, size_t k, double *work)
@@ -108,48 +110,80 @@ static double redo_row(const fd_targets *targets, const double *row, double trus
     return least;
 }
 
-static void measure_batch(const fd_targets *targets, const double *values, size_t rows,
+static void multiply(const fd_targets *targets, const double *left, size_t rows,
+                     const double *right, double *out)
+{
+    size_t stride = fd_padded(targets->count);
+    fd_kernels()->multiply(&(fd_product){.rows = rows,
+                                         .inner = targets->width,
+                                         .columns = targets->count,
+                                         .a = left,
+                                         .a_row = fd_padded(targets->width),
+                                         .a_inner = 1,
+                                         .b = right,
+                                         .b_row = stride,
+                                         .c = out,
+                                         .c_row = stride});
+}
+
+/* Swaps the targets' whole norms for those over each gappy row's points, and scales up. */
+static void allow_for_gaps(const fd_targets *targets, const fd_centring *batch, double *products)
+{
+    size_t stride = fd_padded(targets->count);
+    double *partial = batch->present + targets->batch * fd_padded(targets->width);
+    multiply(targets, batch->present, batch->rows, targets->terms, partial);
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (!batch->gappy[row])
+            continue;
+        double scale = targets->total_weight / batch->observed[row];
+        for (size_t k = 0, at = row * stride; k < targets->count; k++, at++)
+            products[at] = (products[at] + partial[at]) * scale - targets->norms[k];
+        batch->norms[row] *= scale;
+    }
+}
+
+static bool measure_batch(const fd_targets *targets, const double *values, size_t rows,
                           double *squares, double *least, double *work)
 {
-    const fd_kernel_set *kernels = fd_kernels();
     size_t width = targets->width, stride = fd_padded(targets->count);
-    double norms[MAX_BATCH];
+    double norms[MAX_BATCH], observed[MAX_BATCH];
     bool gappy[MAX_BATCH];
-    kernels->centre(&(fd_centring){.rows = rows,
-                                   .width = width,
-                                   .in = values,
-                                   .centre = targets->centre,
-                                   .weights = targets->weights,
-                                   .out = work,
-                                   .norms = norms,
-                                   .gappy = gappy});
-    kernels->multiply(&(fd_product){.rows = rows,
-                                    .inner = width,
-                                    .columns = targets->count,
-                                    .a = work,
-                                    .a_row = fd_padded(width),
-                                    .a_inner = 1,
-                                    .b = targets->factors,
-                                    .b_row = stride,
-                                    .c = squares,
-                                    .c_row = stride});
-    kernels->add_norms(squares, rows, targets->count, norms, targets->norms, least);
+    fd_centring batch = {.rows = rows,
+                         .width = width,
+                         .in = values,
+                         .centre = targets->centre,
+                         .weights = targets->weights,
+                         .out = work,
+                         .norms = norms,
+                         .gappy = gappy,
+                         .observed = observed,
+                         .present = work + targets->batch * fd_padded(width)};
+    bool any_gaps = fd_kernels()->centre(&batch);
+    multiply(targets, work, rows, targets->factors, squares);
+    if (any_gaps)
+        allow_for_gaps(targets, &batch, squares);
+    fd_kernels()->add_norms(squares, rows, targets->count, norms, targets->norms, least);
     for (size_t row = 0; row < rows; row++) {
-        double trusted = gappy[row] || targets->gappy ? INFINITY : CANCELS_BELOW * norms[row];
+        double terms = norms[row] + (gappy[row] ? targets->largest_norm : 0);
+        double trusted = isfinite(targets->largest_norm) ? CANCELS_BELOW * terms : INFINITY;
         if (!(least[row] > trusted))
             least[row] =
                 redo_row(targets, values + row * width, trusted, squares + row * stride, work);
     }
+    return any_gaps;
 }
 
-void fd_nearest(const fd_targets *targets, const double *values, size_t rows, double *squares,
+bool fd_nearest(const fd_targets *targets, const double *values, size_t rows, double *squares,
                 double *least, double *work)
 {
     double unwanted[MAX_BATCH];
+    bool gaps = false;
     for (size_t row = 0; row < rows; row += targets->batch)
-        measure_batch(targets, values + row * targets->width, FD_MIN(targets->batch, rows - row),
-                      squares + row * fd_padded(targets->count), least ? least + row : unwanted,
-                      work);
+        gaps |= measure_batch(targets, values + row * targets->width,
+                              FD_MIN(targets->batch, rows - row),
+                              squares + row * fd_padded(targets->count),
+                              least ? least + row : unwanted, work);
+    return gaps;
 }
 
 void fd_distances(const fd_targets *targets, const double *values, size_t rows, double *squares,

@@ -18,8 +18,8 @@ size_t fd_distances_work(const fd_targets *targets);
  */
 void fd_distances(const fd_targets *targets, const double *values, size_t rows, double *squares,
                   double *work);
-/* The same, and each row's least. */
-void fd_nearest(const fd_targets *targets, const double *values, size_t rows, double *squares,
+/* The same, and each row's least. True if any row has a gap. */
+bool fd_nearest(const fd_targets *targets, const double *values, size_t rows, double *squares,
                 double *least, double *work);
 
 #endif

@@ -31,6 +31,7 @@ typedef struct {
     size_t rows;
     const double *values;
     const uint8_t *begins;
+    const double *positions; /* how far along its whole sequence each row is, from 0 to 1 */
     const int32_t *held; /* each row's state, or -1 where it is free; NULL if all are */
 } fd_sample;
 
@@ -49,6 +50,9 @@ typedef struct {
  */
 int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,
                     int32_t *groups);
+/* Each group's mean, count x width. Where a group has no value, the mean of all groups serves. */
+int fd_group_means(const double *values, size_t rows, size_t width, const int32_t *groups,
+                   size_t count, double *means);
 
 /* What one state expects of one column: P(X <= x) = T_df((warp(x) - location) / scale). */
 typedef struct {
@@ -114,7 +118,15 @@ struct fd_emission {
     void (*summarize)(const fd_model *model, size_t state, fd_buffer *out);
 };
 
+extern const fd_emission fd_inverse, fd_gauss, fd_student, fd_copula;
+
 const fd_emission *fd_find_emission(const char *name);
+/* The emission's evaluate, after which no log is NaN or +inf. */
+int fd_evaluate_tile(const fd_model *model, fd_tile *tile, double *logs, double *distances);
+/* Makes every state but `held` impossible in one row of log emissions. */
+void fd_hold(double *logs, size_t states, size_t held);
+/* Fails, setting bad_row, if the tile holds an infinite value. */
+int fd_refuse_infinity(const fd_columns *columns, fd_tile *tile);
 /* fd_keys_matrix with a line for each state, which follows the states when they are renumbered. */
 void fd_state_keys(fd_keys *keys, const fd_model *model, const char *key, double **matrix,
                    size_t width);

@@ -7,10 +7,12 @@
 
 typedef struct fd_emission fd_emission;
 
+enum { FD_MAX_CONTEXTS = 1000 };
+
 /* What a fit leaves on record. */
 typedef struct {
     bool present, converged;
-    bool unfinished; /* loglik is from before the last update: more iterations are expected */
+    bool unfinished; /* loglik is from before the last update, and aic and bic are unknown */
     size_t iterations, observations, parameters;
     double loglik, aic, bic;
 } fd_fit_record;
@@ -33,15 +35,25 @@ struct fd_model {
     fd_layout layout;
 
     fd_fit_record fit;
+    const size_t *order; /* while it is printed renumbered: see fd_model_copy */
 };
 
 /* A uniform chain with no emission. columns may be NULL. */
 fd_model *fd_model_new(size_t states, const fd_columns *columns);
+/* Gives an empty model its states' numbers for names, and its columns. */
+int fd_model_shape(fd_model *model, size_t states, const fd_columns *columns);
 fd_model *fd_model_parse(const char *name, fd_label text);
 int fd_model_print(const fd_model *model, fd_buffer *out);
 /* State k of the copy is state order[k] of the model; order may be NULL. */
 fd_model *fd_model_copy(const fd_model *model, const size_t *order);
 
+/* Names the first states after these labels, and the rest by their numbers. */
+int fd_model_name_states(fd_model *model, const fd_label *labels, size_t count);
+/* The state with this name; the error lists the names that there are. */
+int fd_model_find_state(const fd_model *model, fd_label name, size_t *state);
+
+/* Gives each value of the label `by` a matrix of its own, a copy of the pooled one if it is new. */
+int fd_model_add_contexts(fd_model *model, const char *by, const fd_label *values, size_t count);
 /* The matrix for a value of the `by` label: 0, the pooled one, if the model has not seen it. */
 size_t fd_model_context(const fd_model *model, fd_label value);
 

@@ -17,9 +17,17 @@ static inline size_t fd_padded(size_t count)
     return (count + FD_PAD - 1) / FD_PAD * FD_PAD;
 }
 
+/* Copies padded rows of `count` doubles to plain ones; `to` may be `from`. */
+static inline void fd_unpad(double *to, const double *from, size_t rows, size_t count)
+{
+    for (size_t row = 0; row < rows; row++, to += count, from += fd_padded(count))
+        for (size_t k = 0; k < count; k++)
+            to[k] = from[k];
+}
+
 /* c = a b, or c += a b. Entry (i, k) of a is a[i * a_row + k * a_inner], so a may be transposed. */
 typedef struct {
-    size_t rows, inner, columns; /* b is read and c written up to fd_padded(columns) at most */
+    size_t rows, inner, columns; /* c's rows must have room for fd_padded(columns) */
     const double *a;
     size_t a_row, a_inner;
     const double *b;

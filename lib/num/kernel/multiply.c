@@ -18,10 +18,15 @@ INLINE void multiply_tile(const fd_product *p, place at, size_t rows, size_t vec
     UNROLLED (size_t i = 0; i < rows; i++)
         UNROLLED (size_t j = 0; j < vectors; j++)
             sums[i][j] = add ? load(c + i * c_row + j * LANES) : splat(0);
-    for (size_t k = at.first; k < at.last; k++, a += a_inner, b += b_row)
+    size_t rest = p->columns - at.column - (vectors - 1) * LANES;
+    for (size_t k = at.first; k < at.last; k++, a += a_inner, b += b_row) {
+        vector row[TILE_VECTORS];
+        UNROLLED (size_t j = 0; j < vectors; j++)
+            row[j] = j + 1 < vectors ? load(b + j * LANES) : load_first(b + j * LANES, rest);
         UNROLLED (size_t i = 0; i < rows; i++)
             UNROLLED (size_t j = 0; j < vectors; j++)
-                sums[i][j] += splat(a[i * a_row]) * load(b + j * LANES);
+                sums[i][j] += splat(a[i * a_row]) * row[j];
+    }
     UNROLLED (size_t i = 0; i < rows; i++)
         UNROLLED (size_t j = 0; j < vectors; j++)
             store(c + i * c_row + j * LANES, sums[i][j]);

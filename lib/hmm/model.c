@@ -1,0 +1,129 @@
+/* A model's life, its states' names and its contexts. */
+#include "hmm/model.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int fd_model_shape(fd_model *model, size_t states, const fd_columns *columns)
+{
+    model->states = states;
+    if (fd_model_name_states(model, NULL, 0) < 0)
+        return -1;
+    if (!columns)
+        return 0;
+    fd_columns values = {.values = columns->values, .value_names = columns->value_names};
+    if (fd_copy_columns(&model->arena, &values, &model->columns) < 0)
+        return -1;
+    return fd_layout_of(&model->arena, &model->columns, &model->layout);
+}
+
+fd_model *fd_model_new(size_t states, const fd_columns *columns)
+{
+    fd_arena arena = {0};
+    fd_model *model = fd_take(&arena, 1, sizeof *model);
+    if (!model)
+        return NULL;
+    model->arena = arena;
+    model->start = fd_doubles(&model->arena, states);
+    model->transitions = fd_doubles(&model->arena, states * states);
+    if (model->arena.failed || fd_model_shape(model, states, columns) < 0) {
+        fd_model_free(model);
+        return NULL;
+    }
+    for (size_t k = 0; k < states; k++)
+        model->start[k] = 1 / (double)states;
+    for (size_t i = 0; i < states * states; i++)
+        model->transitions[i] = 1 / (double)states;
+    return model;
+}
+
+void fd_model_free(fd_model *model)
+{
+    if (!model)
+        return;
+    fd_dictionary_free(&model->contexts);
+    fd_arena_free(&model->arena);
+}
+
+size_t fd_model_states(const fd_model *model)
+{
+    return model->states;
+}
+
+const fd_columns *fd_model_columns(const fd_model *model)
+{
+    return &model->columns;
+}
+
+double fd_model_loglik(const fd_model *model)
+{
+    return model->fit.present && !model->fit.unfinished ? model->fit.loglik : NAN;
+}
+
+static size_t index_of(const char *const *names, size_t count, fd_label name)
+{
+    size_t k = 0;
+    while (k < count &&
+           (strlen(names[k]) != name.size || memcmp(names[k], name.bytes, name.size) != 0))
+        k++;
+    return k;
+}
+
+int fd_model_name_states(fd_model *model, const fd_label *labels, size_t count)
+{
+    const char **names = fd_take(&model->arena, model->states, sizeof *names);
+    for (size_t k = 0; names && k < model->states; k++) {
+        char number[48];
+        fd_label name = {number, (size_t)snprintf(number, sizeof number, "%zu", k + 1)};
+        for (size_t suffix = 2; k >= count && index_of(names, count, name) < count; suffix++)
+            name.size = (size_t)snprintf(number, sizeof number, "%zu_%zu", k + 1, suffix);
+        if (k < count)
+            name = labels[k];
+        if (!(names[k] = fd_copy_text(&model->arena, name.bytes, name.size)))
+            return -1;
+    }
+    model->names = names;
+    model->named = count > 0;
+    return names ? 0 : -1;
+}
+
+int fd_model_find_state(const fd_model *model, fd_label name, size_t *state)
+{
+    *state = index_of(model->names, model->states, name);
+    if (*state < model->states)
+        return 0;
+    fd_set_error(false, "label \"%.*s\" names no state; make it NA, or one of the model's:",
+                 (int)FD_MIN(name.size, 80), name.bytes);
+    for (size_t k = 0; k < FD_MIN(model->states, 40); k++)
+        fd_set_error(false, "%s %s", fd_error(), model->names[k]);
+    return -1;
+}
+
+int fd_model_add_contexts(fd_model *model, const char *by, const fd_label *values, size_t count)
+{
+    size_t size = model->states * model->states, known = model->contexts.count, index;
+    for (size_t i = 0; i < count; i++)
+        if (fd_dictionary_add(&model->contexts, values[i], &index) < 0)
+            return -1;
+    if (model->contexts.count > FD_MAX_CONTEXTS)
+        return fd_fail("column %s has more than %d values, the most that can have their own "
+                       "transitions",
+                       by, FD_MAX_CONTEXTS);
+    double *matrices = fd_doubles(&model->arena, (1 + model->contexts.count) * size);
+    model->by = fd_copy_text(&model->arena, by, strlen(by));
+    if (model->arena.failed)
+        return -1;
+    for (size_t context = 0; context <= model->contexts.count; context++)
+        memcpy(matrices + context * size,
+               fd_model_transitions(model, context <= known ? context : 0), size * sizeof(double));
+    model->transitions = matrices;
+    return 0;
+}
+
+size_t fd_model_context(const fd_model *model, fd_label value)
+{
+    size_t index;
+    return fd_dictionary_find(&model->contexts, value, &index) ? index + 1 : 0;
+}

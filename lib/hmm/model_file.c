@@ -1,0 +1,258 @@
+/* The model file, as fdhmm-model(5) describes it. Each function here both reads and writes. */
+#include "hmm/emission.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char KIND[] = "fdhmm-model";
+
+static void answer_key(fd_keys *keys, const char *key, bool *answer)
+{
+    const char *word = *answer ? "yes" : "no";
+    fd_keys_word(keys, key, &word);
+    *answer = strcmp(word, "yes") == 0;
+    if (!*answer && strcmp(word, "no") != 0)
+        fd_keys_reject(keys, key, 0, "\"%s\" should be yes or no", word);
+}
+
+/* Rows typed to a few digits are scaled to sum to 1; rows that a fit wrote are left exact. */
+static void check_chances(fd_keys *keys, const char *key, size_t line, double *row, size_t states)
+{
+    double sum = 0;
+    for (size_t k = 0; k < states; k++) {
+        if (row[k] < 0)
+            fd_keys_reject(keys, key, line, "%g is negative, so it is no probability", row[k]);
+        sum += row[k];
+    }
+    if (!(fabs(sum - 1) <= 2e-3))
+        fd_keys_reject(keys, key, line, "the probabilities sum to %g; make them sum to 1", sum);
+    else if (fabs(sum - 1) > 1e-12)
+        for (size_t k = 0; k < states; k++)
+            row[k] /= sum;
+}
+
+static void transition_keys(fd_keys *keys, const char *key, double **matrix, size_t rows,
+                            size_t states)
+{
+    fd_keys_matrix(keys, key, matrix, rows, states);
+    for (size_t row = 0; fd_keys_reading(keys) && !fd_keys_failed(keys) && row < rows; row++)
+        check_chances(keys, key, row + 1, *matrix + row * states, states);
+}
+
+/* Reads distinct words into the dictionary. */
+static int distinct_words(fd_keys *keys, const char *key, const char *const **words,
+                          fd_dictionary *dictionary)
+{
+    size_t count = 0, index;
+    fd_keys_words(keys, key, words, &count);
+    for (size_t i = 0; !fd_keys_failed(keys) && i < count; i++) {
+        int added = fd_dictionary_add(dictionary, (fd_label){(*words)[i], strlen((*words)[i])}, &index);
+        if (added <= 0)
+            return added ? -1 : fd_keys_reject(keys, key, 0, "\"%s\" stands twice", (*words)[i]);
+    }
+    return fd_keys_failed(keys) ? -1 : 0;
+}
+
+static int read_shape(fd_keys *keys, fd_model *model)
+{
+    fd_dictionary seen = {0};
+    fd_columns columns = {0};
+    int status = model->emission || fd_keys_has(keys, "columns", false)
+                     ? distinct_words(keys, "columns", &columns.value_names, &seen)
+                     : 0;
+    columns.values = seen.count;
+    fd_dictionary_free(&seen);
+    if (status < 0 || fd_keys_failed(keys))
+        return -1;
+    if (model->emission && columns.values == 0)
+        return fd_keys_reject(keys, "columns", 0, "name at least one column");
+    if (fd_model_shape(model, model->states, model->emission ? &columns : NULL) < 0)
+        return fd_keys_reject(keys, "columns", 0, "%s", fd_error());
+    if (!fd_keys_has(keys, "names", false))
+        return 0;
+    model->named = true;
+    status = distinct_words(keys, "names", &model->names, &seen);
+    if (status == 0 && seen.count != model->states)
+        status = fd_keys_reject(keys, "names", 0, "%zu names for %zu states", seen.count,
+                                model->states);
+    fd_dictionary_free(&seen);
+    return status;
+}
+
+static int write_shape(fd_keys *keys, fd_model *model)
+{
+    if (model->emission)
+        fd_keys_words(keys, "columns", &model->columns.value_names, &model->columns.values);
+    if (model->named)
+        fd_keys_words(keys, "names", &model->names, &model->states);
+    return 0;
+}
+
+static int context_keys(fd_keys *keys, fd_model *model)
+{
+    size_t states = model->states, count = model->contexts.count;
+    double *own = model->transitions + states * states;
+    const char **values = fd_take(&model->arena, count, sizeof *values);
+    const char *const *words = values;
+    if (!values)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        values[i] = model->contexts.labels[i].bytes;
+    fd_keys_word(keys, "by", &model->by);
+    if (!fd_keys_reading(keys))
+        fd_keys_words(keys, "by-values", &words, &count);
+    else if (distinct_words(keys, "by-values", &words, &model->contexts) < 0)
+        return -1;
+    count = model->contexts.count;
+    transition_keys(keys, "by-trans", &own, count * states, states);
+    if (!fd_keys_reading(keys) || fd_keys_failed(keys))
+        return 0;
+    double *all = fd_doubles(&model->arena, (1 + count) * states * states);
+    if (!all)
+        return -1;
+    memcpy(all, model->transitions, states * states * sizeof *all);
+    memcpy(all + states * states, own, count * states * states * sizeof *all);
+    model->transitions = all;
+    return 0;
+}
+
+static int chain_keys(fd_keys *keys, fd_model *model)
+{
+    if (fd_keys_has(keys, "left-right", model->left_right))
+        answer_key(keys, "left-right", &model->left_right);
+    fd_keys_vector(keys, "start", &model->start, model->states);
+    if (fd_keys_reading(keys) && !fd_keys_failed(keys))
+        check_chances(keys, "start", 0, model->start, model->states);
+    transition_keys(keys, "trans", &model->transitions, model->states, model->states);
+    if (fd_keys_failed(keys))
+        return -1;
+    return fd_keys_has(keys, "by", model->by != NULL) ? context_keys(keys, model) : 0;
+}
+
+/* Each key is optional, so that a person may delete some or copy one from elsewhere. */
+static void record_keys(fd_keys *keys, fd_fit_record *fit)
+{
+    bool finished = fd_keys_has(keys, "loglik", fit->present && !fit->unfinished);
+    fit->unfinished = fd_keys_has(keys, "previous-loglik", fit->unfinished);
+    fit->present = finished || fit->unfinished;
+    if (fit->unfinished)
+        fd_keys_number(keys, "previous-loglik", &fit->loglik);
+    if (finished)
+        fd_keys_number(keys, "loglik", &fit->loglik);
+    if (fd_keys_has(keys, "iterations", fit->present))
+        fd_keys_count(keys, "iterations", &fit->iterations, 0, SIZE_MAX / 2);
+    if (fd_keys_has(keys, "converged", fit->present))
+        answer_key(keys, "converged", &fit->converged);
+    if (fd_keys_has(keys, "observations", fit->present))
+        fd_keys_count(keys, "observations", &fit->observations, 0, SIZE_MAX / 2);
+    if (fd_keys_has(keys, "parameters", fit->present))
+        fd_keys_count(keys, "parameters", &fit->parameters, 0, SIZE_MAX / 2);
+    if (fd_keys_has(keys, "aic", finished))
+        fd_keys_number(keys, "aic", &fit->aic);
+    if (fd_keys_has(keys, "bic", finished))
+        fd_keys_number(keys, "bic", &fit->bic);
+}
+
+static int model_keys(fd_keys *keys, void *object)
+{
+    fd_model *model = object;
+    if (fd_keys_has(keys, "emission", model->emission != NULL)) {
+        const char *name = model->emission ? model->emission->name : "";
+        fd_keys_word(keys, "emission", &name);
+        if (fd_keys_reading(keys) && !fd_keys_failed(keys) &&
+            !(model->emission = fd_find_emission(name)))
+            return fd_keys_reject(keys, "emission", 0, "%s", fd_error());
+    }
+    fd_keys_count(keys, "states", &model->states, 1, FD_MAX_STATES);
+    if (fd_keys_failed(keys) || (fd_keys_reading(keys) ? read_shape : write_shape)(keys, model) < 0)
+        return -1;
+    /* An emission may save more while a fit is unfinished, so it must know before it reads. */
+    model->fit.unfinished = fd_keys_has(keys, "previous-loglik", model->fit.unfinished);
+    if (chain_keys(keys, model) < 0 || fd_keys_failed(keys) ||
+        (model->emission && model->emission->keys(model, keys) < 0))
+        return -1;
+    record_keys(keys, &model->fit);
+    return fd_keys_failed(keys) ? -1 : 0;
+}
+
+static fd_model *unless_failed(fd_model *model, int status)
+{
+    if (status == 0)
+        return model;
+    fd_model_free(model);
+    return NULL;
+}
+
+fd_model *fd_model_parse(const char *name, fd_label text)
+{
+    fd_model *model = fd_model_new(0, NULL);
+    return model ? unless_failed(model, fd_keys_parse(KIND, name, text, &model->arena, model_keys, model))
+                 : NULL;
+}
+
+fd_model *fd_model_read(const char *path)
+{
+    fd_model *model = fd_model_new(0, NULL);
+    return model ? unless_failed(model, fd_keys_read(KIND, path, &model->arena, model_keys, model))
+                 : NULL;
+}
+
+static int renumber_chain(fd_model *view, const fd_model *model, const size_t *order)
+{
+    size_t states = model->states, rows = (1 + model->contexts.count) * states;
+    const char **names = fd_take(&view->arena, states, sizeof *names);
+    view->names = names;
+    view->start = fd_doubles(&view->arena, states);
+    view->transitions = fd_doubles(&view->arena, rows * states);
+    view->order = order;
+    if (view->arena.failed)
+        return -1;
+    for (size_t k = 0; k < states; k++) {
+        names[k] = model->names[order[k]];
+        view->start[k] = model->start[order[k]];
+    }
+    for (size_t row = 0; row < rows; row++) {
+        const double *from = fd_model_transitions(model, row / states) + order[row % states] * states;
+        for (size_t k = 0; k < states; k++)
+            view->transitions[row * states + k] = from[order[k]];
+    }
+    return 0;
+}
+
+static int print_in_order(const fd_model *model, const size_t *order, fd_buffer *out)
+{
+    fd_model view = *model;
+    view.arena = (fd_arena){0};
+    int status = order ? renumber_chain(&view, model, order) : 0;
+    if (status == 0)
+        status = fd_keys_print(KIND, out, model_keys, &view);
+    fd_arena_free(&view.arena);
+    return status;
+}
+
+int fd_model_print(const fd_model *model, fd_buffer *out)
+{
+    return print_in_order(model, NULL, out);
+}
+
+int fd_model_write(const fd_model *model, int descriptor, const char *name)
+{
+    fd_buffer text = {0};
+    int status = fd_model_print(model, &text);
+    if (status == 0)
+        status = fd_write_all(descriptor, name, text.bytes, text.size);
+    free(text.bytes);
+    return status;
+}
+
+/* Going through text spares each emission a copy of its own, and proves that the model reads. */
+fd_model *fd_model_copy(const fd_model *model, const size_t *order)
+{
+    fd_buffer text = {0};
+    fd_model *copy = print_in_order(model, order, &text) == 0
+                         ? fd_model_parse("the fitted model", (fd_label){text.bytes, text.size})
+                         : NULL;
+    free(text.bytes);
+    return copy;
+}
