@@ -76,7 +76,7 @@ const fd_columns *fd_reader_columns(const fd_reader *reader);
 int fd_read(fd_reader *reader, fd_block *block);
 void fd_reader_close(fd_reader *reader);
 
-typedef enum { FD_TEXT, FD_BINARY, FD_NPY } fd_encoding;
+typedef enum { FD_TEXT, FD_BINARY, FD_NPY, FD_NPY_FLOAT32 } fd_encoding;
 
 typedef struct {
     fd_encoding encoding;
@@ -89,6 +89,7 @@ typedef struct fd_writer fd_writer;
 fd_writer *fd_writer_open(int descriptor, const char *name, const fd_columns *columns,
                           const fd_write_options *options);
 int fd_write(fd_writer *writer, const fd_block *block);
+/* Sends the rows that are held back; but binary to a regular file, and .npy, wait for more. */
 int fd_writer_flush(fd_writer *writer);
 /* Frees the writer. Unless `complete`, the stream is left so that every reader refuses it. */
 int fd_writer_close(fd_writer *writer, bool complete);

@@ -32,6 +32,13 @@ struct fd_encoder {
 
 extern const fd_encoder fd_text_encoder, fd_binary_encoder, fd_npy_encoder;
 
+/* Counts through the labels, then the values. */
+static inline const char *fd_column_name(const fd_columns *columns, size_t index)
+{
+    return index < columns->labels ? columns->label_names[index]
+                                   : columns->value_names[index - columns->labels];
+}
+
 static inline struct iovec fd_piece(const void *bytes, size_t size)
 {
     return (struct iovec){.iov_base = (void *)bytes, .iov_len = size};

@@ -32,11 +32,6 @@ struct fd_keys {
     keyed_line **first; /* for each known key */
 };
 
-static fd_label label_of(const char *text)
-{
-    return (fd_label){text, strlen(text)};
-}
-
 /* Puts the file and, unless it is 0, the line before the thread's error. */
 static int locate(fd_keys *keys, size_t place)
 {
@@ -80,7 +75,7 @@ static bool parse_count(fd_label token, size_t *count)
 static int check_version(fd_keys *keys, const char *kind, keyed_line *line)
 {
     size_t version;
-    if (!fd_same_label(line->key, label_of(kind)) ||
+    if (!fd_same_label(line->key, fd_label_of(kind)) ||
         !parse_count(fd_cells_token(&line->cells), &version) || !version)
         return fail_at(keys, line->place, "not an %s file, which begins with the line \"%s %d\"",
                        kind, kind, VERSION);
@@ -107,7 +102,7 @@ static int split_lines(fd_keys *keys, const char *kind, fd_label text)
     bool begun = false, ended = false;
     for (size_t place = 1; text.size; place++) {
         fd_label bytes = next_line(&text);
-        if (fd_same_label(bytes, label_of(FD_ERROR_LINE)))
+        if (fd_same_label(bytes, fd_label_of(FD_ERROR_LINE)))
             return fail_at(keys, place, "the command that wrote this failed");
         keyed_line line = {.cells = fd_cells_of(bytes), .place = place};
         line.key = fd_cells_token(&line.cells);
@@ -119,7 +114,7 @@ static int split_lines(fd_keys *keys, const char *kind, fd_label text)
             return fail_at(keys, place, "there is more after the line \"end\"");
         if (memchr(bytes.bytes, '\0', bytes.size))
             return fail_at(keys, place, "the line holds a NUL byte: the file is damaged");
-        ended = fd_same_label(line.key, label_of("end"));
+        ended = fd_same_label(line.key, fd_label_of("end"));
         if (fd_reserve(&keys->lines, &keys->line_capacity, keys->line_count + 1, sizeof line))
             return locate(keys, place);
         if (begun && !ended)
@@ -149,7 +144,7 @@ static int link_lines(fd_keys *keys)
 static keyed_line *first_line(const fd_keys *keys, const char *key)
 {
     size_t index;
-    return fd_dictionary_find(&keys->known, label_of(key), &index) ? keys->first[index] : NULL;
+    return fd_dictionary_find(&keys->known, fd_label_of(key), &index) ? keys->first[index] : NULL;
 }
 
 /* NULL when writing, and on failure. */

@@ -2,7 +2,10 @@
 #include "stream/encoder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 int fd_write_pieces(int descriptor, const char *name, struct iovec *pieces, size_t count)
 {
@@ -25,4 +28,20 @@ int fd_write_all(int descriptor, const char *name, const void *bytes, size_t siz
 {
     struct iovec piece = fd_piece(bytes, size);
     return fd_write_pieces(descriptor, name, &piece, 1);
+}
+
+int fd_temporary_file(void)
+{
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder)
+        folder = "/tmp";
+    fd_buffer path = {0};
+    fd_appendf(&path, "%s/fdhmm.XXXXXX", folder);
+    int descriptor = path.failed ? -1 : mkostemp(path.bytes, O_CLOEXEC);
+    if (descriptor < 0)
+        fd_set_error(false, "no temporary file in %s: %s; set TMPDIR", folder, strerror(errno));
+    else
+        unlink(path.bytes);
+    free(path.bytes);
+    return descriptor;
 }

@@ -49,8 +49,15 @@ int fd_label_number(const fd_reader *reader, const fd_block *block, size_t row, 
 /* Files. */
 
 int fd_write_all(int descriptor, const char *name, const void *bytes, size_t size);
+/* A descriptor for a new file in $TMPDIR that has no name, or -1. */
+int fd_temporary_file(void);
 
 /* Labels. */
+
+static inline fd_label fd_label_of(const char *text)
+{
+    return (fd_label){text, strlen(text)};
+}
 
 static inline bool fd_same_label(fd_label a, fd_label b)
 {
