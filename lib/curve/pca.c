@@ -121,7 +121,7 @@ static int fill_lanes(void *context, const double *values, size_t rows)
 }
 
 /* Z'Z. */
-static int products_of_columns(analysis *a, fd_row_replay *replay, void *context)
+static int products_of_columns(analysis *a, const fd_rows *rows)
 {
     size_t size = (a->width + 1) * a->stride;
     a->lanes = 1;
@@ -130,7 +130,7 @@ static int products_of_columns(analysis *a, fd_row_replay *replay, void *context
         a->lanes *= 2;
     a->products = fd_doubles(&a->scratch, a->lanes * size);
     a->batches = fd_doubles(&a->scratch, (a->lanes > 1 ? fd_threads() : 1) * BATCH * a->stride);
-    if (a->scratch.failed || replay(context, fill_lanes, a))
+    if (a->scratch.failed || fd_visit_rows(rows, fill_lanes, a))
         return -1;
     for (size_t lane = 1; lane < a->lanes; lane++)
         for (size_t i = 0; i < size; i++)
@@ -155,13 +155,13 @@ static int hold_rows(void *context, const double *values, size_t rows)
 }
 
 /* ZZ'. */
-static int products_of_rows(analysis *a, fd_row_replay *replay, void *context)
+static int products_of_rows(analysis *a, const fd_rows *rows)
 {
     size_t stride = fd_padded(a->rows);
     a->held = fd_doubles(&a->scratch, a->rows * a->stride);
     a->products = fd_doubles(&a->scratch, a->rows * stride);
     double *slab = fd_doubles(&a->scratch, BATCH * stride);
-    if (a->scratch.failed || replay(context, hold_rows, a))
+    if (a->scratch.failed || fd_visit_rows(rows, hold_rows, a))
         return -1;
     add_sums(a, a->held, a->rows, a->drift);
     for (size_t j = 0; j < a->width; j++)
@@ -229,23 +229,22 @@ static int extract_basis(fd_arena *arena, analysis *a, size_t most, fd_basis *ba
     return 0;
 }
 
-static int analyse(fd_arena *arena, analysis *a, fd_row_replay *replay, void *context, size_t most,
-                   fd_basis *basis)
+static int analyse(fd_arena *arena, analysis *a, const fd_rows *rows, size_t most, fd_basis *basis)
 {
-    if (replay(context, survey_rows, a))
+    if (fd_visit_rows(rows, survey_rows, a))
         return -1;
     settle_centre(a);
-    if (a->rows > 1 && ((a->rows < a->width ? products_of_rows(a, replay, context)
-                                            : products_of_columns(a, replay, context)) ||
-                        extract_basis(arena, a, most, basis)))
+    if (a->rows > 1 &&
+        ((a->rows < a->width ? products_of_rows(a, rows) : products_of_columns(a, rows)) ||
+         extract_basis(arena, a, most, basis)))
         return -1;
     for (size_t j = 0; j < a->width; j++)
         basis->mean[j] = a->centre[j] + a->drift[j];
     return 0;
 }
 
-int fd_replayed_components(fd_arena *arena, const fd_layout *layout, const double *weights,
-                           fd_row_replay *replay, void *context, size_t most, fd_basis *basis)
+int fd_components_of(fd_arena *arena, const fd_layout *layout, const double *weights,
+                     const fd_rows *rows, size_t most, fd_basis *basis)
 {
     analysis a = {.layout = layout, .width = layout->width, .stride = fd_padded(layout->width)};
     a.roots = fd_doubles(&a.scratch, a.stride);
@@ -257,21 +256,15 @@ int fd_replayed_components(fd_arena *arena, const fd_layout *layout, const doubl
     if (basis->mean && !a.scratch.failed) {
         for (size_t j = 0; j < a.width; j++)
             a.roots[j] = sqrt((weights ? weights : layout->weights)[j]);
-        status = analyse(arena, &a, replay, context, most, basis);
+        status = analyse(arena, &a, rows, most, basis);
     }
     fd_arena_free(&a.scratch);
     return status;
 }
 
-static int replay_block(void *context, fd_row_visitor *visit, void *visit_context)
-{
-    const fd_block *block = context;
-    return visit(visit_context, block->values, block->rows);
-}
-
 int fd_principal_components(fd_arena *arena, const fd_layout *layout, const double *weights,
                             const double *values, size_t rows, size_t most, fd_basis *basis)
 {
-    fd_block block = {.rows = rows, .values = values};
-    return fd_replayed_components(arena, layout, weights, replay_block, &block, most, basis);
+    fd_rows all = {.block = {.rows = rows, .values = values}};
+    return fd_components_of(arena, layout, weights, &all, most, basis);
 }

@@ -4,6 +4,7 @@
 
 #include "curve/layout.h"
 #include "stream/keys.h"
+#include "stream/replay.h"
 
 /* An eigenvalue below this share of the largest is rounding error. */
 #define FD_RANK_FLOOR 1e-14
@@ -23,11 +24,9 @@ typedef struct {
 int fd_principal_components(fd_arena *arena, const fd_layout *layout, const double *weights,
                             const double *values, size_t rows, size_t most, fd_basis *basis);
 
-/* The same for rows that come in pieces: `replay` hands all of them to `visit`, on each call. */
-typedef int fd_row_visitor(void *visit_context, const double *values, size_t rows);
-typedef int fd_row_replay(void *context, fd_row_visitor *visit, void *visit_context);
-int fd_replayed_components(fd_arena *arena, const fd_layout *layout, const double *weights,
-                           fd_row_replay *replay, void *context, size_t most, fd_basis *basis);
+/* The same for rows that need not be in memory. */
+int fd_components_of(fd_arena *arena, const fd_layout *layout, const double *weights,
+                     const fd_rows *rows, size_t most, fd_basis *basis);
 
 /* Reads or writes a basis of at least one function. */
 int fd_basis_keys(fd_keys *keys, size_t width, fd_basis *basis);

@@ -1,0 +1,17 @@
+/* Small tables that a command makes up itself, written as streams of one sequence. */
+#ifndef FD_STREAM_TABLE_H
+#define FD_STREAM_TABLE_H
+
+#include "stream/stream.h"
+
+typedef struct {
+    size_t rows, width;
+    const double *values;
+    const char *const *value_names;
+    const char *label_names[2]; /* after seq; NULL where there are fewer */
+    const char *const *labels[2];
+} fd_table;
+
+int fd_write_table(const fd_sink *sink, const fd_table *table);
+
+#endif
