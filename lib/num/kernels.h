@@ -70,6 +70,26 @@ typedef struct {
     double *posterior, *filtered, *future;
 } fd_trellis;
 
+/* Viterbi on consecutive rows of one sequence. All is in logs, and padded with -inf. */
+typedef struct {
+    size_t states;
+    const double *start, *forward, *backward;
+    const uint32_t *contexts; /* the matrix that leads into each row */
+    const double *previous;   /* the scores before row 0, or NULL if it begins the sequence */
+    double *scores;           /* of the best path into each state of each row */
+} fd_lattice;
+
+/* The forward recursion alone, inside one sequence. Arrays have padded rows. */
+typedef struct {
+    size_t rows, states;
+    const double *forward;
+    const uint32_t *contexts; /* or NULL */
+    const double *emissions;  /* each row's largest is 1 */
+    /* Out. A row's filtered probabilities stand before row 0; totals are what each was divided by.
+     */
+    double *predicted, *filtered, *totals;
+} fd_filtering;
+
 /* Each kernel's result, name and parameters. */
 #define FD_KERNELS(X, isa)                                                                         \
     X(isa, void, multiply, (const fd_product *product))                                            \
@@ -93,6 +113,15 @@ typedef struct {
     X(isa, void, scale_logs, (double *logs, size_t rows, size_t count, double *offsets))           \
     /* The log of the rows' total chance, or NaN where only working in logs is safe. */            \
     X(isa, double, trellis, (const fd_trellis *trellis))                                           \
+    /* Fills the scores from unpadded log emissions. Returns how many rows a path reaches. */      \
+    X(isa, size_t, score_paths, (const fd_lattice *lattice, size_t rows, const double *logs))      \
+    /* Writes the best path into a row's state, back to row 0 or to where path has it already. */  \
+    X(isa, void, trace_path,                                                                       \
+      (const fd_lattice *lattice, size_t row, size_t state, uint32_t *path))                       \
+    /* The first index at which a + b is largest; both are padded with -inf. */                    \
+    X(isa, size_t, best_sum, (const double *a, const double *b, size_t count))                     \
+    /* Filters rows until one needs logs, and returns how many it did. */                          \
+    X(isa, size_t, filter, (const fd_filtering *filtering))                                        \
     /* See fd_chain_absorb and fd_chain_advance. */                                                \
     X(isa, double, absorb, (double *message, const double *logs, size_t states))                   \
     X(isa, void, carry,                                                                            \

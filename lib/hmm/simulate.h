@@ -1,0 +1,35 @@
+/* Drawing rows from a model. */
+#ifndef FD_HMM_SIMULATE_H
+#define FD_HMM_SIMULATE_H
+
+#include "hmm/model.h"
+
+typedef struct {
+    size_t rows;
+    size_t seq_length;    /* 0 makes one sequence */
+    double noise;         /* for an emission that has no spread of its own; NaN is the default */
+    const char *contexts; /* as for fd_schedule_new; NULL is every value that the model knows */
+    uint64_t seed;
+} fd_simulate_options;
+
+/* The sink gets the labels seq, truth and the model's `by`, then the model's columns. */
+int fd_simulate(const fd_model *model, const fd_simulate_options *options, const fd_sink *sink);
+
+/* Values of the `by` label for rows that nobody has observed. They repeat. */
+typedef struct {
+    size_t count;
+    const fd_label *values;
+    size_t *contexts;
+} fd_schedule;
+
+/* From a comma-separated list or, if that is NULL, all of the model's values. */
+int fd_schedule_new(fd_arena *arena, const fd_model *model, const char *list,
+                    fd_schedule *schedule);
+
+/* The matrix that leads into a row. */
+static inline size_t fd_schedule_context(const fd_schedule *schedule, size_t row)
+{
+    return schedule->count ? schedule->contexts[row % schedule->count] : 0;
+}
+
+#endif
