@@ -5,13 +5,14 @@
 #include "hmm/simulate.h"
 
 #include "hmm/emission.h"
+#include "hmm/report.h"
 #include "num/kernels.h"
 #include "num/threads.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { CHUNK_VALUES = 4096, BATCH_CHUNKS = 32, DIGITS = 20 };
+enum { CHUNK_VALUES = 4096, BATCH_CHUNKS = 32 };
 
 typedef struct {
     const fd_model *model;
@@ -78,14 +79,6 @@ static int choose_noise(fd_arena *arena, simulation *s)
     return 0;
 }
 
-static fd_label spell(size_t number, char room[DIGITS])
-{
-    char *at = room + DIGITS;
-    for (; number; number /= 10)
-        *--at = (char)('0' + number % 10);
-    return (fd_label){at, (size_t)(room + DIGITS - at)};
-}
-
 static void draw_path(simulation *s)
 {
     const fd_model *model = s->model;
@@ -99,7 +92,7 @@ static void draw_path(simulation *s)
         s->begins[row] = begins;
         s->sequences += begins;
         if (begins || row == 0)
-            seq = spell(s->sequences, s->numbers + row * DIGITS);
+            seq = fd_spell(s->sequences, s->numbers + row * FD_SPELT_SIZE);
         s->state = fd_random_pick(&s->random, begins ? model->start : chances, model->states);
         s->states[row] = s->state;
         fd_label *labels = s->labels + row * s->columns.labels;
@@ -137,13 +130,11 @@ static int prepare(fd_arena *arena, simulation *s, size_t batch)
     s->states = fd_take(arena, batch, sizeof *s->states);
     s->begins = fd_take(arena, batch, 1);
     s->labels = fd_take(arena, batch * s->columns.labels, sizeof *s->labels);
-    s->names = fd_take(arena, model->states, sizeof *s->names);
-    s->numbers = fd_take(arena, batch, DIGITS);
+    s->names = fd_state_labels(arena, model);
+    s->numbers = fd_take(arena, batch, FD_SPELT_SIZE);
     s->values = fd_doubles(arena, batch * s->columns.values);
     if (arena->failed)
         return -1;
-    for (size_t k = 0; k < model->states; k++)
-        s->names[k] = (fd_label){model->names[k], strlen(model->names[k])};
     return takes_noise && isnan(s->options.noise) ? choose_noise(arena, s) : 0;
 }
 
