@@ -76,3 +76,14 @@ fails_with() {
         return 1
     fi
 }
+
+# misplaced FILE: how many rows have a `truth` other than the commonest in their `state`.
+misplaced() {
+    awk -F '\t' '
+        NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i; next }
+        {
+            state = $column["state"]
+            if (++rows[state, $column["truth"]] > most[state]) { most[state]++; right++ }
+        }
+        END { if (NR > 1 && column["state"] && column["truth"]) print NR - 1 - right }' "$1"
+}

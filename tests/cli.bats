@@ -1,0 +1,205 @@
+#!/usr/bin/env bats
+# What every command shares: options, messages, signals and atomic output.
+
+load helpers
+
+curves() {
+    awk -v rows="$1" 'BEGIN { print "seq\tx:0\tx:1"; while (rows--) print "a\t" rows "\t0.5" }'
+}
+
+# Starts a command whose input stays open on descriptor 8, and returns once it is reading.
+start_on_open_input() {
+    mkfifo ../input
+    set -m # so that it does not ignore SIGINT
+    "$@" <../input 3>&- &
+    pid=$!
+    set +m
+    exec 8>../input
+    curves 200000 >&8 # more than a pipe holds
+}
+
+@test "options of every kind are read" {
+    [ "$(options -q)" = "0 default 0 0 0 0 1" ]
+    [ "$(options -qfn1e3 --list a,b --list=c --number -0.5 --bytes 1.5K)" = "1 a,b,c 1000 -0.5 1536 0 1" ]
+    [ "$(options -q --choice sum --bytes 2GiB --seed 18446744073709551615)" = \
+        "0 default 0 0 2147483648 1 18446744073709551615" ]
+}
+
+@test "a bad argument is misuse, and the message says what was expected" {
+    for count in 0 5001 -1 2.5 3x '' ' 3' nan; do
+        fails_with 2 "^options: -n: \"$count\" is not a whole number from 1 to 5000$" options -n "$count"
+    done
+    for number in 1.5 nan inf '' 0,5; do
+        fails_with 2 'is not a number from -1 to 1' options --number "$number"
+    done
+    fails_with 2 'is not a whole number' options --seed 18446744073709551616
+    fails_with 2 'is not a size such as' options --bytes 12Q
+    fails_with 2 'is not a number of bytes' options --bytes 1e30T
+    fails_with 2 'is not one of mean\|sum' options --choice me
+    fails_with 2 'is not a file name' options -o ''
+}
+
+@test "a bad command line is misuse" {
+    fails_with 2 'unknown option --nothing; see options --help' options --nothing
+    fails_with 2 'unknown option -z' options -fz
+    fails_with 2 '-n needs an argument' options -n
+    fails_with 2 '--list needs an argument' options --list
+    fails_with 2 'takes no argument' options --flag=1
+    fails_with 2 'unexpected operand "file"' options file
+    fails_with 2 '-f and --choice cannot be used together' options -f --choice sum
+    fails_with 2 '--copy needs -f or -n' options --copy file
+    fails_with 2 'FDHMM_ISA is "abacus".*portable' env FDHMM_ISA=abacus options
+}
+
+@test "every command has --help and --version, and refuses an unknown option" {
+    for source in "$ROOT"/cmd/*.c; do
+        name=$(basename "$source" .c)
+        [[ $("$name" -h) == "usage: $name "* ]]
+        [[ $("$name" --version) == "$name (fdhmm) "[0-9]* ]]
+        fails_with 2 "^$name: unknown option" "$name" --no-such-option
+        [ -z "$output" ]
+    done
+}
+
+@test "-q and -v choose the remarks, and progress stays out of logs" {
+    [ "$(options 2>&1 >/dev/null)" = "options: a notice" ]
+    [ "$(options -v 2>&1 >/dev/null)" = $'options: a notice\noptions: a detail' ]
+    [ -z "$(options -q 2>&1 >/dev/null)" ]
+}
+
+@test "control characters in a message do not reach the terminal" {
+    fails_with 2 '"\\x1b\[2J"' options -n $'\e[2J'
+}
+
+@test "completions offer options and choices" {
+    eval "$(options --bash-completion)"
+    _fdhmm_options options --co options
+    [ "${COMPREPLY[*]}" = "--count --copy" ]
+    _fdhmm_options options s --choice
+    [ "${COMPREPLY[*]}" = sum ]
+}
+
+@test "-o keeps a file's permissions, and gives a new file the usual ones" {
+    echo old >private
+    chmod 600 private
+    umask 022
+    options -q -o private
+    options -qf -o new --copy copy
+    [ "$(cat private)" = "0 default 0 0 0 0 1" ]
+    cmp new copy
+    [ "$(find . -type f -perm 600)" = ./private ]
+    [ "$(find . -type f -perm 644 | sort | xargs)" = "./copy ./new" ]
+}
+
+@test "-o follows symbolic links, even to a file that does not exist yet" {
+    mkdir folder
+    ln -s target folder/inner
+    ln -s folder/inner link
+    options -q -o link
+    options -qf -o link
+    [ -L link ]
+    [ -L folder/inner ]
+    [ "$(cat folder/target)" = "1 default 0 0 0 0 1" ]
+    ln -s loop loop
+    fails_with 1 'loop: cannot write' options -o loop
+}
+
+@test "-o writes through pipes and descriptors" {
+    mkfifo pipe
+    options -q -o pipe 3>&- &
+    [ "$(cat pipe)" = "0 default 0 0 0 0 1" ]
+    wait $!
+    [ -p pipe ]
+    { echo before && options -q -o /dev/stdout && options -q -o - && echo after; } >log
+    [ "$(cut -d ' ' -f 1 log | xargs)" = "before 0 0 after" ]
+}
+
+@test "-o may name an input" {
+    curves 50000 >original
+    cp original file
+    fd-grid -b -o file file
+    fd-grid -o file file
+    cmp original file
+}
+
+@test "an output that cannot be written is refused before the work" {
+    fails_with 1 '^options: nowhere/file: cannot write: No such file[^:]*$' options -o nowhere/file
+    fails_with 1 'Is a directory' options -o .
+    fails_with 2 'two different outputs' hmm-bw -k 2 -o same --trace same <(curves 20)
+}
+
+@test "a failed run leaves the old file, or none" {
+    echo old >kept
+    { curves 50000 && printf 'a\t1\tbad\n'; } >../bad.tsv
+    fails_with 1 'not a number' fd-grid -o kept ../bad.tsv
+    fails_with 1 'not a number' fd-grid -o new ../bad.tsv
+    [ "$(cat kept)" = old ]
+    [ "$(ls -A)" = kept ]
+}
+
+@test "a signal leaves the old file and no other" {
+    echo old >kept
+    for signal in INT TERM HUP; do
+        start_on_open_input fd-grid -o kept
+        kill -s "$signal" "$pid"
+        exec 8>&-
+        status=0
+        wait "$pid" || status=$?
+        [ "$(kill -l "$status")" = "$signal" ]
+        [ "$(cat kept)" = old ]
+        [ "$(ls -A)" = kept ]
+        rm ../input
+    done
+}
+
+@test "a failure travels down a pipe, in text and in binary" {
+    { curves 200000 && printf 'a\t1\tbad\n'; } >bad.tsv
+    run -1 sh -c 'fd-grid <bad.tsv >text'
+    [ "$(tail -n 1 text)" = '#fdhmm-error' ]
+    run -1 sh -c 'fd-grid -b <bad.tsv >binary'
+    fails_with 1 '^fd-grid: text' fd-grid -o /dev/null text
+    fails_with 1 '^fd-grid: binary' fd-grid -o /dev/null binary
+}
+
+@test "a full disk is an error" {
+    [ -c /dev/full ] || skip "there is no /dev/full"
+    curves 3 >few.tsv
+    fails_with 1 'No space left' sh -c 'fd-grid few.tsv >/dev/full'
+    fails_with 1 '/dev/full.*No space left' fd-grid -b -o /dev/full few.tsv
+    fails_with 1 'No space left' sh -c 'fd-grid --help >/dev/full'
+}
+
+@test "a limit on file size is an error that leaves nothing behind" {
+    curves 50000 >../many.tsv
+    fails_with 1 'File too large' sh -c 'ulimit -f 8 && exec fd-grid -o cut ../many.tsv'
+    [ -z "$(ls -A)" ]
+}
+
+@test "a closed pipe ends a command quietly, even where SIGPIPE is ignored" {
+    curves 300000 >many.tsv
+    for action in - ''; do
+        run bash -c "trap '$action' PIPE; fd-grid many.tsv | head -n 1"
+        [ "$output" = $'seq\tx:0\tx:1' ]
+    done
+}
+
+@test "binary is not written to a terminal" {
+    script -qec true /dev/null >/dev/null 2>&1 || skip "util-linux's script is needed"
+    curves 3 >few.tsv
+    run -2 script -qec 'fd-grid -b few.tsv' /dev/null
+    [[ $output == *"not written to a terminal"* ]]
+    run -0 script -qec 'fd-grid -b -o file few.tsv' /dev/null
+}
+
+@test "an input that shrinks under a command is an error, not a crash" {
+    curves 1000000 | fd-grid -b >shrinking
+    mkfifo pipe
+    fd-grid shrinking >pipe 2>errors 3>&- &
+    # The command has begun to write, and cannot get far before the pipe is read again.
+    { read -r _ && : >shrinking && tail -n 1 >last; } <pipe
+    status=0
+    wait $! || status=$?
+    [ "$status" = 1 ]
+    grep -q '^fd-grid: ' errors
+    [ "$(cat last)" = '#fdhmm-error' ]
+}

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# configure, the Makefile, and what they install.
+
+load helpers
+
+setup_file() {
+    export STAGE="$BATS_FILE_TMPDIR/staging area" PREFIX=$BATS_FILE_TMPDIR/prefix
+    make -s -C "$BUILD" install prefix="$PREFIX"
+}
+
+@test "make install fills DESTDIR, and make uninstall empties it" {
+    make -s -C "$BUILD" install DESTDIR="$STAGE" prefix=/opt/fdhmm
+    cd "$STAGE/opt/fdhmm"
+    for source in "$ROOT"/cmd/*.c; do
+        name=$(basename "$source" .c)
+        [ -x "bin/$name" ]
+        [ -s "share/man/man1/$name.1" ]
+        bash -c ". share/bash-completion/completions/$name && complete -p $name"
+    done
+    ls include/fd.h lib/libfd.a share/man/man3/libfd.3 share/man/man7/fdhmm.7
+    grep -qx prefix=/opt/fdhmm lib/pkgconfig/libfd.pc
+    make -s -C "$BUILD" uninstall DESTDIR="$STAGE" prefix=/opt/fdhmm
+    [ -z "$(find "$STAGE" ! -type d)" ]
+}
+
+@test "a program fits and decodes through the installed header and pkg-config" {
+    command -v pkg-config || skip "pkg-config is needed"
+    cp "$ROOT/examples/library/fit.c" .
+    flags=$(PKG_CONFIG_LIBDIR=$PREFIX/lib/pkgconfig pkg-config --cflags --libs libfd)
+    sh -c "${FDHMM_LINK:-cc} -std=c11 -pedantic -Wall -Wextra -Werror -o fit fit.c $flags"
+    hmm-sim -m "$ROOT/examples/demo/true.model" -n 200 --noise 0.3 >days.tsv
+    sh -c "${EMULATOR:-} ./fit 3 days.tsv" >fit.out
+    [ -s fit.out ]
+}
+
+@test "every symbol that the library exports has its prefix" {
+    need_native
+    nm -gP "$PREFIX/lib/libfd.a" | awk 'NF > 2 && $2 !~ /^[Uwv]$/ { print $1 }' >symbols
+    grep -Eqx '_?fd_fit' symbols
+    run -1 grep -Ev '^_?fd_' symbols
+}
+
+@test "the library neither prints nor exits" {
+    need_native
+    nm -uP "$PREFIX/lib/libfd.a" >needed
+    grep -q calloc needed
+    run -1 grep -E '^(_?exit|stderr|stdout|printf|puts|perror) ' needed
+}
+
+@test "the programs link the C library and libm only" {
+    need_native
+    command -v readelf || skip "readelf is needed"
+    readelf -d "$PREFIX"/bin/* >dynamic
+    run -1 grep -Ev '\[(lib(c|m|pthread)\.(so|musl)|ld-linux)' <(grep NEEDED dynamic)
+}
+
+@test "includes point one way: cmd, cli, hmm, curve, stream, num" {
+    above=cli
+    for layer in hmm curve stream num; do
+        run -1 grep -rnE "#include \"($above)/" "$ROOT/lib/$layer"
+        above+="|$layer"
+    done
+}
+
+@test "configure records its arguments, and explains what it cannot use" {
+    ln -s "$ROOT" source
+    source/configure --prefix /somewhere CC="${FDHMM_LINK:-cc}" CFLAGS='-DONE -DTWO'
+    make -n install >commands
+    grep -q -- '-DONE -DTWO' commands
+    grep -q /somewhere/bin commands
+    [ "$(echo *)" = "Makefile commands config.log source" ]
+    fails_with 1 'false cannot build C11' source/configure CC=false
+    fails_with 1 'fast math' source/configure CFLAGS=-Ofast
+    fails_with 2 'unknown argument --prefx' source/configure --prefx=/usr
+}
+
+@test "without a usable bats, the tests get the pinned one and say so" {
+    command -v git || skip "git is needed"
+    mkdir -p old upstream/bin
+    printf '#!/bin/sh\necho Bats 0.4.0\n' >old/bats
+    printf '#!/bin/sh\necho the pinned bats ran\n' >upstream/bin/bats
+    chmod +x old/bats upstream/bin/bats
+    git -C upstream init -q
+    git -C upstream add .
+    git -C upstream -c user.name=test -c user.email=test@example.org commit -qm pinned
+    git -C upstream tag "v$(sed -n 's/^bats_version=//p' "$ROOT/tests/run")"
+    EMULATOR='' PATH=$PWD/old:$PATH BATS_REPOSITORY=file://$PWD/upstream run -0 "$ROOT/tests/run"
+    [[ $output == *"getting bats-core"*"the pinned bats ran" ]]
+}
+
+@test "the demo finds its states again and draws them" {
+    cp "$ROOT"/examples/demo/{Makefile,true.model} .
+    make
+    grep -q '</svg>' demo.svg
+    [ "$(misplaced states.tsv)" -le 12 ]
+}
