@@ -14,7 +14,7 @@
 #include "hmm/follow.h"
 
 #include "hmm/emission.h"
-#include "hmm/filter.h"
+#include "hmm/forward.h"
 #include "num/kernels.h"
 
 #include <math.h>
@@ -26,7 +26,7 @@ typedef struct {
     fd_follow_options options;
     const fd_model *model;
     fd_arena arena;
-    fd_filter filter;
+    fd_forward filter;
     fd_backlog backlog;
     fd_random random;
     size_t states, stride;
@@ -173,7 +173,7 @@ static double tail(follower *f, const fd_evidence_block *in, size_t row, const d
 /* Row `i` of the filter's tile, which is row `row` of the block. */
 static void follow_row(follower *f, const fd_evidence_block *in, size_t row, size_t i)
 {
-    const fd_filter *filter = &f->filter;
+    const fd_forward *filter = &f->filter;
     const double *filtered = filter->filtered + i * f->stride;
     size_t at = f->backlog.rows - in->block.rows + row, bytes = f->states * sizeof(double);
     double *out = note(f, ANSWERS, at);
@@ -209,7 +209,7 @@ static int follow_block(follower *f, const fd_evidence_block *in, fd_taker *take
     size_t row = 0;
     for (bool possible = true; possible && row < in->block.rows;) {
         size_t rows = FD_MIN(in->block.rows - row, (size_t)FD_TILE);
-        size_t reached = fd_filter_tile(&f->filter, in, row, rows);
+        size_t reached = fd_forward_tile(&f->filter, in, row, rows);
         for (size_t i = 0; i < reached; i++)
             follow_row(f, in, row++, i);
         possible = reached == rows;
@@ -240,7 +240,7 @@ static int prepare(follower *f, const fd_columns *columns)
     f->recent = fd_doubles(&f->arena, square);
     f->matrix = fd_doubles(&f->arena, square);
     f->product = fd_doubles(&f->arena, square);
-    return fd_filter_new(&f->arena, f->model, options->lag != 0, &f->filter);
+    return fd_forward_new(&f->arena, f->model, options->lag != 0, &f->filter);
 }
 
 int fd_follow(fd_evidence *evidence, const fd_follow_options *options, fd_taker *take,

@@ -1,4 +1,4 @@
-#include "hmm/filter.h"
+#include "hmm/forward.h"
 
 #include "hmm/backlog.h"
 #include "hmm/emission.h"
@@ -7,18 +7,18 @@
 #include <math.h>
 #include <string.h>
 
-int fd_filter_new(fd_arena *arena, const fd_model *model, bool wants_logs, fd_filter *filter)
+int fd_forward_new(fd_arena *arena, const fd_model *model, bool wants_logs, fd_forward *filter)
 {
     size_t stride = fd_padded(model->states), size = (FD_TILE + 1) * stride;
-    *filter = (fd_filter){.wants_logs = wants_logs,
-                          .predicted = fd_doubles(arena, size),
-                          .filtered = fd_doubles(arena, size),
-                          .log_filtered = fd_doubles(arena, size),
-                          .logp = fd_doubles(arena, FD_TILE),
-                          .emissions = fd_doubles(arena, size),
-                          .offsets = fd_doubles(arena, FD_TILE),
-                          .totals = fd_doubles(arena, FD_TILE),
-                          .work = fd_doubles(arena, 2 * stride)};
+    *filter = (fd_forward){.wants_logs = wants_logs,
+                           .predicted = fd_doubles(arena, size),
+                           .filtered = fd_doubles(arena, size),
+                           .log_filtered = fd_doubles(arena, size),
+                           .logp = fd_doubles(arena, FD_TILE),
+                           .emissions = fd_doubles(arena, size),
+                           .offsets = fd_doubles(arena, FD_TILE),
+                           .totals = fd_doubles(arena, FD_TILE),
+                           .work = fd_doubles(arena, 2 * stride)};
     if (fd_chain_new(arena, model, &filter->chain) < 0)
         return -1;
     filter->filtered += stride;
@@ -27,7 +27,7 @@ int fd_filter_new(fd_arena *arena, const fd_model *model, bool wants_logs, fd_fi
 }
 
 /* Not the log of the filtered chances, which may have underflowed. */
-static void recover_logs(fd_filter *f, const double *logs, size_t from, size_t to)
+static void recover_logs(fd_forward *f, const double *logs, size_t from, size_t to)
 {
     size_t states = f->chain.states, stride = f->chain.stride;
     fd_kernels()->log(f->predicted + from * stride, f->log_filtered + from * stride,
@@ -39,7 +39,7 @@ static void recover_logs(fd_filter *f, const double *logs, size_t from, size_t t
 }
 
 /* Rows from .. to of the tile, as far as probabilities will do. Returns the row it stopped at. */
-static size_t run(fd_filter *f, const double *logs, const uint32_t *contexts, size_t from,
+static size_t run(fd_forward *f, const double *logs, const uint32_t *contexts, size_t from,
                   size_t to)
 {
     size_t at = from * f->chain.stride;
@@ -61,7 +61,7 @@ static size_t run(fd_filter *f, const double *logs, const uint32_t *contexts, si
     return to;
 }
 
-static bool step_in_logs(fd_filter *f, const double *logs, bool begins, size_t context, size_t row)
+static bool step_in_logs(fd_forward *f, const double *logs, bool begins, size_t context, size_t row)
 {
     const fd_chain *chain = &f->chain;
     size_t at = row * chain->stride;
@@ -76,7 +76,7 @@ static bool step_in_logs(fd_filter *f, const double *logs, bool begins, size_t c
     return f->logp[row] > -INFINITY;
 }
 
-size_t fd_filter_tile(fd_filter *f, const fd_evidence_block *in, size_t first, size_t rows)
+size_t fd_forward_tile(fd_forward *f, const fd_evidence_block *in, size_t first, size_t rows)
 {
     size_t states = f->chain.states, stride = f->chain.stride, bytes = states * sizeof(double);
     const double *logs = in->logs + first * states;
