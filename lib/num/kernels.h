@@ -90,6 +90,21 @@ typedef struct {
     double *predicted, *filtered, *totals;
 } fd_filtering;
 
+/*
+ * The law of u, which is x or log x, as that of y = (u - location) / width. A step (stretch, shift)
+ * turns y into (1 + stretch) y + shift. A gamma variable's shape is 1 / width^2, and its location
+ * the log of its mean.
+ */
+typedef struct {
+    enum { FD_NORMAL, FD_LOG_EXPONENTIAL, FD_LOG_GAMMA } form;
+    bool logged;
+    double location, width, log_width;
+    double front, front_by_shape; /* gamma only: fd_gamma_log_front at the mean; its derivative */
+} fd_law;
+
+/* A normal score z, its derivatives in a step, and those of the log of its slope dz/dx. */
+enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SHIFT, FD_PLANES };
+
 /* Each kernel's result, name and parameters. */
 #define FD_KERNELS(X, isa)                                                                         \
     X(isa, void, multiply, (const fd_product *product))                                            \
@@ -100,8 +115,14 @@ typedef struct {
     /* Any count, in place if out is in; within 2 ulp. exp gives 0 below the normal range. */      \
     X(isa, void, exp, (const double *in, double *out, size_t count))                               \
     X(isa, void, log, (const double *in, double *out, size_t count))                               \
-    /* The normal quantiles of probabilities up to 0.9, given as logs. In place if out is in. */   \
+    /* The normal quantiles of probabilities that are given as logs. In place if out is in. */     \
     X(isa, void, normal_quantiles, (const double *in, double *out, size_t count))                  \
+    /* P(shape, x) if x < shape + 1, else Q, over the exponential of fd_gamma_log_front. */        \
+    X(isa, double, gamma_ratio, (double shape, double x))                                          \
+    /* Fills planes `stride` apart; adds log f(x) + z^2 / 2 to logs. A NaN has y = 0, adds 0. */   \
+    X(isa, void, normal_scores,                                                                    \
+      (const fd_law *law, const double *u, size_t count, double *planes, size_t stride,            \
+       double *logs))                                                                              \
     /* Adds both norms to each of the padded rows' products, and finds each row's least. */        \
     X(isa, void, add_norms,                                                                        \
       (double *products, size_t rows, size_t count, const double *row_norms,                       \

@@ -1,5 +1,6 @@
 #include "num/special.h"
 
+#include "num/base.h"
 #include "num/kernels.h"
 
 #include <float.h>
@@ -7,7 +8,7 @@
 
 /* From here up, the asymptotic series below are exact to rounding. */
 #define LARGE 16.0
-/* Series and fractions take about the square root of their shape in terms. */
+/* A continued fraction takes about the square root of its shapes in terms. */
 enum { MOST_TERMS = 1 << 22 };
 
 /* The tail of Stirling's series for log gamma or a derivative, up to its sign and a power of x. */
@@ -66,10 +67,8 @@ double fd_normal_log_cdf(double z)
 
 double fd_normal_quantile_of_log(double log_p)
 {
-    bool upper = log_p > -M_LN2;
-    double z = upper ? fd_log_complement(log_p) : log_p;
-    fd_kernels()->normal_quantiles(&z, &z, 1);
-    return upper ? -z : z;
+    fd_kernels()->normal_quantiles(&log_p, &log_p, 1);
+    return log_p;
 }
 
 /* With Stirling's series, the large terms cancel on paper and not in floating point. */
@@ -83,64 +82,38 @@ double fd_gamma_log_front(double shape, double x)
            shape * bernoulli_series(shape, 0);
 }
 
-/* b0 + a1 / (b1 + a2 / (b2 + ...)), from the front, by Lentz's method. */
-typedef struct {
-    double value, numerators, denominators; /* the last two are ratios of successive ones */
-} fraction;
-
-static fraction begin_fraction(double b0)
-{
-    return (fraction){b0, b0, 0};
-}
-
-/* False once the value has stopped moving. */
-static bool extend_fraction(fraction *f, double a, double b)
-{
-    f->numerators = b + a / f->numerators;
-    f->denominators = 1 / (b + a * f->denominators);
-    double change = f->numerators * f->denominators;
-    f->value *= change;
-    return fabs(change - 1) > DBL_EPSILON;
-}
-
 void fd_gamma_log_tails(double shape, double x, double *lower, double *upper)
 {
-    if (x <= 0 || x == INFINITY) {
-        *lower = x > 0 ? 0 : -INFINITY;
-        *upper = x > 0 ? -INFINITY : 0;
-    } else if (x < shape + 1) {
-        double term = 1, sum = 1;
-        for (int n = 1; n < MOST_TERMS && term > sum * 0x1p-60; n++) {
-            term *= x / (shape + n);
-            sum += term;
-        }
-        *lower = fmin(0, fd_gamma_log_front(shape, x) + log(sum / shape));
-        *upper = fd_log_complement(*lower);
-    } else {
-        fraction f = begin_fraction(x - shape + 1);
-        for (int n = 1; n < MOST_TERMS; n++)
-            if (!extend_fraction(&f, n * (shape - n), x - shape + 2 * n + 1))
-                break;
-        *upper = fd_gamma_log_front(shape, x) - log(f.value);
-        *lower = fd_log_complement(*upper);
-    }
+    double *direct = x < shape + 1 ? lower : upper, *other = x < shape + 1 ? upper : lower;
+    if (x <= 0 || x == INFINITY)
+        *direct = -INFINITY;
+    else
+        *direct = fd_gamma_log_front(shape, x) + log(fd_kernels()->gamma_ratio(shape, x));
+    *direct = FD_MIN(0, *direct);
+    *other = fd_log_complement(*direct);
 }
 
-/* The fraction of DiDonato and Morris (1992), for x up to about the mean. y is 1 - x. */
+/*
+ * The continued fraction of DiDonato and Morris (1992), by Lentz's method, for x up to about the
+ * mean. y is 1 - x.
+ */
 static double beta_log_lower(double a, double b, double x, double y)
 {
     if (x <= 0)
         return -INFINITY;
     double n = a + b, gap = a * y - b * x + 1;
-    fraction f = begin_fraction(a / (a + 1) * gap);
-    for (int m = 1; m < MOST_TERMS; m++) {
+    double fraction = a / (a + 1) * gap, above = fraction, below = 0, change = 0;
+    for (int m = 1; m < MOST_TERMS && fabs(change - 1) > DBL_EPSILON; m++) {
         double span = a + (2 * m - 1), shared = m * (b - m) * x / span;
-        if (!extend_fraction(&f, (a + (m - 1)) / span * (n + (m - 1)) * x * shared,
-                             m + shared + (a + m) / (span + 2) * (gap + m * (1 + y))))
-            break;
+        double numerator = (a + (m - 1)) / span * (n + (m - 1)) * x * shared;
+        double denominator = m + shared + (a + m) / (span + 2) * (gap + m * (1 + y));
+        above = denominator + numerator / above;
+        below = 1 / (denominator + numerator * below);
+        change = above * below;
+        fraction *= change;
     }
     return fd_gamma_log_front(a, n * x) + fd_gamma_log_front(b, n * y) - fd_gamma_log_front(n, n) -
-           log(f.value);
+           log(fraction);
 }
 
 static double beta_log_cdf(double a, double b, double x, double y)

@@ -43,8 +43,16 @@ INLINE vector remote_quantile(vector log_p)
     return choose((mask)(log_p == -INFINITY), log_p, -M_SQRT2 * square_root(half_square));
 }
 
-/* For p up to 0.9, given with its log. */
-INLINE vector vector_quantile(vector p, vector log_p)
+/* 1 - p for p above 0.9, by the series of 1 - exp(log_p). */
+INLINE vector small_complement(vector log_p)
+{
+    static const double inverse_factorials[] = {
+        1,         1.0 / 2,    1.0 / 6,     1.0 / 24,     1.0 / 120,
+        1.0 / 720, 1.0 / 5040, 1.0 / 40320, 1.0 / 362880, 1.0 / 3628800};
+    return -log_p * polynomial(inverse_factorials, 10, log_p);
+}
+
+INLINE vector vector_quantile(vector log_p)
 {
     static const double central[2][8] = {
         {3.3871328727963666080, 1.3314166789178437745e2, 1.9715909503065514427e3,
@@ -67,6 +75,10 @@ INLINE vector vector_quantile(vector p, vector log_p)
         {1, 5.99832206555887937690e-1, 1.36929880922735805310e-1, 1.48753612908506148525e-2,
          7.86869131145613259100e-4, 1.84631831751005468180e-5, 1.42151175831644588870e-7,
          2.04426310338993978564e-15}};
+    mask upper = (mask)(log_p > -0.08);
+    vector p = choose(upper, small_complement(log_p), vector_exp(log_p));
+    if (any_lane(upper))
+        log_p = choose(upper, vector_log(p), log_p);
     vector q = p - 0.5, root = square_root(-log_p);
     vector z = choose((mask)(q >= -0.425), q * rational(central, 0.180625 - q * q),
                       -rational(near, root - 1.6));
@@ -74,7 +86,7 @@ INLINE vector vector_quantile(vector p, vector log_p)
         z = choose((mask)(root > 5), -rational(far, root - 5), z);
     if (any_lane((mask)(root > 26)))
         z = choose((mask)(root > 26), remote_quantile(log_p), z);
-    return z;
+    return choose(upper, -z, z);
 }
 
 #endif
