@@ -213,8 +213,8 @@ double fd_law_mean(const fd_law *law, double location, double scale)
         return exp(law->location + (law->form == FD_LOG_GAMMA ? 0 : fd_log_gamma(1 + law->width)));
     /* Under a normal weight, the trapezoid rule's error falls exponentially with its step. */
     double sum = 0, total = 0;
-    for (int i = -10; i <= 12; i++) {
-        double node = 0.7 * i, weight = exp(-node * node / 2);
+    for (int i = -12; i <= 16; i++) {
+        double node = 0.5 * i, weight = exp(-node * node / 2);
         sum += weight * fd_law_value(law, location + scale * node);
         total += weight;
     }
