@@ -56,6 +56,18 @@ typedef struct {
     double cosine, sine;
 } fd_rotation;
 
+enum { FD_MAX_BAND = 12, FD_MAX_LAMBDAS = 32 };
+
+/*
+ * Least squares on a banded design B, (B'B + lambda P) c = B'y, for several lambdas at once. A
+ * symmetric band holds entry (i, i - d) at i * band + d. What depends on lambda is a padded row.
+ */
+typedef struct {
+    size_t points, size, band, count; /* B is points x size; count is of lambdas */
+    const size_t *firsts;             /* where each row of B begins */
+    const double *design, *penalty, *lambdas;
+} fd_penalised;
+
 #define FD_TRELLIS_FLOOR 0x1p-500
 
 /* Forward-backward on consecutive rows of one sequence. Arrays have padded rows. */
@@ -110,6 +122,14 @@ enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SH
     X(isa, void, multiply, (const fd_product *product))                                            \
     /* Applies the rotations, last first, to a matrix of padded rows. */                           \
     X(isa, void, rotate, (const fd_rotation *turns, size_t count, double *matrix, size_t stride))  \
+    /* gram is B'B, and factors a band too. freedom, the hat matrix's trace, is NaN on failure. */ \
+    X(isa, void, factor_bands,                                                                     \
+      (const fd_penalised *problem, const double *gram, double *factors, double *freedom))         \
+    /* Gives c and the residual sum of squares. A y that is NaN must have been left out of gram.   \
+     */                                                                                            \
+    X(isa, void, solve_bands,                                                                      \
+      (const fd_penalised *problem, const double *factors, const double *y, double *coefficients,  \
+       double *squares))                                                                           \
     /* True if any row is gappy. */                                                                \
     X(isa, bool, centre, (const fd_centring *centring))                                            \
     /* Any count, in place if out is in; within 2 ulp. exp gives 0 below the normal range. */      \
