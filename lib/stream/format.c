@@ -23,6 +23,12 @@ typedef struct {
     int exponent;
 } interval;
 
+/* For conditions that are as good as random, where a branch would cost more. */
+static inline uint64_t choose(bool condition, uint64_t yes, uint64_t no)
+{
+    return no ^ ((yes ^ no) & -(uint64_t)condition);
+}
+
 /* The last bit is set if anything was cut off, which keeps comparisons with even numbers exact. */
 static inline uint64_t scale(fd_ten ten, uint64_t number)
 {
@@ -50,13 +56,17 @@ static inline decimal shortest(interval span)
     uint64_t below = span.middle / 4, round = span.most / 40 * 10;
     uint64_t nearest = (span.middle + 1 + (below & 1)) / 4;
     nearest += 4 * nearest < span.least;
-    return (decimal){4 * round >= span.least ? round : nearest, span.exponent};
+    return (decimal){choose(4 * round >= span.least, round, nearest), span.exponent};
 }
 
+/* Only subnormal doubles give fewer than 16. */
 static inline int count_digits(uint64_t number)
 {
-    int guess = (64 - __builtin_clzll(number)) * 1233 >> 12;
-    return guess + (number >= fd_whole_tens[guess]);
+    int count = 16 + (number >= (uint64_t)1e16);
+    if (__builtin_expect(number < (uint64_t)1e15, 0))
+        while (number < fd_whole_tens[count - 1])
+            count--;
+    return count;
 }
 
 /* Ties go to the even digit, as in printf. */
@@ -67,7 +77,7 @@ static inline decimal rounded(interval span, int digits)
         return shortest(span);
     uint64_t unit = 4 * fd_whole_tens[extra], kept = span.middle / unit;
     kept += span.middle % unit + (kept & 1) > unit / 2;
-    return (decimal){kept, span.exponent + extra};
+    return (decimal){kept * unit / 4, span.exponent};
 }
 
 /* Eight digits, one a byte, the first in the lowest: three divisions, each in every lane. */
@@ -81,18 +91,27 @@ static inline uint64_t spread_digits(uint64_t number)
     return (word << 8) - upper * ((10 << 8) - 1);
 }
 
-/* Writes MOST_DIGITS digits, and returns how many there are before the trailing zeros. */
-static inline int put_digits(uint64_t number, char *out)
+/* MOST_DIGITS digits as characters. */
+typedef struct {
+    char first;
+    uint64_t middle, last;
+    size_t count; /* before the trailing zeros */
+} numeral;
+
+static inline numeral spell(uint64_t number)
 {
     uint32_t upper = (uint32_t)(number / 100000000);
     uint64_t middle = spread_digits(upper % 100000000), last = spread_digits(number % 100000000);
-    uint64_t words[] = {middle + FD_EACH_BYTE('0'), last + FD_EACH_BYTE('0')};
-    out[0] = (char)('0' + upper / 100000000);
-    memcpy(out + 1, &words[0], 8);
-    memcpy(out + 9, &words[1], 8);
-    if (last)
-        return 17 - __builtin_clzll(last) / 8;
-    return middle ? 9 - __builtin_clzll(middle) / 8 : 1;
+    /* The added bit is below every digit, and stands for the first. */
+    unsigned top = 63 ^ (unsigned)__builtin_clzll(choose(last, last, middle) << 1 | 1);
+    return (numeral){(char)('0' + upper / 100000000), middle + FD_EACH_BYTE('0'),
+                     last + FD_EACH_BYTE('0'), (last ? 9 : 1) + (top + 7) / 8};
+}
+
+static inline void put_words(uint64_t low, uint64_t high, char *out)
+{
+    memcpy(out, &low, 8);
+    memcpy(out + 8, &high, 8);
 }
 
 static inline char *put_exponent(int exponent, char *out)
@@ -107,31 +126,30 @@ static inline char *put_exponent(int exponent, char *out)
     return out;
 }
 
-/* Plain from 0.0001 up to 1e16. Moves of a fixed size cost less than exact ones. */
+/* Plain from 0.0001 up to 1e16. Stores of a fixed size cost less than exact ones. */
 static inline char *put_decimal(decimal number, char *out)
 {
     int count = count_digits(number.digits), exponent = number.exponent + count - 1;
-    uint64_t digits = number.digits * fd_whole_tens[MOST_DIGITS - count];
+    numeral digits = spell(number.digits * fd_whole_tens[MOST_DIGITS - count]);
     if (exponent < -4 || exponent > 15) {
-        count = put_digits(digits, out + 1);
-        out[0] = out[1];
+        out[0] = digits.first;
         out[1] = '.';
-        return put_exponent(exponent, out + count + (count > 1));
+        put_words(digits.middle, digits.last, out + 2);
+        return put_exponent(exponent, out + digits.count + (digits.count > 1));
     }
-    if (exponent < 0) {
-        memset(out, '0', 8);
-        out[1] = '.';
-        out += 1 - exponent;
-        return out + put_digits(digits, out);
-    }
-    int whole = exponent + 1;
-    count = put_digits(digits, out);
-    memmove(out + whole + 1, out + whole, MOST_DIGITS - 1);
+    /* All the digits, after any zeros; then those of the fraction again, one place further on. */
+    size_t zeros = choose(exponent < 0, (size_t)-exponent, 0), whole = (size_t)exponent + zeros + 1;
+    char *first = out + zeros + (exponent < 0);
+    memset(out, '0', 8);
+    *first = digits.first;
+    put_words(digits.middle, digits.last, first + 1);
+    fd_wide fraction = ((fd_wide)digits.last << 64 | digits.middle) >> 8 * (whole - 1);
+    put_words((uint64_t)fraction, (uint64_t)(fraction >> 64), first + whole + (exponent >= 0));
     out[whole] = '.';
-    return out + (count > whole ? count + 1 : whole);
+    return out + choose(zeros + digits.count > whole, zeros + digits.count + 1, whole);
 }
 
-static char *put_word(const char *word, char *out)
+static char *put_text(const char *word, char *out)
 {
     while (*word)
         *out++ = *word++;
@@ -145,11 +163,11 @@ size_t fd_format_number(double value, int digits, char *out)
     uint64_t fraction = bits & ((UINT64_C(1) << 52) - 1);
     int biased = (int)(bits >> 52 & 2047);
     if (biased == 2047 && fraction)
-        return (size_t)(put_word("NA", out) - out);
+        return (size_t)(put_text("NA", out) - out);
     *out = '-';
     char *at = out + (bits >> 63);
     if (biased == 2047 || !(bits << 1))
-        return (size_t)(put_word(biased ? "Inf" : "0", at) - out);
+        return (size_t)(put_text(biased ? "Inf" : "0", at) - out);
     interval span = find_interval(fraction, biased);
     decimal number = digits > 0 && digits < MOST_DIGITS ? rounded(span, digits) : shortest(span);
     return (size_t)(put_decimal(number, at) - out);

@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #define HOT static inline __attribute__((always_inline))
 
 enum {
@@ -86,6 +90,12 @@ static double round_with_care(const char *at, const char *end, int64_t exponent)
     return strtod(text, NULL);
 }
 
+/* The top bit of the first byte above 9, and perhaps of later ones. */
+HOT uint64_t non_digits(uint64_t word)
+{
+    return (word | (word + FD_EACH_BYTE(0x76))) & FD_EACH_BYTE(0x80);
+}
+
 /* The value of eight digits, one a byte, the first in the lowest. */
 HOT uint64_t join_digits(uint64_t word)
 {
@@ -100,7 +110,7 @@ HOT const char *scan_digits(const char *at, const char *end, uint64_t *digits)
     for (uint64_t word; end - at >= 8; at += 8) {
         memcpy(&word, at, 8);
         word ^= FD_EACH_BYTE('0');
-        uint64_t others = (word | (word + FD_EACH_BYTE(0x76))) & FD_EACH_BYTE(0x80);
+        uint64_t others = non_digits(word);
         if (others) {
             int count = __builtin_ctzll(others) / 8;
             *digits = *digits * fd_whole_tens[count] + join_digits(word << 8 << (56 - 8 * count));
@@ -171,20 +181,135 @@ const char *fd_scan_number(const char *at, const char *end, char point, double *
     return at;
 }
 
+#ifdef __SSE2__
+
+enum { LANES = 16, LOOK_AHEAD = 2 * LANES };
+
+HOT __m128i load(const char *at)
+{
+    return _mm_loadu_si128((const void *)at);
+}
+
+/* All ones in the first `count` lanes, from 0 to LANES. */
+HOT __m128i first_lanes(size_t count)
+{
+    static const uint64_t ramp[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    return load((const char *)ramp + LANES - count);
+}
+
+/* A bit for each lane that holds a separator or, perhaps, the end of a line. */
+HOT unsigned find_stops(const char *at, __m128i separators)
+{
+    __m128i controls = _mm_cmplt_epi8(load(at), _mm_set1_epi8('\r' + 1));
+    return (unsigned)_mm_movemask_epi8(controls | _mm_cmpeq_epi8(load(at), separators));
+}
+
+/* The place of the first of the lanes that holds a point, or `size`. */
+HOT size_t find_point(const char *at, __m128i points, size_t size)
+{
+    unsigned found = (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(load(at), points));
+    return (unsigned)__builtin_ctz(found | 1U << size);
+}
+
+/*
+ * The first `count` digits, skipping the point that follows `whole` of them, and then zeros up to
+ * LANES digits. False if one is no digit.
+ */
+HOT bool join_lanes(const char *at, size_t whole, size_t count, uint64_t *digits)
+{
+    __m128i before = first_lanes(whole);
+    __m128i lanes = (load(at) & before) | (load(at + 1) & ~before);
+    lanes = (lanes ^ _mm_set1_epi8('0')) & first_lanes(count);
+    if (_mm_movemask_epi8(_mm_adds_epu8(lanes, _mm_set1_epi8(0x76))))
+        return false;
+    __m128i tens = _mm_set1_epi16(10 << 8 | 1);
+    __asm__("" : "+x"(tens)); /* or gcc makes four instructions of one multiplication */
+    lanes = _mm_srli_epi16(_mm_mullo_epi16(lanes, tens), 8);
+    lanes = _mm_madd_epi16(lanes, _mm_set1_epi32(1 << 16 | 100));
+    lanes = _mm_madd_epi16(_mm_packs_epi32(lanes, lanes), _mm_set1_epi32(1 << 16 | 10000));
+    uint64_t halves = (uint64_t)_mm_cvtsi128_si64(lanes);
+    *digits = (halves & UINT32_MAX) * 100000000 + (halves >> 32);
+    return true;
+}
+
+/* Up to 15 bytes. */
+HOT bool read_short(const char *first, size_t size, __m128i points, double *value)
+{
+    size_t whole = find_point(first, points, size), count = size - (whole < size);
+    uint64_t digits;
+    if (!count || !join_lanes(first, whole, count, &digits))
+        return false;
+    /* digits is even and below 2^54, so a double holds it exactly. */
+    *value = (double)(int64_t)digits / exact_tens[LANES - whole];
+    return true;
+}
+
+/* From 15 to 23 bytes. */
+HOT bool read_long(const char *first, size_t size, __m128i points, double *value)
+{
+    size_t whole = find_point(first, points, LANES), count = size - (whole < LANES);
+    size_t more = count > LANES ? count - LANES : 0;
+    uint64_t digits, word;
+    memcpy(&word, first + size - 8, 8);
+    word = (word ^ FD_EACH_BYTE('0')) & ~(UINT64_MAX >> 8 * more);
+    return join_lanes(first, whole, count - more, &digits) && !non_digits(word) &&
+           digits < fd_whole_tens[WORD_DIGITS - more] &&
+           round_product(digits * fd_whole_tens[more] + join_digits(word),
+                         (int64_t)((whole < LANES ? whole : count) - LANES - more), value);
+}
+
+/*
+ * A cell such as -12.345, with no branch that depends on its digits; NULL for any other kind. Its
+ * end is found first, so that the processor can start on the next cell meanwhile.
+ */
+HOT const char *scan_plain_cell(const char *cell, __m128i points, __m128i separators, double *value)
+{
+    size_t negative = *cell == '-', size;
+    unsigned stops = find_stops(cell, separators);
+    double magnitude;
+    if (stops) {
+        size = (unsigned)__builtin_ctz(stops);
+        if (!read_short(cell + negative, size - negative, points, &magnitude))
+            return NULL;
+    } else {
+        size = LANES + (unsigned)__builtin_ctz(find_stops(cell + LANES, separators) | 1 << 7);
+        if (!read_long(cell + negative, size - negative, points, &magnitude))
+            return NULL;
+    }
+    *value = with_sign(magnitude, negative);
+    return cell + size;
+}
+
+#endif
+
 size_t fd_scan_numbers(const char **at, const char *end, char point, char separator, double *values,
                        size_t count)
 {
+#ifdef __SSE2__
+    __m128i points = _mm_set1_epi8(point), separators = _mm_set1_epi8(separator);
+#endif
+    const char *cell = *at;
     size_t done = 0;
-    for (const char *cell = *at; done < count; cell++) {
-        cell = fd_scan_number(cell, end, point, &values[done]);
-        if (!cell || cell == end || isinf(values[done]) ||
-            (*cell != separator && *cell != '\n' && *cell != '\r'))
-            break;
-        *at = cell;
+    while (done < count) {
+        const char *last = NULL;
+#ifdef __SSE2__
+        if (__builtin_expect(end - cell >= LOOK_AHEAD, 1))
+            last = scan_plain_cell(cell, points, separators, &values[done]);
+#endif
+        if (__builtin_expect(!last || *last != separator, 0)) {
+            if (!last || (*last != '\n' && *last != '\r'))
+                last = fd_scan_number(cell, end, point, &values[done]);
+            if (!last || last == end || isinf(values[done]))
+                break;
+            if (*last == '\n' || *last == '\r')
+                count = done + 1;
+            else if (*last != separator)
+                break;
+        }
+        cell = last + 1;
         done++;
-        if (*cell != separator)
-            break;
     }
+    *at = cell - (done > 0);
     return done;
 }
 
