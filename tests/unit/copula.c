@@ -91,7 +91,8 @@ static double pass(const fd_model *model, const double *values, double *statisti
 /* Rows from five families, whose scores have correlation rho to the power of their distance. */
 static void simulate(double rho, double missing, double *values)
 {
-    fd_model *truth = parse(MODEL("gamma\tweibull\tlognormal\texp\tgamma", "3\t2\t1.5\t4\t0\t0.5\t2\t0.7\t1"));
+    fd_model *truth =
+        parse(MODEL("gamma\tweibull\tlognormal\texp\tgamma", "3\t2\t1.5\t4\t0\t0.5\t2\t0.7\t1"));
     double *pair = ((fd_copula_model *)truth->parameters)->values.correlations, work[COLUMNS];
     for (int i = 0; i < COLUMNS; i++)
         for (int j = i + 1; j < COLUMNS; j++)
@@ -127,16 +128,13 @@ static void check_fit(const char *start, double rho, double missing, unsigned fi
     fd_model *model = parse(start);
     const fd_copula_model *self = model->parameters;
     double loglik = pass(model, values, statistics), last = -INFINITY;
-    int it = 0, re = 0, near = 0; double at = 0;
     for (int round = 0; loglik - last > 1e-11; round++) {
         CHECK(round < 200);
         last = loglik;
         CHECK(fd_copula.update(model, statistics, &(double){ROWS}, fixed) == 0);
         while ((loglik = pass(model, values, statistics)) < last)
-            {CHECK(fd_copula.retreat(model)); re += !near;}
-        it++; if (!near && loglik - last < 0.01) near = it, at = loglik;
+            CHECK(fd_copula.retreat(model));
     }
-    printf("rho %g miss %g fix %u: %d its, %d to .01 (gap %.2g), %d retreats, %.4f\n", rho, missing, fixed, it, near, loglik - at, re, loglik); if (getenv("NOCHECK")) return;
     if (!(fixed & FD_FIX_MEAN))
         check_summit(model, values, statistics, self->values.marginals, self->marginal_count);
     if (!(fixed & FD_FIX_COV))
