@@ -17,7 +17,7 @@ extern "C" {
 const char *fd_error(void);
 bool fd_error_is_misuse(void); /* the options were at fault, not the data */
 
-typedef enum { FD_NOTICE, FD_DETAIL, FD_PROGRESS } fd_level;
+typedef enum { FD_NOTICE, FD_DETAIL, FD_PROGRESS, FD_TABLE_ROW } fd_level;
 /* Receives remarks that are not failures, one at a time. Without a listener they are dropped. */
 void fd_set_listener(void (*listener)(fd_level level, const char *message));
 /* 0, the default, means every CPU that the process may use. Results never depend on it. */
@@ -153,6 +153,8 @@ typedef struct {
 
 fd_fit_options fd_fit_defaults(void);
 fd_model *fd_fit(fd_data *data, const fd_fit_options *options);
+/* The starting values of the best start, before any iteration. */
+fd_model *fd_init(fd_data *data, const fd_fit_options *options);
 /* Baum-Welch from the given model, in place. */
 int fd_refit(fd_model *model, fd_data *data, const fd_fit_options *options);
 

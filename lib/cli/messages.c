@@ -72,6 +72,8 @@ static void hear(fd_level level, const char *message)
         return;
     if (level == FD_PROGRESS)
         show_progress(message);
+    else if (level == FD_TABLE_ROW)
+        cli_clear_progress(), dprintf(STDERR_FILENO, "%s\n", message);
     else
         say(message, SIZE_MAX, "\n");
 }

@@ -19,10 +19,10 @@ struct fd_targets {
     size_t batch; /* rows that are centred together: few enough to stay in the first cache */
     double total_weight;
     double *weights, *centre;
-    double *points;  /* padded rows */
-    double *factors; /* width x padded count: -2 weight (point - centre) */
-    double *terms;   /* shaped like factors: weight (point - centre)^2 */
-    double *norms;   /* infinite in the padding */
+    double *points;      /* padded rows */
+    double *factors;     /* width x padded count: -2 weight (point - centre) */
+    double *terms;       /* shaped like factors: weight (point - centre)^2 */
+    double *norms;       /* infinite in the padding */
     double largest_norm; /* infinite if a point has a gap */
 };
 
@@ -65,7 +65,8 @@ void fd_targets_set(fd_targets *targets, const double *points)
         for (size_t j = 0; j < width; j++) {
             double offset = points[k * width + j] - targets->centre[j];
             targets->factors[j * fd_padded(count) + k] = -2 * targets->weights[j] * offset;
-            norm += targets->terms[j * fd_padded(count) + k] = targets->weights[j] * offset * offset;
+            norm += targets->terms[j * fd_padded(count) + k] =
+                targets->weights[j] * offset * offset;
         }
         targets->norms[k] = norm;
         targets->largest_norm = isnan(norm) ? INFINITY : FD_MAX(targets->largest_norm, norm);
@@ -179,10 +180,9 @@ bool fd_nearest(const fd_targets *targets, const double *values, size_t rows, do
     double unwanted[MAX_BATCH];
     bool gaps = false;
     for (size_t row = 0; row < rows; row += targets->batch)
-        gaps |= measure_batch(targets, values + row * targets->width,
-                              FD_MIN(targets->batch, rows - row),
-                              squares + row * fd_padded(targets->count),
-                              least ? least + row : unwanted, work);
+        gaps |= measure_batch(
+            targets, values + row * targets->width, FD_MIN(targets->batch, rows - row),
+            squares + row * fd_padded(targets->count), least ? least + row : unwanted, work);
     return gaps;
 }
 

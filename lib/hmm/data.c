@@ -24,8 +24,9 @@ enum { STORES = 7, DERIVED_TILES = 64 };
 
 static void list_stores(fd_data *data, fd_store *stores[STORES])
 {
-    fd_store *all[STORES] = {&data->values,  &data->pieces,       &data->starts,        &data->origins,
-                             &data->derived, &data->labels.codes, &data->contexts.codes};
+    fd_store *all[STORES] = {&data->values,        &data->pieces,  &data->starts,
+                             &data->origins,       &data->derived, &data->labels.codes,
+                             &data->contexts.codes};
     memcpy(stores, all, sizeof all);
 }
 
@@ -158,7 +159,8 @@ const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, doubl
     const piece *pieces = (const void *)data->pieces.bytes;
     const piece *last = pieces + data->pieces.size / sizeof(piece) - 1;
     size_t width = data->columns.values, done = 0;
-    for (const piece *at = pieces + find_item(&data->pieces, sizeof(piece), first); done < rows; at++) {
+    for (const piece *at = pieces + find_item(&data->pieces, sizeof(piece), first); done < rows;
+         at++) {
         const double *values =
             at->in_place ? at->in_place : (const void *)(data->values.bytes + at->offset);
         size_t count = FD_MIN(rows - done, (at < last ? at[1].first : data->rows) - first - done);
@@ -197,8 +199,6 @@ void fd_data_touched(fd_data *data, size_t rows)
     list_stores(data, stores);
     for (size_t i = 0; i < STORES; i++)
         fd_store_release(stores[i]);
-    if (data->reader)
-        fd_reader_release(data->reader);
 }
 
 typedef struct {
@@ -214,7 +214,8 @@ static int derive_tile(void *context, size_t index, size_t thread)
 {
     const derivation *job = context;
     size_t first = job->first + index * FD_TILE;
-    fd_tile tile = {.rows = FD_MIN((size_t)FD_TILE, job->data->rows - first), .work = job->work[thread]};
+    fd_tile tile = {.rows = FD_MIN((size_t)FD_TILE, job->data->rows - first),
+                    .work = job->work[thread]};
     tile.values = fd_data_rows(job->data, first, tile.rows, job->spare[thread]);
     double *derived = job->derived + index * FD_TILE * job->sizes.derived;
     if (job->model->emission->derive(job->model, &tile, derived) < 0)

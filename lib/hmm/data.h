@@ -19,6 +19,7 @@ struct fd_data {
     fd_reader *reader; /* or NULL */
     fd_columns columns;
     size_t rows, sequences;
+    uint64_t name_hash; /* of the sequences' names, which tell equal rows apart */
     fd_coded labels, contexts;
     fd_store derived; /* empty unless fd_data_derive found room */
     /* Private. */

@@ -32,7 +32,7 @@ typedef struct {
     const double *values;
     const uint8_t *begins;
     const double *positions; /* how far along its whole sequence each row is, from 0 to 1 */
-    const int32_t *held; /* each row's state, or -1 where it is free; NULL if all are */
+    const int32_t *held;     /* each row's state, or -1 where it is free; NULL if all are */
 } fd_sample;
 
 /* One attempt at starting values. */
@@ -50,6 +50,8 @@ typedef struct {
  */
 int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,
                     int32_t *groups);
+/* Renumbers groups by their rows' mean position. order, unless NULL, gets each one's old number. */
+int fd_order_by_position(const fd_sample *sample, size_t count, int32_t *groups, size_t *order);
 /* Each group's mean, count x width. Where a group has no value, the mean of all groups serves. */
 int fd_group_means(const double *values, size_t rows, size_t width, const int32_t *groups,
                    size_t count, double *means);

@@ -27,7 +27,7 @@ struct fd_evidence {
     fd_arena arena;
     const fd_model *model;
     fd_reader *reader;
-    evaluation evaluation; /* without a model where the input has the logs */
+    evaluation evaluation;          /* without a model where the input has the logs */
     size_t label_column, by_column; /* SIZE_MAX where not used */
     fd_block unread;
     size_t most_rows;

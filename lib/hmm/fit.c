@@ -12,7 +12,7 @@ fd_fit_options fd_fit_defaults(void)
     return (fd_fit_options){.max_iterations = 1000, .tolerance = 0.01, .seed = 1};
 }
 
-int fd_check_fit_options(const fd_emission *emission, const fd_fit_options *options)
+static int check_options(const fd_emission *emission, const fd_fit_options *options)
 {
     const struct {
         bool foreign;
@@ -33,6 +33,13 @@ int fd_check_fit_options(const fd_emission *emission, const fd_fit_options *opti
                          "give one number, or use -e student",
                          emission->name);
     return 0;
+}
+
+const fd_emission *fd_chosen_emission(const fd_fit_options *options)
+{
+    const char *usual = options->margins ? "copula" : "inverse";
+    const fd_emission *emission = fd_find_emission(options->emission ? options->emission : usual);
+    return emission && check_options(emission, options) == 0 ? emission : NULL;
 }
 
 static void forbid_moving_back(fd_model *model)
@@ -94,8 +101,9 @@ static int iterate(fd_model *model, fd_pass *pass, fd_totals *totals, const fd_f
         if (fd_pass_totals(pass, (fd_pass_options){.skip_last = options->skip_last}, totals) < 0)
             return -1;
         int updated = fd_step(model, totals, options);
-        if (updated < 0 || (updated && options->trace &&
-                            options->trace(options->context, model->fit.iterations, totals->loglik) < 0))
+        if (updated < 0 ||
+            (updated && options->trace &&
+             options->trace(options->context, model->fit.iterations, totals->loglik) < 0))
             return -1;
         done += (size_t)updated;
         bool due = sign_is_due(&last_sign);
@@ -114,7 +122,8 @@ static int conclude(fd_model *model, fd_pass *pass, fd_totals *totals,
 {
     double *occupancy = fd_doubles(&model->arena, model->states);
     do {
-        if (!occupancy || fd_pass_totals(pass, (fd_pass_options){.wants_entropy = true}, totals) < 0)
+        if (!occupancy ||
+            fd_pass_totals(pass, (fd_pass_options){.wants_entropy = true}, totals) < 0)
             return -1;
     } while (fd_retreat(model, totals));
     fd_occupancy(model, totals, occupancy);
@@ -126,10 +135,11 @@ static int conclude(fd_model *model, fd_pass *pass, fd_totals *totals,
     fit->parameters = fd_free_parameters(model, totals, options->fixed);
     fit->aic = 2 * (double)fit->parameters - 2 * fit->loglik;
     fit->bic = log((double)totals->rows) * (double)fit->parameters - 2 * fit->loglik;
-    *outcome = (fd_outcome){.icl = fit->bic + 2 * totals->entropy,
-                            .collapsed = model->emission->collapsed &&
-                                         model->emission->collapsed(model, totals->statistics, occupancy),
-                            .occupancy = occupancy};
+    *outcome =
+        (fd_outcome){.icl = fit->bic + 2 * totals->entropy,
+                     .collapsed = model->emission->collapsed &&
+                                  model->emission->collapsed(model, totals->statistics, occupancy),
+                     .occupancy = occupancy};
     return 0;
 }
 
@@ -160,9 +170,11 @@ void fd_report_fit(const fd_model *model, const fd_outcome *outcome, const fd_fi
 {
     fd_report_empty_states(model, outcome->occupancy);
     if (!model->fit.converged && options->max_iterations > 0)
-        fd_tell(FD_NOTICE, "not converged after %zu iteration%s; raise --max-iter, or carry on with -m",
+        fd_tell(FD_NOTICE,
+                "not converged after %zu iteration%s; raise --max-iter, or carry on with -m",
                 model->fit.iterations, model->fit.iterations == 1 ? "" : "s");
-    fd_tell(FD_DETAIL, "loglik %.10g after %zu iterations", model->fit.loglik, model->fit.iterations);
+    fd_tell(FD_DETAIL, "loglik %.10g after %zu iterations", model->fit.loglik,
+            model->fit.iterations);
 }
 
 int fd_check_refit(const fd_model *model, const fd_fit_options *options)
@@ -172,13 +184,14 @@ int fd_check_refit(const fd_model *model, const fd_fit_options *options)
     if (options->emission && strcmp(options->emission, model->emission->name) != 0)
         return fd_misuse("the model's emission is %s, not %s; drop -e or -m", model->emission->name,
                          options->emission);
-    if (options->states && (options->states != model->states || options->most_states > model->states))
+    if (options->states &&
+        (options->states != model->states || options->most_states > model->states))
         return fd_misuse("the model has %zu states; drop -k or -m", model->states);
     if (options->metric || options->covariance || options->df != 0 || options->margins ||
         options->restarts)
         return fd_misuse("--metric, --cov, --df, --margins and --restarts shape a new model, and "
                          "one from -m has its shape; give them to hmm-init");
-    return fd_check_fit_options(model->emission, options);
+    return check_options(model->emission, options);
 }
 
 int fd_refit(fd_model *model, fd_data *data, const fd_fit_options *options)

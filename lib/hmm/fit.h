@@ -4,9 +4,9 @@
 
 #include "hmm/pass.h"
 
-/* Misuse if an option is foreign to the emission. */
-int fd_check_fit_options(const fd_emission *emission, const fd_fit_options *options);
-/* The same for a fit from a given model, which the options must not contradict. */
+/* For a new model. NULL, as misuse, if an option is foreign to the emission. */
+const fd_emission *fd_chosen_emission(const fd_fit_options *options);
+/* For a given model, which the options must not contradict. */
 int fd_check_refit(const fd_model *model, const fd_fit_options *options);
 /* Readies a given model for fitting: the options' constraints, and the data's contexts. */
 int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *options);

@@ -125,25 +125,24 @@ static size_t assign(clustering *c)
     return moved;
 }
 
-/* Renumbers the groups by their rows' mean position in the sequences. */
-static int order_by_position(clustering *c)
+int fd_order_by_position(const fd_sample *sample, size_t count, int32_t *groups, size_t *order)
 {
-    size_t states = c->start->states;
-    double *means = fd_doubles(&c->arena, states);
-    int32_t *ranks = fd_take(&c->arena, states, sizeof *ranks);
-    if (c->arena.failed)
-        return -1;
-    for (size_t row = 0; row < c->rows; row++)
-        c->nearest[row] = c->start->sample->positions[row];
-    if (fd_group_means(c->nearest, c->rows, 1, c->groups, states, means) < 0)
-        return -1;
-    for (size_t k = 0; k < states; k++)
-        for (size_t other = 0; other < states; other++)
+    fd_arena arena = {0};
+    double *means = fd_doubles(&arena, count);
+    int32_t *ranks = fd_take(&arena, count, sizeof *ranks);
+    int status = arena.failed
+                     ? -1
+                     : fd_group_means(sample->positions, sample->rows, 1, groups, count, means);
+    for (size_t k = 0; status == 0 && k < count; k++) {
+        for (size_t other = 0; other < count; other++)
             ranks[k] += means[other] < means[k] || (means[other] == means[k] && other < k);
-    for (size_t row = 0; row < c->rows; row++)
-        if (c->groups[row] >= 0)
-            c->groups[row] = ranks[c->groups[row]];
-    return 0;
+        if (order)
+            order[ranks[k]] = k;
+    }
+    for (size_t row = 0; status == 0 && row < sample->rows; row++)
+        groups[row] = groups[row] < 0 ? -1 : ranks[groups[row]];
+    fd_arena_free(&arena);
+    return status;
 }
 
 static int cluster(clustering *c)
@@ -154,7 +153,9 @@ static int cluster(clustering *c)
         if (fd_group_means(c->features, c->rows, c->width, c->groups, c->start->states,
                            c->centres) < 0)
             return -1;
-    return c->start->left_right && !c->start->sample->held ? order_by_position(c) : 0;
+    if (!c->start->left_right || c->start->sample->held)
+        return 0;
+    return fd_order_by_position(c->start->sample, c->start->states, c->groups, NULL);
 }
 
 int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,

@@ -303,7 +303,8 @@ static int update(fd_model *model, const double *statistics, const double *occup
     size_t width = model->columns.values;
     places at = places_of(model);
     for (size_t k = 0; k < model->states && !(fixed & FD_FIX_MEAN); k++)
-        for (size_t j = 0, cell = k * fd_padded(width); j < width && occupancy[k] > 0; j++, cell++) {
+        for (size_t j = 0, cell = k * fd_padded(width); j < width && occupancy[k] > 0;
+             j++, cell++) {
             double weight = statistics[at.weights + k] + statistics[at.partial_weights + cell];
             if (weight > 0)
                 self->means[k * width + j] = statistics[at.sums + cell] / weight;
@@ -342,8 +343,8 @@ static int start(fd_model *model, const void *form, fd_start *attempt)
     if (groups && prepare(model) == 0 &&
         fd_start_groups(attempt, found->features, self->form.metric.width,
                         self->form.metric.weights, groups) == 0)
-        status = fd_group_means(sample->values, sample->rows, width, groups, model->states,
-                                self->means);
+        status =
+            fd_group_means(sample->values, sample->rows, width, groups, model->states, self->means);
     fd_arena_free(&scratch);
     if (status == 0)
         aim_at_means(model);
@@ -379,7 +380,8 @@ static void sample(const fd_model *model, size_t state, double noise, fd_random 
 static int predict(const fd_model *model, size_t state, const double *row, fd_marginal *columns,
                    double *work)
 {
-    const double *mean = ((const inverse *)model->parameters)->means + state * model->columns.values;
+    const double *mean =
+        ((const inverse *)model->parameters)->means + state * model->columns.values;
     for (size_t j = 0; j < model->columns.values; j++) {
         double value = row && !isnan(row[j]) ? row[j] : mean[j];
         columns[j] = (fd_marginal){.mean = value, .location = value, .df = INFINITY};

@@ -38,7 +38,8 @@ static int code_block(const fd_data *data, const fd_block *block, coder *self)
         if (fd_dictionary_add(&self->coded->values, label, &index) < 0)
             return -1;
         if (index >= self->limit)
-            return fd_fail_at(block, row, "column %s has more than %zu values; is it the one meant?",
+            return fd_fail_at(block, row,
+                              "column %s has more than %zu values; is it the one meant?",
                               self->coded->name, self->limit);
         self->codes[row] = (uint32_t)index + 1;
     }
@@ -50,6 +51,11 @@ static int read_all(fd_data *data, coder *labels, coder *contexts)
     fd_block block;
     int status;
     while ((status = fd_read(data->reader, &block)) > 0) {
+        for (size_t row = 0; row < block.rows; row++)
+            if (block.begins[row]) {
+                fd_label name = block.labels[row * data->columns.labels];
+                data->name_hash = fd_hash(data->name_hash, name.bytes, name.size);
+            }
         block.mapped &= block.rows >= FD_TILE; /* scraps are quicker to use once joined */
         if (code_block(data, &block, labels) < 0 || code_block(data, &block, contexts) < 0 ||
             fd_data_append(data, &block, labels->codes, contexts->codes) < 0)
@@ -69,10 +75,10 @@ fd_data *fd_data_load(fd_reader *reader, const fd_data_options *options)
     data->reader = reader;
     coder labels = {.coded = &data->labels, .limit = FD_MAX_STATES};
     coder contexts = {.coded = &data->contexts, .limit = FD_MAX_CONTEXTS};
-    int status = open_coder(data, chosen.labels, &labels) < 0 ||
-                         open_coder(data, chosen.by, &contexts) < 0
-                     ? -1
-                     : read_all(data, &labels, &contexts);
+    int status =
+        open_coder(data, chosen.labels, &labels) < 0 || open_coder(data, chosen.by, &contexts) < 0
+            ? -1
+            : read_all(data, &labels, &contexts);
     free(labels.codes);
     free(contexts.codes);
     if (status == 0 && data->rows == 0)

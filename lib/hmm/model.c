@@ -9,7 +9,7 @@
 int fd_model_shape(fd_model *model, size_t states, const fd_columns *columns)
 {
     model->states = states;
-    if (fd_model_name_states(model, NULL, 0) < 0)
+    if (fd_model_name_states(model, NULL, 0, NULL) < 0)
         return -1;
     if (!columns)
         return 0;
@@ -71,22 +71,24 @@ static size_t index_of(const char *const *names, size_t count, fd_label name)
     return k;
 }
 
-int fd_model_name_states(fd_model *model, const fd_label *labels, size_t count)
+int fd_model_name_states(fd_model *model, const fd_label *labels, size_t count, const size_t *order)
 {
     const char **names = fd_take(&model->arena, model->states, sizeof *names);
-    for (size_t k = 0; names && k < model->states; k++) {
-        char number[48];
-        fd_label name = {number, (size_t)snprintf(number, sizeof number, "%zu", k + 1)};
-        for (size_t suffix = 2; k >= count && index_of(names, count, name) < count; suffix++)
-            name.size = (size_t)snprintf(number, sizeof number, "%zu_%zu", k + 1, suffix);
+    for (size_t k = 0; names && k < count; k++)
+        names[k] = fd_copy_text(&model->arena, labels[k].bytes, labels[k].size);
+    for (size_t place = 0; !model->arena.failed && place < model->states; place++) {
+        size_t k = order ? order[place] : place;
         if (k < count)
-            name = labels[k];
-        if (!(names[k] = fd_copy_text(&model->arena, name.bytes, name.size)))
-            return -1;
+            continue;
+        char number[48];
+        fd_label name = {number, (size_t)snprintf(number, sizeof number, "%zu", place + 1)};
+        for (size_t suffix = 2; index_of(names, count, name) < count; suffix++)
+            name.size = (size_t)snprintf(number, sizeof number, "%zu_%zu", place + 1, suffix);
+        names[k] = fd_copy_text(&model->arena, name.bytes, name.size);
     }
     model->names = names;
     model->named = count > 0;
-    return names ? 0 : -1;
+    return model->arena.failed ? -1 : 0;
 }
 
 int fd_model_find_state(const fd_model *model, fd_label name, size_t *state)
@@ -94,11 +96,10 @@ int fd_model_find_state(const fd_model *model, fd_label name, size_t *state)
     *state = index_of(model->names, model->states, name);
     if (*state < model->states)
         return 0;
-    fd_set_error(false, "label \"%.*s\" names no state; make it NA, or one of the model's:",
-                 (int)FD_MIN(name.size, 80), name.bytes);
-    for (size_t k = 0; k < FD_MIN(model->states, 40); k++)
-        fd_set_error(false, "%s %s", fd_error(), model->names[k]);
-    return -1;
+    char list[FD_LIST_SIZE];
+    return fd_fail("label \"%.*s\" names no state; make it NA, or one of the model's: %s",
+                   (int)FD_MIN(name.size, 80), name.bytes,
+                   fd_list_names(model->names, model->states, list));
 }
 
 int fd_model_add_contexts(fd_model *model, const char *by, const fd_label *values, size_t count)

@@ -47,8 +47,9 @@ int fd_model_print(const fd_model *model, fd_buffer *out);
 /* State k of the copy is state order[k] of the model; order may be NULL. */
 fd_model *fd_model_copy(const fd_model *model, const size_t *order);
 
-/* Names the first states after these labels, and the rest by their numbers. */
-int fd_model_name_states(fd_model *model, const fd_label *labels, size_t count);
+/* Names the first states after these labels, and the rest by their numbers under `order`. */
+int fd_model_name_states(fd_model *model, const fd_label *labels, size_t count,
+                         const size_t *order);
 /* The state with this name; the error lists the names that there are. */
 int fd_model_find_state(const fd_model *model, fd_label name, size_t *state);
 

@@ -47,7 +47,8 @@ static int distinct_words(fd_keys *keys, const char *key, const char *const **wo
     size_t count = 0, index;
     fd_keys_words(keys, key, words, &count);
     for (size_t i = 0; !fd_keys_failed(keys) && i < count; i++) {
-        int added = fd_dictionary_add(dictionary, (fd_label){(*words)[i], strlen((*words)[i])}, &index);
+        int added =
+            fd_dictionary_add(dictionary, (fd_label){(*words)[i], strlen((*words)[i])}, &index);
         if (added <= 0)
             return added ? -1 : fd_keys_reject(keys, key, 0, "\"%s\" stands twice", (*words)[i]);
     }
@@ -74,8 +75,8 @@ static int read_shape(fd_keys *keys, fd_model *model)
     model->named = true;
     status = distinct_words(keys, "names", &model->names, &seen);
     if (status == 0 && seen.count != model->states)
-        status = fd_keys_reject(keys, "names", 0, "%zu names for %zu states", seen.count,
-                                model->states);
+        status =
+            fd_keys_reject(keys, "names", 0, "%zu names for %zu states", seen.count, model->states);
     fd_dictionary_free(&seen);
     return status;
 }
@@ -187,7 +188,8 @@ static fd_model *unless_failed(fd_model *model, int status)
 fd_model *fd_model_parse(const char *name, fd_label text)
 {
     fd_model *model = fd_model_new(0, NULL);
-    return model ? unless_failed(model, fd_keys_parse(KIND, name, text, &model->arena, model_keys, model))
+    return model ? unless_failed(model,
+                                 fd_keys_parse(KIND, name, text, &model->arena, model_keys, model))
                  : NULL;
 }
 
@@ -213,7 +215,8 @@ static int renumber_chain(fd_model *view, const fd_model *model, const size_t *o
         view->start[k] = model->start[order[k]];
     }
     for (size_t row = 0; row < rows; row++) {
-        const double *from = fd_model_transitions(model, row / states) + order[row % states] * states;
+        const double *from =
+            fd_model_transitions(model, row / states) + order[row % states] * states;
         for (size_t k = 0; k < states; k++)
             view->transitions[row * states + k] = from[order[k]];
     }

@@ -257,7 +257,8 @@ static int run_share(void *context, size_t share, size_t thread)
 static bool messages_match(const double *given, const double *found, size_t states)
 {
     for (size_t k = 0; k < states; k++)
-        if (!(fabs(given[k] - found[k]) <= MATCH) && !(given[k] < NEGLIGIBLE && found[k] < NEGLIGIBLE))
+        if (!(fabs(given[k] - found[k]) <= MATCH) &&
+            !(given[k] < NEGLIGIBLE && found[k] < NEGLIGIBLE))
             return false;
     return true;
 }
@@ -343,7 +344,8 @@ int fd_pass_posteriors(fd_pass *pass, fd_posterior_taker *take, void *context, d
     *loglik = 0;
     for (size_t next = 0, count, rows; next < pass->count; next += count) {
         pass->window = pass->stretches + next;
-        for (count = rows = 0; next + count < pass->count && rows + pass->window[count].rows <= room;)
+        for (count = rows = 0;
+             next + count < pass->count && rows + pass->window[count].rows <= room;)
             rows += pass->window[count++].rows;
         if (fd_parallel(count, run_window, pass) < 0 ||
             take(context, pass->window->first, rows, pass->posterior) < 0)

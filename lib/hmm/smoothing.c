@@ -106,8 +106,8 @@ static int finish_batch(smoother *self)
 
 static int keep_rows(smoother *self, const fd_evidence_block *in, size_t first, size_t rows)
 {
-    fd_block part = fd_block_slice(&in->block, fd_reader_columns(fd_evidence_reader(self->evidence)),
-                                   first, rows);
+    fd_block part = fd_block_slice(
+        &in->block, fd_reader_columns(fd_evidence_reader(self->evidence)), first, rows);
     part.values = in->logs + first * self->given.states;
     part.mapped = false;
     if (rows == 0)
@@ -204,9 +204,10 @@ int fd_posterior(const fd_model *model, const double *values, size_t rows, doubl
     if (data && (rows == 0 || fd_data_append(data, &block, NULL, NULL) == 0) &&
         fd_data_seal(data) == 0)
         pass = fd_pass_new(data, model);
-    int status = pass ? fd_pass_posteriors(pass, copy_rows, &(destination){posterior, model->states},
-                                           loglik ? loglik : &(double){0})
-                      : -1;
+    int status = pass
+                     ? fd_pass_posteriors(pass, copy_rows, &(destination){posterior, model->states},
+                                          loglik ? loglik : &(double){0})
+                     : -1;
     fd_pass_free(pass);
     fd_data_free(data);
     return status;

@@ -25,11 +25,11 @@ typedef struct {
     const fd_model *model;
     fd_chain chain;
     fd_sizes sizes;
-    size_t most_rows;      /* in a stretch */
-    size_t margin;         /* rows that a guess at a cut looks at; 0 if cuts are exact */
-    size_t *states;        /* for each code of the labels */
-    uint32_t *matrices;    /* for each code of the contexts; NULL if the codes are the matrices */
-    double *start, *flat;  /* padded: the model's, and 1 / states */
+    size_t most_rows;     /* in a stretch */
+    size_t margin;        /* rows that a guess at a cut looks at; 0 if cuts are exact */
+    size_t *states;       /* for each code of the labels */
+    uint32_t *matrices;   /* for each code of the contexts; NULL if the codes are the matrices */
+    double *start, *flat; /* padded: the model's, and 1 / states */
     fd_pass_options options;
 } fd_job;
 

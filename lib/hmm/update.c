@@ -99,13 +99,14 @@ int fd_step(fd_model *model, const fd_totals *totals, const fd_fit_options *opti
         return model->fit.converged = false, 0;
     if (update(model, totals, options->fixed) < 0)
         return -1;
-    model->fit = (fd_fit_record){.present = true,
-                                 .unfinished = true,
-                                 .converged = before.unfinished && options->tolerance > 0 &&
-                                              fabs(totals->loglik - before.loglik) <= options->tolerance,
-                                 .iterations = before.iterations + 1,
-                                 .observations = totals->rows,
-                                 .parameters = fd_free_parameters(model, totals, options->fixed),
-                                 .loglik = totals->loglik};
+    model->fit =
+        (fd_fit_record){.present = true,
+                        .unfinished = true,
+                        .converged = before.unfinished && options->tolerance > 0 &&
+                                     fabs(totals->loglik - before.loglik) <= options->tolerance,
+                        .iterations = before.iterations + 1,
+                        .observations = totals->rows,
+                        .parameters = fd_free_parameters(model, totals, options->fixed),
+                        .loglik = totals->loglik};
     return 1;
 }

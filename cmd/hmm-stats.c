@@ -1,0 +1,17 @@
+#include "cli/fitting.h"
+#include "hmm/shard.h"
+
+static const cli_option options[] = {CLI_DATA_OPTIONS, {0}};
+
+static const cli_command command = {"hmm-stats", "take one shard's statistics under a model",
+                                    "-m model [option ...] [file ...]", CLI_MODEL | CLI_READS,
+                                    options};
+
+int main(int argc, char **argv)
+{
+    static fd_buffer text;
+    const fd_model *model = cli_parse_fitting(&command, argc, argv);
+    cli_check(fd_shard_totals(model, cli_load_data(model), cli_fitting.fit.skip_last, &text));
+    cli_write(&text);
+    return cli_finish();
+}

@@ -1,0 +1,15 @@
+#include "cli/fitting.h"
+#include "hmm/shard.h"
+
+static const cli_option options[] = {CLI_UPDATE_OPTIONS, {0}};
+
+static const cli_command command = {"hmm-update", "make the next model from shards' statistics",
+                                    "-m model [option ...] [file ...]", CLI_MODEL | CLI_FILES,
+                                    options};
+
+int main(int argc, char **argv)
+{
+    fd_model *model = cli_parse_fitting(&command, argc, argv);
+    cli_check(fd_merge_shards(model, cli.files, cli.file_count, &cli_fitting.fit));
+    return cli_finish_with_model(model);
+}

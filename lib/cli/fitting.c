@@ -1,0 +1,102 @@
+#include "cli/fitting.h"
+
+#include "hmm/fit.h"
+#include "hmm/margins.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct cli_fitting cli_fitting;
+
+static size_t read_states(const char **text)
+{
+    char *end;
+    unsigned long count = isdigit((unsigned char)**text) ? strtoul(*text, &end, 10) : 0;
+    if (count < 1 || count > FD_MAX_STATES || (*end && *end != '-'))
+        cli_misuse("-k %s: give a number of states from 1 to %d, or a range such as 2-8",
+                   cli_fitting.states, FD_MAX_STATES);
+    *text = end;
+    return count;
+}
+
+static void read_state_range(const char *text, fd_fit_options *fit)
+{
+    fit->states = fit->most_states = read_states(&text);
+    if (*text++ == '\0')
+        return;
+    fit->most_states = read_states(&text);
+    if (*text || fit->most_states < fit->states)
+        cli_misuse("-k %s: a range runs from fewer states to more, as in 2-8", cli_fitting.states);
+}
+
+static unsigned read_fixed_parts(const char *list)
+{
+    static const char *const parts[] = {"start", "trans", "mean", "cov"};
+    unsigned fixed = 0;
+    for (const char *at = list;; at++) {
+        size_t size = strcspn(at, ","), i = 0;
+        while (i < FD_COUNT(parts) && (strncmp(parts[i], at, size) != 0 || parts[i][size]))
+            i++;
+        if (i == FD_COUNT(parts))
+            cli_misuse("--fix %s: the parts are start, trans, mean and cov", list);
+        fixed |= 1U << i;
+        if (!*(at += size))
+            return fixed;
+    }
+}
+
+fd_model *cli_parse_fitting(const cli_command *command, int argc, char **argv)
+{
+    static fd_model *model;
+    fd_fit_options *fit = &cli_fitting.fit;
+    *fit = fd_fit_defaults();
+    cli_parse(command, argc, argv);
+    fit->seed = cli.seed;
+    if (cli_fitting.states)
+        read_state_range(cli_fitting.states, fit);
+    if (cli_fitting.fix)
+        fit->fixed = read_fixed_parts(cli_fitting.fix);
+    if (cli.model || !(command->shared & CLI_SEED)) {
+        model = cli_read_model();
+        cli_check(fd_check_refit(model, fit));
+        return model;
+    }
+    if (fit->fixed)
+        cli_misuse("--fix holds parts of a given model; give one with -m");
+    if (!fit->states && !cli_fitting.data.labels)
+        cli_misuse("give the number of states with -k");
+    cli_check(fd_chosen_emission(fit) ? 0 : -1);
+    return NULL;
+}
+
+fd_data *cli_load_data(const fd_model *model)
+{
+    static fd_arena arena;
+    static fd_data *data;
+    if (cli_fitting.fit.margins && !cli.reading.columns && !model)
+        cli_check((cli.reading.columns = fd_margin_columns(&arena, cli_fitting.fit.margins)) ? 0
+                                                                                             : -1);
+    if (model && model->by && !cli_fitting.data.by)
+        cli_fitting.data.by = model->by;
+    cli.reading.wanted = model ? &model->columns : NULL;
+    cli.reading.unchecked = true;
+    return data = cli_need(fd_data_load(cli_open_reader(), &cli_fitting.data));
+}
+
+int cli_save_model(const char *path, const fd_model *model)
+{
+    fd_buffer text = {0};
+    int status = fd_model_print(model, &text) < 0 ? -1 : cli_replace_file(path, &text);
+    free(text.bytes);
+    return status;
+}
+
+int cli_finish_with_model(const fd_model *model)
+{
+    fd_buffer text = {0};
+    cli_check(fd_model_print(model, &text));
+    cli_write(&text);
+    free(text.bytes);
+    return cli_finish();
+}

@@ -1,0 +1,24 @@
+/* Parts of the data: the sample that starts are tried on, and rows held out from a fit. */
+#ifndef FD_HMM_EXCERPT_H
+#define FD_HMM_EXCERPT_H
+
+#include "hmm/data.h"
+
+typedef struct {
+    fd_arena arena;
+    fd_data *data; /* the sample's rows: the whole data itself, if that is small */
+    bool is_whole;
+    fd_sample sample;
+    /* The labels in the order of the states that they name; under left_right, by mean position. */
+    fd_label *names;
+    size_t name_count;
+} fd_excerpt;
+
+/* Close it even if this fails. */
+int fd_excerpt_open(fd_excerpt *excerpt, fd_data *data, const fd_fit_options *options);
+void fd_excerpt_close(fd_excerpt *excerpt);
+
+/* A copy of a fifth of the rows, in evenly spread blocks; or of all the others. */
+fd_data *fd_data_split(fd_data *data, bool held_out);
+
+#endif

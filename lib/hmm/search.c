@@ -1,0 +1,199 @@
+/* Starts race on the sample, side by side. The winner then runs on all the data. */
+#include "hmm/search.h"
+
+#include "num/threads.h"
+
+#include <string.h>
+
+enum { RACE_ITERATIONS = 100 };
+
+typedef struct {
+    fd_model *model;
+    fd_outcome outcome;
+    double trace[RACE_ITERATIONS];
+} entrant;
+
+typedef struct {
+    fd_search *search;
+    size_t states, count;
+    entrant *entrants;
+} race;
+
+int fd_search_open(fd_search *search, fd_data *data, const fd_fit_options *options)
+{
+    *search =
+        (fd_search){.data = data, .options = options, .emission = fd_chosen_emission(options)};
+    if (!search->emission || fd_excerpt_open(&search->excerpt, data, options) < 0 ||
+        !(search->blank = fd_model_new(1, &data->columns)))
+        return -1;
+    search->blank->emission = search->emission;
+    search->form =
+        search->emission->survey(&search->arena, search->blank, &search->excerpt.sample, options);
+    return search->form ? 0 : -1;
+}
+
+void fd_search_close(fd_search *search)
+{
+    fd_model_free(search->blank);
+    fd_excerpt_close(&search->excerpt);
+    fd_arena_free(&search->arena);
+}
+
+/* Even chances would hurry every sequence to the last state, so stays begin at a fair share. */
+static void spread_left_right(fd_model *model, const fd_data *data)
+{
+    size_t states = model->states;
+    double leave = FD_MIN(0.5, (double)(states * data->sequences) / (double)data->rows);
+    for (size_t from = 0; from < states; from++)
+        for (size_t to = 0, later = states - 1 - from; to < states; to++)
+            model->transitions[from * states + to] = to < from   ? 0
+                                                     : to > from ? leave / (double)later
+                                                     : later     ? 1 - leave
+                                                                 : 1;
+}
+
+static fd_model *make_start(const fd_search *search, size_t states, size_t index)
+{
+    const fd_excerpt *excerpt = &search->excerpt;
+    fd_start start = {.index = index,
+                      .random = fd_random_new(search->options->seed, index),
+                      .sample = &excerpt->sample,
+                      .states = states,
+                      .left_right = search->options->left_right};
+    fd_model *model = fd_model_new(states, &search->data->columns);
+    if (!model)
+        return NULL;
+    model->emission = search->emission;
+    if (start.left_right)
+        spread_left_right(model, search->data);
+    if (fd_model_name_states(model, excerpt->names, excerpt->name_count, NULL) == 0 &&
+        fd_adapt_model(model, search->data, search->options) == 0 &&
+        search->emission->start(model, search->form, &start) == 0)
+        return model;
+    fd_model_free(model);
+    return NULL;
+}
+
+static int enter_start(void *context, size_t index, size_t thread)
+{
+    race *self = context;
+    (void)thread;
+    return (self->entrants[index].model = make_start(self->search, self->states, index)) ? 0 : -1;
+}
+
+static int remember_loglik(void *context, size_t iteration, double loglik)
+{
+    ((entrant *)context)->trace[iteration - 1] = loglik;
+    return 0;
+}
+
+static int run_start(void *context, size_t index, size_t thread)
+{
+    const race *self = context;
+    const fd_excerpt *excerpt = &self->search->excerpt;
+    entrant *runner = &self->entrants[index];
+    fd_fit_options options = *self->search->options;
+    options.max_iterations = FD_MIN(options.max_iterations, (size_t)RACE_ITERATIONS);
+    options.trace = remember_loglik;
+    options.context = runner;
+    options.checkpoint = NULL;
+    options.fixed |= excerpt->is_whole ? 0 : FD_FIX_START; /* its sequences begin anywhere */
+    (void)thread;
+    return fd_baum_welch(runner->model, excerpt->data, &options, &runner->outcome);
+}
+
+static bool beats(const entrant *a, const entrant *b)
+{
+    if (a->outcome.collapsed != b->outcome.collapsed)
+        return b->outcome.collapsed;
+    return a->model->fit.bic < b->model->fit.bic;
+}
+
+static entrant *run_race(race *self)
+{
+    fd_search *search = self->search;
+    if (fd_parallel(self->count, enter_start, self) < 0 ||
+        (!search->sample_is_derived &&
+         fd_data_derive(search->excerpt.data, self->entrants[0].model) < 0))
+        return NULL;
+    search->sample_is_derived = true;
+    if (fd_parallel(self->count, run_start, self) < 0)
+        return NULL;
+    entrant *best = self->entrants;
+    for (entrant *at = best; at < self->entrants + self->count; at++) {
+        fd_tell(FD_DETAIL, "%zu states, start %zu: loglik %.10g after %zu iterations%s",
+                self->states, (size_t)(at - self->entrants) + 1, at->model->fit.loglik,
+                at->model->fit.iterations, at->outcome.collapsed ? ", collapsed" : "");
+        best = beats(at, best) ? at : best;
+    }
+    return best;
+}
+
+static int finish_winner(fd_search *search, entrant *winner)
+{
+    fd_fit_options options = *search->options;
+    fd_fit_record *fit = &winner->model->fit;
+    if (!search->excerpt.is_whole) {
+        *fit = (fd_fit_record){0};
+        if (!search->data_is_derived && fd_data_derive(search->data, winner->model) < 0)
+            return -1;
+        search->data_is_derived = true;
+    }
+    for (size_t i = 0; options.trace && i < fit->iterations; i++)
+        if (options.trace(options.context, i + 1, winner->trace[i]) < 0)
+            return -1;
+    options.max_iterations -= fit->iterations;
+    if (fit->present && (fit->converged || options.max_iterations == 0))
+        return 0;
+    if (fit->present) { /* as the race's last update left it */
+        fit->unfinished = true;
+        fit->loglik = winner->trace[fit->iterations - 1];
+    }
+    return fd_baum_welch(winner->model, search->data, &options, &winner->outcome);
+}
+
+static fd_model *renumbered(fd_model *model, const fd_excerpt *excerpt, fd_outcome *outcome)
+{
+    size_t states = model->states, *order = fd_take(&model->arena, states, sizeof *order);
+    const double *occupancy = outcome->occupancy;
+    if (!order)
+        return NULL;
+    for (size_t k = 0; k < states; k++) {
+        size_t rank = 0;
+        for (size_t other = 0; other < states; other++)
+            rank +=
+                occupancy[other] > occupancy[k] || (occupancy[other] == occupancy[k] && other < k);
+        order[model->left_right ? k : rank] = k;
+    }
+    if (fd_model_name_states(model, excerpt->names, excerpt->name_count, order) < 0)
+        return NULL;
+    fd_model *copy = fd_model_copy(model, order);
+    double *sorted = copy ? fd_doubles(&copy->arena, states) : NULL;
+    if (!sorted)
+        return fd_model_free(copy), NULL;
+    for (size_t k = 0; k < states; k++)
+        sorted[k] = occupancy[order[k]];
+    outcome->occupancy = sorted;
+    return copy;
+}
+
+fd_model *fd_search_states(fd_search *search, size_t states, bool unfitted, fd_outcome *outcome)
+{
+    fd_arena arena = {0};
+    size_t restarts = search->options->restarts;
+    race self = {search, states, restarts ? restarts : search->emission->restarts, NULL};
+    self.entrants = fd_take(&arena, self.count, sizeof *self.entrants);
+    entrant *winner = self.entrants ? run_race(&self) : NULL;
+    fd_model *model = NULL, *start = NULL;
+    if (winner &&
+        (unfitted ? (start = make_start(search, states, (size_t)(winner - self.entrants))) != NULL
+                  : finish_winner(search, winner) == 0)) {
+        *outcome = winner->outcome;
+        model = renumbered(unfitted ? start : winner->model, &search->excerpt, outcome);
+    }
+    fd_model_free(start);
+    for (size_t i = 0; self.entrants && i < self.count; i++)
+        fd_model_free(self.entrants[i].model);
+    fd_arena_free(&arena);
+    return model;
+}
