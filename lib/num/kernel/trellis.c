@@ -35,10 +35,10 @@ INLINE vector step_panel(step s, size_t states, size_t stride, size_t column, si
 {
     /* Few vectors leave the multipliers idle, so then odd and even states are summed apart. */
     bool split = vectors <= MAX_VECTORS / 2;
-    vector even[MAX_VECTORS], odd[MAX_VECTORS], total = splat(0);
+    vector even[MAX_VECTORS] = {0}, odd[MAX_VECTORS] = {0}, total = splat(0);
     const double *row = s.matrix + column;
     UNROLLED (size_t j = 0; j < vectors; j++)
-        even[j] = splat(FD_TRELLIS_FLOOR), odd[j] = splat(0);
+        even[j] = splat(FD_TRELLIS_FLOOR);
     size_t i = 0;
     for (; split && i + 1 < states; i += 2, row += 2 * stride)
         UNROLLED (size_t j = 0; j < vectors; j++) {
