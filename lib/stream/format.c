@@ -24,20 +24,20 @@ typedef struct {
 } interval;
 
 /* For conditions that are as good as random, where a branch would cost more. */
-static inline uint64_t choose(bool condition, uint64_t yes, uint64_t no)
+FD_INLINE uint64_t choose(bool condition, uint64_t yes, uint64_t no)
 {
     return no ^ ((yes ^ no) & -(uint64_t)condition);
 }
 
 /* The last bit is set if anything was cut off, which keeps comparisons with even numbers exact. */
-static inline uint64_t scale(fd_ten ten, uint64_t number)
+FD_INLINE uint64_t scale(fd_ten ten, uint64_t number)
 {
     fd_wide product =
         (fd_wide)number * ten.high + (uint64_t)((fd_wide)number * (ten.low + 1) >> 64);
     return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
 }
 
-static inline interval find_interval(uint64_t fraction, int biased)
+FD_INLINE interval find_interval(uint64_t fraction, int biased)
 {
     uint64_t quarters = 4 * (biased ? fraction | UINT64_C(1) << 52 : fraction);
     int twos = (biased ? biased : 1) - 1075;
@@ -51,7 +51,7 @@ static inline interval find_interval(uint64_t fraction, int biased)
                       exponent};
 }
 
-static inline decimal shortest(interval span)
+FD_INLINE decimal shortest(interval span)
 {
     uint64_t below = span.middle / 4, round = span.most / 40 * 10;
     uint64_t nearest = (span.middle + 1 + (below & 1)) / 4;
@@ -59,20 +59,19 @@ static inline decimal shortest(interval span)
     return (decimal){choose(4 * round >= span.least, round, nearest), span.exponent};
 }
 
-/* Only subnormal doubles give fewer than 16. */
-static inline int count_digits(uint64_t number)
+/* Pads to MOST_DIGITS digits. Only subnormal doubles begin with fewer than 16. */
+FD_INLINE decimal pad(decimal number, bool subnormal)
 {
-    int count = 16 + (number >= (uint64_t)1e16);
-    if (__builtin_expect(number < (uint64_t)1e15, 0))
-        while (number < fd_whole_tens[count - 1])
-            count--;
-    return count;
+    while (subnormal && number.digits < (uint64_t)1e15)
+        number = (decimal){number.digits * 10, number.exponent - 1};
+    uint64_t lacking = (number.digits - (uint64_t)1e16) >> 63;
+    return (decimal){number.digits * fd_whole_tens[lacking], number.exponent - (int)lacking};
 }
 
 /* Ties go to the even digit, as in printf. */
-static inline decimal rounded(interval span, int digits)
+FD_INLINE decimal rounded(interval span, int digits, bool subnormal)
 {
-    int extra = count_digits(span.middle / 4) - digits;
+    int extra = MOST_DIGITS - digits + pad((decimal){span.middle / 4, 0}, subnormal).exponent;
     if (extra < 0)
         return shortest(span);
     uint64_t unit = 4 * fd_whole_tens[extra], kept = span.middle / unit;
@@ -81,7 +80,7 @@ static inline decimal rounded(interval span, int digits)
 }
 
 /* Eight digits, one a byte, the first in the lowest: three divisions, each in every lane. */
-static inline uint64_t spread_digits(uint64_t number)
+FD_INLINE uint64_t spread_digits(uint64_t number)
 {
     uint64_t upper = number * 109951163 >> 40;
     uint64_t word = (number << 32) - upper * ((UINT64_C(10000) << 32) - 1);
@@ -98,7 +97,7 @@ typedef struct {
     size_t count; /* before the trailing zeros */
 } numeral;
 
-static inline numeral spell(uint64_t number)
+FD_INLINE numeral spell(uint64_t number)
 {
     uint32_t upper = (uint32_t)(number / 100000000);
     uint64_t middle = spread_digits(upper % 100000000), last = spread_digits(number % 100000000);
@@ -108,13 +107,13 @@ static inline numeral spell(uint64_t number)
                      last + FD_EACH_BYTE('0'), (last ? 9 : 1) + (top + 7) / 8};
 }
 
-static inline void put_words(uint64_t low, uint64_t high, char *out)
+FD_INLINE void put_words(uint64_t low, uint64_t high, char *out)
 {
     memcpy(out, &low, 8);
     memcpy(out + 8, &high, 8);
 }
 
-static inline char *put_exponent(int exponent, char *out)
+FD_INLINE char *put_exponent(int exponent, char *out)
 {
     unsigned size = (unsigned)(exponent < 0 ? -exponent : exponent);
     *out++ = 'e';
@@ -127,10 +126,10 @@ static inline char *put_exponent(int exponent, char *out)
 }
 
 /* Plain from 0.0001 up to 1e16. Stores of a fixed size cost less than exact ones. */
-static inline char *put_decimal(decimal number, char *out)
+FD_INLINE char *put_decimal(decimal number, char *out)
 {
-    int count = count_digits(number.digits), exponent = number.exponent + count - 1;
-    numeral digits = spell(number.digits * fd_whole_tens[MOST_DIGITS - count]);
+    int exponent = number.exponent + MOST_DIGITS - 1;
+    numeral digits = spell(number.digits);
     if (exponent < -4 || exponent > 15) {
         out[0] = digits.first;
         out[1] = '.';
@@ -156,19 +155,27 @@ static char *put_text(const char *word, char *out)
     return out;
 }
 
+FD_INLINE char *put_magnitude(uint64_t fraction, int biased, int digits, char *out)
+{
+    interval span = find_interval(fraction, biased);
+    bool rounds = digits > 0 && digits < MOST_DIGITS;
+    return put_decimal(pad(rounds ? rounded(span, digits, !biased) : shortest(span), !biased), out);
+}
+
 size_t fd_format_number(double value, int digits, char *out)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     uint64_t fraction = bits & ((UINT64_C(1) << 52) - 1);
     int biased = (int)(bits >> 52 & 2047);
-    if (biased == 2047 && fraction)
-        return (size_t)(put_text("NA", out) - out);
     *out = '-';
     char *at = out + (bits >> 63);
-    if (biased == 2047 || !(bits << 1))
-        return (size_t)(put_text(biased ? "Inf" : "0", at) - out);
-    interval span = find_interval(fraction, biased);
-    decimal number = digits > 0 && digits < MOST_DIGITS ? rounded(span, digits) : shortest(span);
-    return (size_t)(put_decimal(number, at) - out);
+    /* The usual case has a copy of its own, from which the compiler drops the rare ones. */
+    if (__builtin_expect(fraction && biased && biased < 2047, 1))
+        return (size_t)(put_magnitude(fraction, biased, digits, at) - out);
+    if (biased == 2047)
+        at = fraction ? put_text("NA", out) : put_text("Inf", at);
+    else
+        at = bits << 1 ? put_magnitude(fraction, biased, digits, at) : put_text("0", at);
+    return (size_t)(at - out);
 }

@@ -12,8 +12,6 @@
 #include <emmintrin.h>
 #endif
 
-#define HOT static inline __attribute__((always_inline))
-
 enum {
     WORD_DIGITS = 19,     /* that always fit 64 bits */
     EXACT_DIGITS = 15,    /* that always fit a double */
@@ -34,7 +32,7 @@ static bool is_digit(char byte)
  * rounded down, so the product is short by less than 2 in its last place; that matters only where
  * it lies at the midpoint of two doubles. False for those, and near the ends of the range.
  */
-HOT bool round_product(uint64_t digits, int64_t exponent, double *value)
+FD_INLINE bool round_product(uint64_t digits, int64_t exponent, double *value)
 {
     if (!digits || exponent < FD_LEAST_TEN || exponent > FD_MOST_TEN) {
         *value = digits && exponent > 0 ? INFINITY : 0;
@@ -91,13 +89,13 @@ static double round_with_care(const char *at, const char *end, int64_t exponent)
 }
 
 /* The top bit of the first byte above 9, and perhaps of later ones. */
-HOT uint64_t non_digits(uint64_t word)
+FD_INLINE uint64_t non_digits(uint64_t word)
 {
     return (word | (word + FD_EACH_BYTE(0x76))) & FD_EACH_BYTE(0x80);
 }
 
 /* The value of eight digits, one a byte, the first in the lowest. */
-HOT uint64_t join_digits(uint64_t word)
+FD_INLINE uint64_t join_digits(uint64_t word)
 {
     word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
     word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
@@ -105,7 +103,7 @@ HOT uint64_t join_digits(uint64_t word)
 }
 
 /* Appends a run of digits to *digits, which may wrap round. */
-HOT const char *scan_digits(const char *at, const char *end, uint64_t *digits)
+FD_INLINE const char *scan_digits(const char *at, const char *end, uint64_t *digits)
 {
     for (uint64_t word; end - at >= 8; at += 8) {
         memcpy(&word, at, 8);
@@ -124,7 +122,7 @@ HOT const char *scan_digits(const char *at, const char *end, uint64_t *digits)
 }
 
 /* `at` is on an e. Returns it, if no exponent follows. */
-HOT const char *scan_exponent(const char *at, const char *end, int64_t *exponent)
+FD_INLINE const char *scan_exponent(const char *at, const char *end, int64_t *exponent)
 {
     const char *next = at + 1;
     bool negative = next < end && *next == '-';
@@ -139,7 +137,7 @@ HOT const char *scan_exponent(const char *at, const char *end, int64_t *exponent
     return next;
 }
 
-HOT double with_sign(double size, bool negative)
+FD_INLINE double with_sign(double size, bool negative)
 {
     uint64_t bits;
     memcpy(&bits, &size, sizeof bits);
@@ -185,27 +183,27 @@ const char *fd_scan_number(const char *at, const char *end, char point, double *
 
 enum { LANES = 16, LOOK_AHEAD = 2 * LANES };
 
-HOT __m128i load(const char *at)
+FD_INLINE __m128i load(const char *at)
 {
     return _mm_loadu_si128((const void *)at);
 }
 
 /* All ones in the first `count` lanes, from 0 to LANES. */
-HOT __m128i first_lanes(size_t count)
+FD_INLINE __m128i first_lanes(size_t count)
 {
     static const uint64_t ramp[] = {UINT64_MAX, UINT64_MAX, 0, 0};
     return load((const char *)ramp + LANES - count);
 }
 
 /* A bit for each lane that holds a separator or, perhaps, the end of a line. */
-HOT unsigned find_stops(const char *at, __m128i separators)
+FD_INLINE unsigned find_stops(const char *at, __m128i separators)
 {
     __m128i controls = _mm_cmplt_epi8(load(at), _mm_set1_epi8('\r' + 1));
     return (unsigned)_mm_movemask_epi8(controls | _mm_cmpeq_epi8(load(at), separators));
 }
 
 /* The place of the first of the lanes that holds a point, or `size`. */
-HOT size_t find_point(const char *at, __m128i points, size_t size)
+FD_INLINE size_t find_point(const char *at, __m128i points, size_t size)
 {
     unsigned found = (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(load(at), points));
     return (unsigned)__builtin_ctz(found | 1U << size);
@@ -215,7 +213,7 @@ HOT size_t find_point(const char *at, __m128i points, size_t size)
  * The first `count` digits, skipping the point that follows `whole` of them, and then zeros up to
  * LANES digits. False if one is no digit.
  */
-HOT bool join_lanes(const char *at, size_t whole, size_t count, uint64_t *digits)
+FD_INLINE bool join_lanes(const char *at, size_t whole, size_t count, uint64_t *digits)
 {
     __m128i before = first_lanes(whole);
     __m128i lanes = (load(at) & before) | (load(at + 1) & ~before);
@@ -233,7 +231,7 @@ HOT bool join_lanes(const char *at, size_t whole, size_t count, uint64_t *digits
 }
 
 /* Up to 15 bytes. */
-HOT bool read_short(const char *first, size_t size, __m128i points, double *value)
+FD_INLINE bool read_short(const char *first, size_t size, __m128i points, double *value)
 {
     size_t whole = find_point(first, points, size), count = size - (whole < size);
     uint64_t digits;
@@ -245,7 +243,7 @@ HOT bool read_short(const char *first, size_t size, __m128i points, double *valu
 }
 
 /* From 15 to 23 bytes. */
-HOT bool read_long(const char *first, size_t size, __m128i points, double *value)
+FD_INLINE bool read_long(const char *first, size_t size, __m128i points, double *value)
 {
     size_t whole = find_point(first, points, LANES), count = size - (whole < LANES);
     size_t more = count > LANES ? count - LANES : 0;
@@ -262,7 +260,8 @@ HOT bool read_long(const char *first, size_t size, __m128i points, double *value
  * A cell such as -12.345, with no branch that depends on its digits; NULL for any other kind. Its
  * end is found first, so that the processor can start on the next cell meanwhile.
  */
-HOT const char *scan_plain_cell(const char *cell, __m128i points, __m128i separators, double *value)
+FD_INLINE const char *scan_plain_cell(const char *cell, __m128i points, __m128i separators,
+                                      double *value)
 {
     size_t negative = *cell == '-', size;
     unsigned stops = find_stops(cell, separators);

@@ -11,6 +11,7 @@
 
 __extension__ typedef unsigned __int128 fd_wide;
 
+#define FD_INLINE static inline __attribute__((always_inline))
 #define FD_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 enum { FD_LEAST_TEN = -343, FD_MOST_TEN = 324 };
