@@ -81,7 +81,7 @@ void cli_print_completion(fd_buffer *out, const cli_command *command, const cli_
     fd_appendf(out,
                "'\n        ;;\n"
                "    esac\n"
-               "    compopt +o default 2>/dev/null\n"
+               "    compopt +o default 2>/dev/null || :\n"
                "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n"
                "}\n"
                "complete -o default -F _fdhmm_%s %s\n",
