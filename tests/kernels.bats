@@ -1,0 +1,13 @@
+load helpers
+
+@test "exp, log, products and distances match libm and plain loops in each instruction set" {
+    for isa in $(instruction_sets); do
+        FDHMM_ISA=$isa kernels
+    done
+}
+
+@test "cut, packed and underflowing sequences match the textbook recursions" {
+    for isa in $(instruction_sets); do
+        FDHMM_ISA=$isa pass
+    done
+}
