@@ -60,6 +60,7 @@ typedef struct {
     const char *seq;            /* the column whose changes begin sequences */
     size_t seq_length;          /* or: a new sequence after this many rows */
     const char *missing;        /* one more spelling of NA */
+    char decimal;               /* '.' or ','; 0 lets the numbers show which */
     fd_header header;
     bool table;     /* not curves: every column outside `columns` is a label, whatever its name */
     bool unchecked; /* leave binary values untouched: the caller will notice infinities */

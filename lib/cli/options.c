@@ -11,6 +11,7 @@ struct cli_settings cli = {.seed = 1, .reading.idle = cli_flush};
 
 /* Shared options that cli_parse turns into settings. */
 static size_t threads, digits;
+static int decimal;
 static bool binary, header, no_header, help, version;
 
 /* clang-format off */
@@ -27,6 +28,8 @@ static const struct {
         "begin a sequence every N rows", 1, 0}},
     {CLI_READS, {0, "na", "TEXT", CLI_TEXT, &cli.reading.missing,
         "one more spelling of a missing value", 0, 0}},
+    {CLI_READS, {0, "decimal", "point|comma", CLI_CHOICE, &decimal,
+        "the decimal mark, where the numbers do not show it", 0, 0}},
     {CLI_READS, {0, "header", NULL, CLI_FLAG, &header, "the first row names the columns", 0, 0}},
     {CLI_READS, {0, "no-header", NULL, CLI_FLAG, &no_header, "the first row is data", 0, 0}},
     {CLI_SEED, {0, "seed", "N", CLI_COUNT, &cli.seed, "random seed (default 1)", 0, 0}},
@@ -163,6 +166,8 @@ void cli_parse(const cli_command *command, int argc, char **argv)
     cli_exclusive("header no-header");
     if (header || no_header)
         cli.reading.header = header ? FD_HEADER_PRESENT : FD_HEADER_ABSENT;
+    if (cli_given("decimal"))
+        cli.reading.decimal = decimal ? ',' : '.';
     cli.writing = (fd_write_options){binary ? FD_BINARY : FD_TEXT, (int)digits};
     fd_set_threads(threads);
     cli_open_output();

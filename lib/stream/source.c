@@ -82,10 +82,8 @@ static bool readable(const fd_source *source, int timeout)
     return source->regular || poll(&request, 1, timeout) > 0;
 }
 
-static int read_once(fd_source *source, size_t count)
+static int read_once(fd_source *source)
 {
-    if (make_room(source, count) < 0)
-        return -1;
     size_t used = (size_t)(source->bytes - source->memory) + source->size;
     ssize_t got = read(source->descriptor, source->memory + used, source->capacity - used);
     if (got < 0)
@@ -98,9 +96,17 @@ static int read_once(fd_source *source, size_t count)
 int fd_source_gather(fd_source *source, size_t count)
 {
     while (source->size < count && !source->ended && readable(source, 0))
-        if (read_once(source, count) < 0)
+        if (make_room(source, count) < 0 || read_once(source) < 0)
             return -1;
     return source->size >= count;
+}
+
+void fd_source_top_up(fd_source *source)
+{
+    /* A failure will come again when the bytes are needed. */
+    if (!source->ended && source->memory &&
+        source->bytes + source->size < source->memory + source->capacity && readable(source, 0))
+        read_once(source);
 }
 
 int fd_source_need(fd_source *source, size_t count)

@@ -8,7 +8,7 @@
 enum {
     FD_MAX_COLUMNS = 1 << 22,
     FD_MAX_LABEL = 1 << 20, /* bytes in a label or a column's name */
-    FD_MAX_LINE = 1 << 27,  /* bytes in a row of text, or in a header */
+    FD_MAX_LINE = 1 << 26,  /* bytes in a row of text, or in a header */
 };
 
 /*
@@ -40,6 +40,8 @@ int fd_source_open(fd_source *source, const char *path, const fd_read_options *o
 int fd_source_need(fd_source *source, size_t count);
 /* The same, but gives 0 where it would have to wait. */
 int fd_source_gather(fd_source *source, size_t count);
+/* Takes in what has arrived, so far as that moves nothing. */
+void fd_source_top_up(fd_source *source);
 void fd_source_skip(fd_source *source, size_t count);
 /* Lets skipped pages of a mapped file leave memory. They can still be read. */
 void fd_source_release(fd_source *source);

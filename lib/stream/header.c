@@ -1,0 +1,201 @@
+/* Finds a text file's header and names its columns. */
+#include "stream/dialect.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+    fd_arena *arena;
+    const char *file;
+    const fd_read_options *options;
+    const fd_dialect *dialect;
+    fd_sample sample;
+    fd_text_header *header;
+} search;
+
+static int fail_on_line(const search *self, const fd_cursor *cursor)
+{
+    return fd_fail("%s:%zu: %s", self->file, cursor->lines + 1, fd_error());
+}
+
+static fd_label copy_line(const search *self, const fd_cursor *cursor)
+{
+    fd_label line = fd_line_at(self->dialect, cursor);
+    return (fd_label){fd_copy_text(self->arena, line.bytes, line.size), line.size};
+}
+
+/* Row names are all different, and where they are bare numbers they count upwards. */
+static bool has_row_names(const search *self, const fd_sample_row *top)
+{
+    const fd_sample *sample = &self->sample;
+    double before = -1, number;
+    fd_field field, previous = {0};
+    if (top + 1 == sample->row + sample->rows || sample->extent != top->width + 1 ||
+        top->extent != top->width)
+        return false;
+    for (const fd_sample_row *row = top + 1; row < sample->row + sample->rows; row++) {
+        fd_cursor cursor = row->cursor;
+        if (row->width == top->width || fd_next_field(self->dialect, &cursor, &field) <= 0)
+            return false;
+        if (previous.text.size && fd_same_label(field.text, previous.text))
+            return false;
+        previous = field;
+        if (row->width != sample->width || field.quoted || !fd_readings(field.text, &number))
+            continue;
+        if (number != floor(number) || number <= before || top->width == 1)
+            return false;
+        before = number;
+    }
+    return true;
+}
+
+/* In a header too, 0,5 is a half. */
+static void mend_decimal_comma(char *name)
+{
+    char *colon = strrchr(name, ':'), *number = colon ? colon + 1 : name,
+         *comma = strchr(number, ',');
+    double value;
+    if (comma && !strchr(number, '.') &&
+        fd_readings((fd_label){number, strlen(number)}, &value) & FD_WITH_COMMA)
+        *comma = '.';
+}
+
+/* A name for a column that has none, or only the one that pandas made up. */
+static const char *stand_in(const search *self, size_t column)
+{
+    char name[sizeof "column" + 20];
+    snprintf(name, sizeof name, "column%zu", column + 1);
+    return column ? fd_copy_text(self->arena, name, strlen(name)) : "row";
+}
+
+static int read_names(const search *self, fd_cursor cursor, bool row_names)
+{
+    fd_text_header *header = self->header;
+    fd_sample_row row;
+    header->body = cursor;
+    int status = fd_measure_row(self->dialect, &header->body, &row);
+    if (status == 0 || header->body.at - cursor.at > FD_MAX_LINE)
+        status = fd_fail("a line is longer than the limit of %d bytes", FD_MAX_LINE);
+    if (status < 0)
+        return fail_on_line(self, &cursor);
+    size_t size = (size_t)(header->body.at - cursor.at);
+    header->count = row.extent + row_names;
+    header->names = fd_take(self->arena, header->count, sizeof *header->names);
+    char *text = fd_take(self->arena, size + 1, 1);
+    if (self->arena->failed)
+        return -1;
+    if (memchr(cursor.at, '\0', size))
+        return fd_fail("%s:%zu: the header holds a zero byte", self->file, cursor.lines + 1);
+    for (size_t column = 0; column < header->count; column++) {
+        fd_field field = {.text = {"", 0}};
+        if (column >= row_names)
+            fd_next_field(self->dialect, &cursor, &field);
+        if (!field.text.size || fd_starts_with(field.text, "Unnamed: ")) {
+            header->names[column] = stand_in(self, column);
+            continue;
+        }
+        size = field.text.size;
+        if (field.escaped)
+            size = fd_unescape(field.text, text);
+        else
+            memcpy(text, field.text.bytes, size);
+        mend_decimal_comma(text);
+        header->names[column] = text;
+        text += size + 1;
+    }
+    header->padded = row.width > row.extent && self->sample.width == row.width;
+    return self->arena->failed ? -1 : 0;
+}
+
+static int use_header(const search *self, const fd_sample_row *row)
+{
+    self->header->numeric = NULL;
+    self->header->line = copy_line(self, &row->cursor);
+    if (row > self->sample.row)
+        self->header->title = copy_line(self, &self->sample.row[0].cursor);
+    return read_names(self, row->cursor, has_row_names(self, row));
+}
+
+/* NumPy and gnuplot put the header in a comment. Prose seldom splits into as many fields. */
+static bool has_commented_header(const search *self, fd_cursor *names)
+{
+    fd_sample_row row;
+    if (!self->sample.comment.at || self->sample.first)
+        return false;
+    *names = self->sample.comment;
+    names->at++;
+    fd_cursor cursor = *names;
+    if (fd_measure_row(self->dialect, &cursor, &row) <= 0 || row.extent != self->sample.extent ||
+        cursor.at != self->sample.row[0].cursor.at)
+        return false;
+    fd_label line = fd_line_at(self->dialect, names);
+    bool prose =
+        row.width == 1 || self->dialect->separator == ' ' || memmem(line.bytes, line.size, ", ", 2);
+    return !prose || row.numbers > row.words;
+}
+
+static int do_without_header(const search *self)
+{
+    const fd_sample *sample = &self->sample;
+    fd_text_header *header = self->header;
+    /* A last column that is empty all the way down is a trailing separator. */
+    header->count = sample->extent;
+    header->names = fd_numbered_names(self->arena, "", header->count);
+    header->body = sample->row[sample->first].cursor;
+    fd_tell(FD_DETAIL, "%s: no header", self->file);
+    return header->names ? 0 : -1;
+}
+
+static int judge_row(search *self, size_t row)
+{
+    const fd_sample_row *top = &self->sample.row[row];
+    self->sample.first = row;
+    if (self->options->header != FD_HEADER_ABSENT) {
+        if (fd_starts_with(fd_line_at(self->dialect, &top->cursor), "seq\t") ||
+            (top->words >= FD_MIN(top->width, (size_t)FD_FIELDS_READ)) ||
+            (has_row_names(self, top) && (top->words || *top->cursor.at == '"')))
+            return 1;
+        if (self->options->header == FD_HEADER_PRESENT)
+            return 1;
+    }
+    return fd_judge_header(self->file, self->dialect, &self->sample, self->options,
+                           self->header->numeric);
+}
+
+static int find_header(search *self)
+{
+    fd_sample *sample = &self->sample;
+    bool may_have = self->options->header != FD_HEADER_ABSENT;
+    int found = judge_row(self, sample->first);
+    /* Titles stand above a header. With none below them, they were a header or data themselves. */
+    if (found == 0 && may_have && sample->first)
+        found = judge_row(self, 0);
+    fd_cursor names;
+    if (found <= 0 && may_have && has_commented_header(self, &names)) {
+        self->header->numeric = NULL;
+        self->header->line = copy_line(self, &sample->comment);
+        return read_names(self, names, false);
+    }
+    if (found < 0)
+        return -1;
+    return found ? use_header(self, &sample->row[sample->first]) : do_without_header(self);
+}
+
+int fd_read_header(fd_arena *arena, fd_source *source, const fd_read_options *options,
+                   fd_dialect *dialect, fd_text_header *header)
+{
+    search self = {arena, source->name, options, dialect, .header = header};
+    *header = (fd_text_header){0};
+    if (fd_take_sample(source, dialect, &self.sample) < 0)
+        return -1;
+    const fd_sample *sample = &self.sample;
+    if (sample->comment.at && fd_refuse_error_mark(fd_line_at(dialect, &sample->comment)) < 0)
+        return fail_on_line(&self, &sample->comment);
+    if (!sample->rows && source->size > FD_MAX_LINE)
+        return fd_fail("%s: a line is longer than the limit of %d bytes", self.file, FD_MAX_LINE);
+    if (!sample->rows)
+        return fd_fail("%s: the input is empty", self.file);
+    header->numeric = fd_take(arena, sample->width, sizeof *header->numeric);
+    return header->numeric ? find_header(&self) : -1;
+}

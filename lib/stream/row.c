@@ -1,0 +1,207 @@
+/* Parses one row of text. */
+#include "stream/number.h"
+#include "stream/text.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+int fd_refuse_infinity(const char *name, double value)
+{
+    if (!isinf(value) || (value < 0 && strncasecmp(name, "logb:", strlen("logb:")) == 0))
+        return 0;
+    return fd_fail("the value is infinite or too large; write NA where a value is missing");
+}
+
+static int in_column(const fd_text *text, size_t column)
+{
+    const char *name = text->header.names[FD_MIN(column, text->header.count - 1)];
+    char shown[FD_EXCERPT_SIZE];
+    return fd_fail("column %s: %s", fd_excerpt((fd_label){name, strlen(name)}, shown), fd_error());
+}
+
+/* Reads as many plain numbers as follow; 0 leaves the next field to the general way. */
+static size_t scan_run(const fd_dialect *dialect, fd_cursor *cursor, double *values, size_t count,
+                       bool *last)
+{
+    const char *at = cursor->at;
+    size_t done =
+        fd_scan_numbers(&at, cursor->end, dialect->point, dialect->separator, values, count);
+    if (!done)
+        return 0;
+    at += *at == '\r' && dialect->newline == '\n' && at + 1 < cursor->end && at[1] == '\n';
+    *last = *at == dialect->newline;
+    if (!*last && (*at != dialect->separator || *at == ' ')) {
+        /* What ends the last number needs a closer look, so hand that number back. */
+        while (at > cursor->at && at[-1] != dialect->separator)
+            at--;
+        at--;
+        done--;
+    }
+    cursor->at = at + 1;
+    cursor->lines += *last;
+    if (!isnan(dialect->missing_number))
+        for (size_t i = 0; i < done; i++)
+            values[i] = values[i] == dialect->missing_number ? NAN : values[i];
+    return done;
+}
+
+static int store(const fd_text *text, const fd_role *role, const fd_field *field, double *values,
+                 fd_label *labels)
+{
+    fd_label label = {field->text.bytes, field->text.size | (field->escaped ? FD_ESCAPED : 0)};
+    if (role->is_seq)
+        labels[0] = label;
+    if (role->label >= 0)
+        labels[role->label] = label;
+    if (role->value < 0)
+        return 0;
+    if (fd_read_numeral(&text->dialect, field->text, &values[role->value]) < 0)
+        return -1;
+    return fd_refuse_infinity(text->selection->columns.value_names[role->value],
+                              values[role->value]);
+}
+
+static int ragged(const fd_text *text, size_t fields)
+{
+    const fd_text_header *header = &text->header;
+    bool titled = header->line.size && header->count == 1;
+    return fd_fail("the row has %zu cell%s, but %s %zu%s", fields, fields == 1 ? "" : "s",
+                   header->line.size ? "the header has" : "most rows have",
+                   header->count + header->padded,
+                   titled ? "; if that is a title above bare rows, give --no-header" : "");
+}
+
+/* Empty fields past the last column are trailing separators. */
+static fd_row_kind read_fields(const fd_text *text, fd_cursor *cursor, double *values,
+                               fd_label *labels)
+{
+    size_t column = 0, count = text->header.count, surplus = 0;
+    bool filled = false, escaped = false;
+    fd_field field = {0};
+    while (!field.last) {
+        const fd_role *role = &text->roles[FD_MIN(column, count)];
+        size_t done = role->run ? scan_run(&text->dialect, cursor, values + role->value, role->run,
+                                           &field.last)
+                                : 0;
+        if (done) {
+            column += done;
+            filled = true;
+            field.text.size = 1;
+            continue;
+        }
+        int status = fd_next_field(&text->dialect, cursor, &field);
+        if (status == 0)
+            return FD_ROW_INCOMPLETE;
+        if (status < 0 || store(text, role, &field, values, labels) < 0)
+            return in_column(text, column);
+        filled |= field.text.size > 0;
+        escaped |= field.escaped;
+        surplus += column++ >= count && field.text.size;
+    }
+    if (!filled)
+        return FD_ROW_BLANK;
+    /* Where every row ends with a separator, one that ends a column early is short of a cell. */
+    if (column < count || surplus || (text->header.padded && column == count && !field.text.size))
+        return ragged(text, column);
+    return escaped ? FD_ROW_ESCAPED : FD_ROW_READ;
+}
+
+static bool equals_name(fd_label text, const char *name)
+{
+    return text.size == strlen(name) && strncasecmp(text.bytes, name, text.size) == 0;
+}
+
+/* A header of numbers with another grid, or in another order, shows only in its labels. */
+static bool repeats_label_names(const fd_text *text, const fd_label *labels, const double *values)
+{
+    const fd_selection *selection = text->selection;
+    size_t named = 0;
+    for (size_t i = 0; i < selection->columns.labels; i++) {
+        size_t from = selection->label_from[i];
+        if (from != FD_NO_COLUMN && !equals_name(labels[i], text->header.names[from]))
+            return false;
+        named += from != FD_NO_COLUMN;
+    }
+    for (size_t i = 0; named && i < selection->columns.values; i++)
+        if (isnan(values[i]) || (i && values[i] == values[i - 1]))
+            return false;
+    return named;
+}
+
+static bool is_line(const fd_text *text, const fd_cursor *cursor, fd_label line)
+{
+    return line.size && *cursor->at == *line.bytes &&
+           (size_t)(cursor->end - cursor->at) >= line.size &&
+           memcmp(cursor->at, line.bytes, line.size) == 0 &&
+           fd_line_at(&text->dialect, cursor).size == line.size;
+}
+
+/* Does a row that could not be read start with one of our names, and hold another or be ours? */
+static bool is_other_header(const fd_text *text, fd_cursor cursor)
+{
+    const fd_text_header *header = &text->header;
+    size_t known = 0, fields = 0;
+    for (fd_field field = {0}; !field.last && fields < FD_FIELDS_READ; fields++) {
+        double number;
+        if (fd_next_field(&text->dialect, &cursor, &field) <= 0)
+            return false;
+        if (fields == 0 && equals_name(field.text, "seq"))
+            return true;
+        if (fd_readings(field.text, &number))
+            continue;
+        for (size_t i = 0; i < header->count; i++)
+            if (equals_name(field.text, header->names[i])) {
+                known++;
+                break;
+            }
+    }
+    return header->line.size && 2 * known > fields;
+}
+
+/* A row that could not be read may be no row at all. */
+static fd_row_kind explain(const fd_text *text, fd_cursor *cursor)
+{
+    fd_label line = fd_line_at(&text->dialect, cursor);
+    fd_cursor next = *cursor;
+    if (!fd_skip_line(&text->dialect, &next))
+        return FD_ROW_INCOMPLETE;
+    if (fd_refuse_error_mark(line) < 0)
+        return FD_ROW_BAD;
+    char reason[FD_MESSAGE_SIZE];
+    memcpy(reason, fd_error(), strlen(fd_error()) + 1);
+    fd_cursor fields = *cursor;
+    fd_sample_row row;
+    bool remark =
+        fd_starts_with(line, "# ") ||
+        (fd_starts_with(line, "#") && (fd_measure_row(&text->dialect, &fields, &row) <= 0 ||
+                                       2 * row.filled <= text->header.count));
+    if ((remark && !fd_starts_with(line, "#N/A")) || (line.size == 1 && *line.bytes == '\x1a')) {
+        *cursor = next;
+        return FD_ROW_COMMENT;
+    }
+    if (fd_starts_encoded(line) || is_other_header(text, *cursor))
+        return FD_ROW_NEW_FILE;
+    return fd_fail("%s", reason);
+}
+
+fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values, fd_label *labels)
+{
+    fd_cursor after = *cursor;
+    fd_row_kind kind = read_fields(text, &after, values, labels);
+    if (kind == FD_ROW_INCOMPLETE)
+        return kind;
+    fd_label start = {cursor->at, (size_t)(after.at - cursor->at)};
+    if (is_line(text, cursor, text->header.line) || is_line(text, cursor, text->header.title) ||
+        (*cursor->at == '\xef' && fd_starts_with(start, "\xef\xbb\xbf")) ||
+        (kind == FD_ROW_READ && text->numeric_names && repeats_label_names(text, labels, values)))
+        return FD_ROW_NEW_FILE;
+    if (kind == FD_ROW_BAD)
+        return explain(text, cursor);
+    if (*cursor->at == '#' && text->header.count == 1 && fd_refuse_error_mark(start) < 0)
+        return FD_ROW_BAD;
+    if (start.size > FD_MAX_LINE)
+        return fd_fail("a line is longer than the limit of %d bytes", FD_MAX_LINE);
+    *cursor = after;
+    return kind;
+}

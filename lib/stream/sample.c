@@ -1,0 +1,244 @@
+/* Looks at the start of a file for its line endings, its separator and where its table begins. */
+#include "stream/dialect.h"
+
+#include <string.h>
+
+enum { SAMPLE_BYTES = 1 << 16, LEAST_ROWS = 6 };
+
+#define SIGN(bytes)                                                                                \
+    {                                                                                              \
+        bytes, sizeof(bytes) - 1                                                                   \
+    }
+
+static int refuse_other_formats(const fd_source *source)
+{
+    static const char utf16[] = "UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8";
+    static const struct {
+        fd_label magic;
+        const char *what;
+    } formats[] = {
+        {SIGN("\xff\xfe\0\0"), "UTF-32 text; convert it with: iconv -f UTF-32 -t UTF-8"},
+        {SIGN("\xff\xfe"), utf16},
+        {SIGN("\xfe\xff"), utf16},
+        {SIGN("\x1f\x8b"), "compressed with gzip; pipe it through: gzip -dc"},
+        {SIGN("BZh91AY"), "compressed with bzip2; pipe it through: bzip2 -dc"},
+        {SIGN("\xfd"
+              "7zXZ"),
+         "compressed with xz; pipe it through: xz -dc"},
+        {SIGN("\x28\xb5\x2f\xfd"), "compressed with zstd; pipe it through: zstd -dc"},
+        {SIGN("PK\3\4"), "an xlsx workbook or a zip archive; save it as CSV, or convert it with: "
+                         "in2csv, ssconvert or unzip -p"},
+        {SIGN("\xd0\xcf\x11\xe0"), "an xls workbook; save it as CSV, or convert it with: in2csv"},
+        {SIGN("fdhmm-model\t"), "a model, not data; a model is given with -m"},
+    };
+    const char *bytes = source->bytes, *what = NULL;
+    for (size_t i = 0; i < FD_COUNT(formats) && !what; i++)
+        if (source->size >= formats[i].magic.size &&
+            memcmp(bytes, formats[i].magic.bytes, formats[i].magic.size) == 0)
+            what = formats[i].what;
+    if (!what && source->size >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3])
+        what = "UTF-16 text; convert it with: iconv -f UTF-16LE -t UTF-8";
+    if (!what && source->size >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3])
+        what = "UTF-16 text; convert it with: iconv -f UTF-16BE -t UTF-8";
+    size_t glance = FD_MIN(source->size, (size_t)FD_FIELDS_READ);
+    const char *zero = memchr(bytes, '\0', glance), *newline = memchr(bytes, '\n', glance);
+    if (!what && zero && (!newline || zero < newline) && (source->size >= 4 || source->ended))
+        what = "neither text nor a stream: its first line holds a zero byte";
+    return what ? fd_fail("%s: this is %s", source->name, what) : 0;
+}
+
+/* Old Macintosh programs end lines with a carriage return alone. */
+static char find_newline(const fd_cursor *text)
+{
+    const char *end = text->at + FD_MIN((size_t)(text->end - text->at), (size_t)FD_MAX_LINE);
+    bool quoted = false;
+    for (const char *at = text->at; at < end && *at != '\n'; at++) {
+        quoted ^= *at == '"';
+        if (*at == '\r' && !quoted && at + 1 < end && at[1] != '\r' && at[1] != '\n')
+            return memchr(at, '\n', FD_MIN((size_t)(end - at), (size_t)SAMPLE_BYTES)) ? '\n' : '\r';
+    }
+    return '\n';
+}
+
+int fd_measure_row(const fd_dialect *dialect, fd_cursor *cursor, fd_sample_row *row)
+{
+    *row = (fd_sample_row){.cursor = *cursor};
+    for (fd_field field = {0}; !field.last;) {
+        int status = fd_next_field(dialect, cursor, &field);
+        if (status <= 0)
+            return status;
+        if (++row->width > FD_MAX_COLUMNS)
+            return fd_fail("more columns than the limit of %d", FD_MAX_COLUMNS);
+        if (!field.text.size)
+            continue;
+        row->extent = row->width;
+        double value;
+        if (row->filled++ < FD_FIELDS_READ && !fd_is_missing(dialect, field.text))
+            ++*(fd_readings(field.text, &value) ? &row->numbers : &row->words);
+    }
+    return 1;
+}
+
+/* The table's width is the one that accounts for the most rows, and failing that the last. */
+static void find_width(fd_sample *sample)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < sample->rows; i++) {
+        size_t votes = 0, extent = 0;
+        for (const fd_sample_row *row = sample->row; row < sample->row + sample->rows; row++)
+            if (row->width == sample->row[i].width) {
+                votes += row->numbers >= row->words ? 4 : 1;
+                extent = FD_MAX(extent, row->extent);
+            }
+        if (votes >= most) {
+            most = votes;
+            sample->width = sample->row[i].width;
+            sample->extent = extent;
+        }
+    }
+}
+
+/* Splits the first rows at one separator. A malformed row counts as a word. */
+static void survey(const fd_dialect *dialect, fd_cursor cursor, size_t most, fd_sample *sample)
+{
+    sample->rows = sample->width = sample->extent = sample->first = 0;
+    sample->comment.at = NULL;
+    while (cursor.at < cursor.end && sample->rows < most) {
+        fd_sample_row *row = &sample->row[sample->rows];
+        if (sample->rows >= LEAST_ROWS && cursor.at - sample->row[0].cursor.at > SAMPLE_BYTES)
+            break;
+        fd_cursor start = cursor;
+        bool comment = *cursor.at == '#' &&
+                       (!sample->rows || fd_starts_with(fd_line_at(dialect, &cursor), "# "));
+        int status = comment ? -1 : fd_measure_row(dialect, &cursor, row);
+        if (status < 0) {
+            *row = (fd_sample_row){start, 1, 1, !comment, 0, 1};
+            cursor = start;
+            status = fd_skip_line(dialect, &cursor);
+        }
+        if (!status)
+            break;
+        if (comment && !sample->rows)
+            sample->comment = start;
+        sample->rows += row->filled > 0;
+    }
+    find_width(sample);
+}
+
+/* How much of the sample a separator turns into rows of numbers. */
+static size_t merit(const fd_sample *sample)
+{
+    size_t split = 0, numbers = 0;
+    for (const fd_sample_row *row = sample->row; row < sample->row + sample->rows; row++)
+        if (row->width >= 2) {
+            split++;
+            numbers += row->numbers;
+        }
+    return sample->width >= 2 ? 1 + numbers : split && !sample->row[0].numbers && numbers;
+}
+
+/* Tabs and semicolons rarely fall by chance in every row. Commas and spaces often do. */
+static void choose_separator(fd_dialect *dialect, fd_cursor text, fd_sample *sample)
+{
+    size_t best = 0, span = FD_MIN((size_t)(text.end - text.at), (size_t)FD_MAX_LINE);
+    char chosen = '\t';
+    for (const char *candidate = "\t;,| "; *candidate && (*candidate != ' ' || best < 2);
+         candidate++) {
+        dialect->separator = *candidate;
+        if (!memchr(text.at, *candidate, FD_MIN(span, (size_t)FD_MAX_LABEL)))
+            continue;
+        survey(dialect, text, FD_SAMPLE_ROWS, sample);
+        if (strchr("\t;", *candidate) && sample->width >= 2 &&
+            sample->row[0].width == sample->width && sample->row[0].extent >= 2)
+            return;
+        if (merit(sample) > best) {
+            best = merit(sample);
+            chosen = *candidate;
+        }
+    }
+    dialect->separator = chosen;
+    survey(dialect, text, FD_SAMPLE_ROWS, sample);
+}
+
+static bool is_title(const fd_sample *sample, const fd_sample_row *row)
+{
+    const fd_sample_row *next = row + 1;
+    if (row->numbers > row->words || row->words == 0)
+        return false;
+    if (row->extent > sample->width || 2 * row->filled < sample->extent)
+        return true;
+    if (row->extent >= sample->extent)
+        return false;
+    /* R leaves the row names out of the header, but then data comes next. */
+    return row->extent + 1 < sample->extent || !next->numbers || row->width == sample->width;
+}
+
+/* Is there a row of data, and does the row above it bear out its width? */
+static bool is_enough(const fd_sample *sample, const fd_read_options *options)
+{
+    if (sample->rows == 1)
+        return options->header == FD_HEADER_ABSENT && sample->row[0].numbers;
+    for (const fd_sample_row *row = sample->row + 1; row < sample->row + sample->rows; row++) {
+        bool agrees = row->width == row[-1].width || row->width == row[-1].width + 1 ||
+                      row->extent == row[-1].extent;
+        bool is_data = row->numbers || row->words < row->width;
+        if (agrees && is_data && (row->width > 1 || !row->words) && !is_title(sample, row))
+            return true;
+    }
+    return sample->rows >= FD_SAMPLE_ROWS / 2;
+}
+
+/* Waits for the end of another line, or of the file. */
+static int wait_for_line(fd_source *source, size_t *seen)
+{
+    while (!source->ended && *seen <= FD_MAX_LINE) {
+        const char *fresh = source->bytes + *seen;
+        size_t size = source->size - *seen;
+        *seen = source->size;
+        if (memchr(fresh, '\n', size) || memchr(fresh, '\r', size))
+            break;
+        if (refuse_other_formats(source) < 0 || fd_source_need(source, *seen + 1) < 0)
+            return -1;
+    }
+    /* Taking all that has come keeps the number of looks small however the bytes arrive. */
+    return fd_source_gather(source, FD_MAX(2 * source->size, (size_t)SAMPLE_BYTES));
+}
+
+static fd_cursor text_at_hand(const fd_source *source)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t size = FD_MIN(source->size, (size_t)3 * FD_MAX_LINE);
+    fd_cursor text = {source->bytes, source->bytes + size, source->ended && size == source->size,
+                      0};
+    if (fd_starts_with((fd_label){text.at, size}, byte_order_mark))
+        text.at += strlen(byte_order_mark);
+    return text;
+}
+
+int fd_take_sample(fd_source *source, fd_dialect *dialect, fd_sample *sample)
+{
+    for (size_t seen = 0;;) {
+        if (wait_for_line(source, &seen) < 0 || refuse_other_formats(source) < 0)
+            return -1;
+        fd_cursor text = text_at_hand(source);
+        dialect->newline = find_newline(&text);
+        fd_cursor first = {text.at, text.at + FD_MIN(text.end - text.at, FD_MAX_LINE + 1), false,
+                           0};
+        if (fd_line_at(dialect, &first).size > FD_MAX_LINE)
+            return fd_fail("%s:1: a line is longer than the limit of %d bytes", source->name,
+                           FD_MAX_LINE);
+        /* What our own filters write needs no second look, nor a wait for its first row. */
+        dialect->separator = '\t';
+        if (fd_starts_with((fd_label){text.at, (size_t)(text.end - text.at)}, "seq\t")) {
+            survey(dialect, text, 1, sample);
+            if (sample->rows)
+                return 0;
+        }
+        choose_separator(dialect, text, sample);
+        if (source->ended || seen > FD_MAX_LINE || is_enough(sample, source->options))
+            break;
+    }
+    while (sample->first + 1 < sample->rows && is_title(sample, &sample->row[sample->first]))
+        sample->first++;
+    return 0;
+}
