@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-int fd_refuse_infinity(const char *name, double value)
+int fd_check_finite(const char *name, double value)
 {
     if (!isinf(value) || (value < 0 && strncasecmp(name, "logb:", strlen("logb:")) == 0))
         return 0;
@@ -58,7 +58,7 @@ static int store(const fd_text *text, const fd_role *role, const fd_field *field
         return 0;
     if (fd_read_numeral(&text->dialect, field->text, &values[role->value]) < 0)
         return -1;
-    return fd_refuse_infinity(text->selection->columns.value_names[role->value],
+    return fd_check_finite(text->selection->columns.value_names[role->value],
                               values[role->value]);
 }
 

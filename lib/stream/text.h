@@ -61,7 +61,7 @@ typedef enum {
 fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values, fd_label *labels);
 
 /* Fails unless value is finite, or is the log of zero in a logb: column. */
-int fd_refuse_infinity(const char *name, double value);
+int fd_check_finite(const char *name, double value);
 /* Is this the start of a stream in another encoding? */
 bool fd_starts_encoded(fd_label bytes);
 
