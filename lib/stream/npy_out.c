@@ -68,10 +68,10 @@ static int write_header(fd_writer *writer)
     size_t values = writer->columns.values, points = common_points(&writer->columns);
     char shape[80], header[HEADER_SIZE];
     if (points > 1 && points < values)
-        snprintf(shape, sizeof shape, "(%" PRIu64 ", %zu, %zu)}", state->rows, values / points,
+        snprintf(shape, sizeof shape, "(%" PRIu64 ", %zu, %zu), }", state->rows, values / points,
                  points);
     else
-        snprintf(shape, sizeof shape, "(%" PRIu64 ", %zu)}", state->rows, values);
+        snprintf(shape, sizeof shape, "(%" PRIu64 ", %zu), }", state->rows, values);
     format_header(writer, shape, header);
     if (pwrite(state->descriptor, header, HEADER_SIZE, state->start) != HEADER_SIZE)
         return fd_fail("%s: %s", state->name, strerror(errno));
