@@ -209,10 +209,8 @@ static bool binary_ready(void *state, fd_source *source)
 {
     fd_binary_mark mark;
     size_t size;
-    int status = fd_source_gather(source, sizeof mark);
-    if (status > 0)
-        status = measure(state, source, &mark, &size) ? -1 : fd_source_gather(source, size);
-    return status || source->ended;
+    return source->ended || (source->size >= sizeof mark &&
+                             (measure(state, source, &mark, &size) || source->size >= size));
 }
 
 const fd_decoder fd_binary_decoder = {

@@ -201,7 +201,8 @@ static int write_names(fd_arena *arena, const member *members, size_t count, con
             text += point->family.size;
             *text++ = ':';
         }
-        text += fd_format_number(point->position, 0, text) + 1;
+        text += fd_format_number(point->position, 0, text);
+        *text++ = '\0';
     }
     return text ? 0 : -1;
 }

@@ -217,7 +217,7 @@ static bool npy_ready(void *opaque, fd_source *source)
 {
     const npy_state *array = opaque;
     return array->rows_read == array->rows ||
-           fd_source_gather(source, array->width * array->item_size) || source->ended;
+           source->size >= array->width * array->item_size || source->ended;
 }
 
 const fd_decoder fd_npy_decoder = {

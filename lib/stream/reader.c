@@ -208,8 +208,7 @@ int fd_label_number(const fd_reader *reader, const fd_block *block, size_t row, 
                     double *value)
 {
     fd_label label = block->labels[row * reader->columns.labels + column];
-    if (fd_read_numeral(dialect_of(reader), label, value) == 0 &&
-        fd_check_finite("", *value) == 0)
+    if (fd_read_numeral(dialect_of(reader), label, value) == 0 && fd_check_finite("", *value) == 0)
         return 0;
     return fd_fail_at(block, row, "column %s: %s", reader->columns.label_names[column], fd_error());
 }

@@ -58,8 +58,7 @@ static int store(const fd_text *text, const fd_role *role, const fd_field *field
         return 0;
     if (fd_read_numeral(&text->dialect, field->text, &values[role->value]) < 0)
         return -1;
-    return fd_check_finite(text->selection->columns.value_names[role->value],
-                              values[role->value]);
+    return fd_check_finite(text->selection->columns.value_names[role->value], values[role->value]);
 }
 
 static int ragged(const fd_text *text, size_t fields)

@@ -43,7 +43,8 @@ static int name_nameless(chooser *self)
     for (size_t i = 0; i < self->count; i++) {
         self->names[self->picked[i]] = self->grid[self->picked[i]] = text;
         double position = i ? (double)i / (double)(self->count - 1) : 0;
-        text += fd_format_number(position, 0, text) + 1;
+        text += fd_format_number(position, 0, text);
+        *text++ = '\0';
     }
     for (size_t column = 0; column < self->heading->count; column++)
         if (!self->grid[column]) {

@@ -52,11 +52,6 @@ int fd_source_open(fd_source *source, const char *path, const fd_read_options *o
     source->regular = S_ISREG(status.st_mode);
     if (source->regular)
         try_mapping(source, status.st_size);
-#ifdef F_SETPIPE_SZ
-    /* A deep pipe lets the writer run on while a batch is parsed. A refusal only costs time. */
-    if (S_ISFIFO(status.st_mode))
-        fcntl(source->descriptor, F_SETPIPE_SZ, PIPE_CAPACITY);
-#endif
     return 0;
 }
 
@@ -88,6 +83,13 @@ static int read_once(fd_source *source)
     ssize_t got = read(source->descriptor, source->memory + used, source->capacity - used);
     if (got < 0)
         return errno == EINTR || errno == EAGAIN ? 0 : system_failure(source);
+#ifdef F_SETPIPE_SZ
+    /* A deep pipe lets bulk data run on while a batch is parsed. A refusal only costs time. */
+    if (got >= FIRST_CAPACITY / 2 && !source->deepened) {
+        fcntl(source->descriptor, F_SETPIPE_SZ, PIPE_CAPACITY);
+        source->deepened = true;
+    }
+#endif
     source->size += (size_t)got;
     source->ended = got == 0;
     return 0;

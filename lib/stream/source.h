@@ -24,7 +24,7 @@ typedef struct {
     bool regular;      /* never has to wait, so it may be scanned ahead */
     /* Private. */
     int descriptor;
-    bool owns_descriptor;
+    bool owns_descriptor, deepened;
     char *memory;
     size_t capacity, released;
     const fd_read_options *options;
@@ -63,7 +63,7 @@ typedef struct {
      */
     int (*read)(void *state, fd_source *source, fd_block *block);
     void (*close)(void *state);
-    /* Optional. Would `read` return without waiting? If absent, any byte at hand means yes. */
+    /* Optional. Do the bytes at hand suffice for `read`? If absent, any byte means yes. */
     bool (*ready)(void *state, fd_source *source);
 } fd_decoder;
 

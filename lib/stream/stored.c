@@ -156,8 +156,8 @@ static int refuse_infinities(const fd_selection *selection, fd_block *block)
         return 0;
     for (size_t row = 0; row < block->rows; row++)
         for (size_t i = 0; i < width; i++)
-            if (fd_check_finite(selection->columns.value_names[i],
-                                   block->values[row * width + i]) < 0)
+            if (fd_check_finite(selection->columns.value_names[i], block->values[row * width + i]) <
+                0)
                 return fail_in_cell(selection, block, row, i);
     return 0;
 }
