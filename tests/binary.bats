@@ -111,7 +111,7 @@ every_cut_fails() {
     close_to 0 raw text
     fd-grid -b text >binary
     fd-grid binary | cmp - text
-    fd-grid -b <text | fd-grid -b | fd-grid | cmp - text
+    fd-grid -b raw | fd-grid -b | fd-grid | cmp - text
 }
 
 @test "a binary file's bytes do not depend on pauses in the input" {
@@ -172,7 +172,7 @@ every_cut_fails() {
     refuses 'claims 8589934590 columns' lie
     { header 1 1 2 4294967295 && zeros 40; } >lie
     refuses 'claims 4294967295 bytes' lie
-    { header 1 1 4000000 130000000 && zeros 40; } >lie
+    { header 1 1 4000000 67000000 && zeros 40; } >lie
     refuses 'cut short' lie
     { header 1 1 2 12 && zeros 40; } >lie
     refuses 'does not hold 3 names' lie
