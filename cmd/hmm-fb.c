@@ -24,6 +24,9 @@ int main(int argc, char **argv)
     cli_parse(&command, argc, argv);
     cli_exclusive("filter lag loglik sample");
     cli_exclusive("score loglik sample");
+    cli_exclusive("sample memory");
+    if (!cli_given("filter") && !cli_given("lag"))
+        cli_exclusive("score memory");
     inferring.lagged |= cli_given("lag");
     inferring.seed = cli.seed;
     wanted.wants_distances = inferring.score;

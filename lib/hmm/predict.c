@@ -191,8 +191,6 @@ static int prepare(predictor *p)
     if (p->options.level > 0 && !(model->emission && model->emission->is_density))
         return fd_misuse("--level needs a model with a spread, such as one from -e student; this "
                          "one gives no bands");
-    if (fills && !model->emission)
-        return fd_misuse("--fill needs a model with an emission; this one has only a chain");
     if (p->options.contexts && fd_schedule_new(arena, model, p->options.contexts, &p->schedule) < 0)
         return -1;
     if (p->options.task == FD_AHEAD && model->by && !p->options.contexts)
