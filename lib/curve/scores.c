@@ -121,5 +121,5 @@ int fd_pca_write(fd_pca *pca, fd_pca_table which, fd_reader *reader, const fd_si
         table = (fd_table){1, basis->width, basis->mean, .value_names = pca->columns.value_names};
     if (which == FD_PCA_VARIANCE && tabulate_variances(pca, &table))
         return -1;
-    return fd_write_table(sink, &table);
+    return fd_write_table(sink, &table, 1);
 }

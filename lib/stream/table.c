@@ -1,15 +1,19 @@
 #include "stream/table.h"
 
-int fd_write_table(const fd_sink *sink, const fd_table *table)
+#include "stream/number.h"
+
+int fd_write_table(const fd_sink *sink, const fd_table *table, size_t sequence)
 {
     const char *names[] = {"seq", table->label_names[0], table->label_names[1]};
     fd_columns columns = {1, names, table->width, table->value_names};
     while (columns.labels < FD_COUNT(names) && names[columns.labels])
         columns.labels++;
-    if (sink->open(sink->context, &columns))
+    if (sequence == 1 && sink->open(sink->context, &columns))
         return -1;
+    char number[FD_NUMBER_SIZE];
+    fd_label seq = {number, fd_format_number((double)sequence, 0, number)};
     for (size_t row = 0; row < table->rows; row++) {
-        fd_label labels[FD_COUNT(names)] = {{"1", 1}};
+        fd_label labels[FD_COUNT(names)] = {seq};
         for (size_t i = 1; i < columns.labels; i++) {
             const char *text = table->labels[i - 1][row];
             labels[i] = (fd_label){text, strlen(text)};

@@ -1,4 +1,4 @@
-/* Small tables that a command makes up itself, written as streams of one sequence. */
+/* Small tables that a command makes up itself, each one sequence of a stream. */
 #ifndef FD_STREAM_TABLE_H
 #define FD_STREAM_TABLE_H
 
@@ -12,6 +12,7 @@ typedef struct {
     const char *const *labels[2];
 } fd_table;
 
-int fd_write_table(const fd_sink *sink, const fd_table *table);
+/* Sequence 1 opens the sink. Later ones must have the same columns. */
+int fd_write_table(const fd_sink *sink, const fd_table *table, size_t sequence);
 
 #endif
