@@ -68,6 +68,21 @@ typedef struct {
     const double *design, *penalty, *lambdas;
 } fd_penalised;
 
+enum { FD_PANEL = 64 };
+
+/*
+ * With e = point - centre, and 0 in its gaps, adds weight e to sums and weight e e' to the lower
+ * half of products, or its diagonal alone. All but the points are padded.
+ */
+typedef struct {
+    size_t rows, width;
+    const double *const *points;
+    const double *weights, *centre;
+    bool diagonal;
+    double *sums, *products;
+    double *work; /* two padded rows for each point, unless diagonal */
+} fd_scatter;
+
 #define FD_TRELLIS_FLOOR 0x1p-500
 
 /* Forward-backward on consecutive rows of one sequence. Arrays have padded rows. */
@@ -132,6 +147,22 @@ enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SH
        double *squares))                                                                           \
     /* True if any row is gappy. */                                                                \
     X(isa, bool, centre, (const fd_centring *centring))                                            \
+    /* out = (in - centre) factors in padded rows, with 0 in gaps; norms gets |out|^2. */          \
+    X(isa, void, standardise,                                                                      \
+      (const double *in, size_t rows, size_t width, const double *centre, const double *factors,   \
+       double *out, double *norms, bool *gappy))                                                   \
+    /* Each row's weighted squares about the centre; NaN if it has a gap. */                       \
+    X(isa, void, diagonal_squares,                                                                 \
+      (const double *in, size_t rows, size_t width, const double *centre, const double *weights,   \
+       double *squares))                                                                           \
+    /* |lower (x - centre)|^2 for the columns x of a width x FD_PANEL panel; work is as large. */  \
+    X(isa, void, whitened_squares,                                                                 \
+      (const double *panel, size_t width, const double *centre, const double *lower,               \
+       double *squares, double *work))                                                             \
+    X(isa, void, scatter, (const fd_scatter *scatter))                                             \
+    /* rows = lower^-1 rows, for n rows whose width is padded. */                                  \
+    X(isa, void, solve_rows,                                                                       \
+      (const double *lower, size_t n, size_t stride, double *rows, size_t width))                  \
     /* Any count, in place if out is in; within 2 ulp. exp gives 0 below the normal range. */      \
     X(isa, void, exp, (const double *in, double *out, size_t count))                               \
     X(isa, void, log, (const double *in, double *out, size_t count))                               \

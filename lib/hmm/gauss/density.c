@@ -1,0 +1,299 @@
+/* The passes over the data: log densities of a tile, and its share of the statistics. */
+#include "hmm/gauss/gauss.h"
+
+#include "num/linalg.h"
+#include "num/special.h"
+
+#include <math.h>
+#include <string.h>
+
+#define NEGLIGIBLE 1e-17 /* a posterior that adds nothing, and need not be paid for */
+
+/* A derived row is the scores, these, and then the directions where the form keeps them. */
+enum { OUTSIDE, OBSERVED, LOG_DET, UNKNOWNS, DERIVED };
+
+_Static_assert((int)FD_TILE == (int)FD_PANEL, "a tile is evaluated as one panel");
+
+static size_t derived_size(const fd_gauss_form *form)
+{
+    size_t directions = form->keeps_gaps ? form->dims * fd_padded(form->dims) : 0;
+    return form->frame.count ? form->dims + DERIVED + directions : 0;
+}
+
+/* A row's notes are its number of observed values, each state's u, and each log(1 + d^2 / df). */
+static size_t notes_size(const fd_model *model)
+{
+    const fd_gauss_model *self = model->parameters;
+    return 1 + (isfinite(self->df) ? 2 * model->states : 0);
+}
+
+fd_sizes fd_gauss_sizes(const fd_model *model)
+{
+    const fd_gauss_form *form = &((const fd_gauss_model *)model->parameters)->form;
+    size_t stride = fd_padded(form->dims);
+    size_t rows = fd_gauss_is_diagonal(form)
+                      ? stride
+                      : 3 * (size_t)FD_TILE * stride + fd_gauss_gap_work(form);
+    return (fd_sizes){.derived = derived_size(form),
+                      .notes = notes_size(model),
+                      .work = 3 * (size_t)FD_TILE * model->states + rows,
+                      .statistics = model->states * fd_gauss_statistics(form)};
+}
+
+static size_t count_observed(const double *row, size_t width)
+{
+    size_t observed = 0;
+    for (size_t j = 0; j < width; j++)
+        observed += !isnan(row[j]);
+    return observed;
+}
+
+int fd_gauss_derive(const fd_model *model, fd_tile *tile, double *derived)
+{
+    const fd_gauss_form *form = &((const fd_gauss_model *)model->parameters)->form;
+    size_t dims = form->dims, width = model->columns.values, size = derived_size(form);
+    if (size)
+        fd_frame_project(&form->frame, tile->values, tile->rows, derived, size, tile->work);
+    for (size_t row = 0; size && row < tile->rows; row++, derived += size) {
+        const double *values = tile->values + row * width;
+        double *facts = derived + dims, *work = tile->work;
+        facts[OBSERVED] = (double)(isnan(facts[OUTSIDE]) ? count_observed(values, width) : width);
+        if (!form->keeps_gaps || facts[OBSERVED] == (double)width || facts[OBSERVED] == 0)
+            continue;
+        fd_view view = fd_frame_condition(&form->frame, values, &work).view;
+        memcpy(derived, view.point, dims * sizeof *derived);
+        facts[OUTSIDE] = view.outside;
+        facts[LOG_DET] = view.log_det;
+        facts[UNKNOWNS] = (double)view.unknowns;
+        memcpy(facts + DERIVED, view.directions, view.unknowns * fd_padded(dims) * sizeof *facts);
+    }
+    return 0;
+}
+
+static const double *point_of(const fd_gauss_form *form, const fd_tile *tile, size_t row)
+{
+    return form->frame.count ? tile->derived + row * derived_size(form)
+                             : tile->values + row * form->dims;
+}
+
+static fd_view view_of(const fd_gauss_model *self, const fd_tile *tile, size_t row, double **work)
+{
+    const fd_frame *frame = &self->form.frame;
+    const double *point = point_of(&self->form, tile, row), *facts = point + self->form.dims;
+    if (!frame->count)
+        return fd_gauss_plain_view(self, point, work);
+    if (!self->form.keeps_gaps)
+        return fd_frame_condition(frame, tile->values + row * frame->width, work).view;
+    return (fd_view){
+        point,          facts + DERIVED, (size_t)facts[OBSERVED], (size_t)facts[UNKNOWNS],
+        facts[OUTSIDE], facts[LOG_DET]};
+}
+
+/* Squared distances and log determinants, each states x FD_TILE. */
+typedef struct {
+    double *squares, *log_dets;
+    size_t observed[FD_TILE];
+} measures;
+
+static void measure_diagonal(const fd_model *model, const fd_tile *tile, measures *m, double *work)
+{
+    (void)work;
+    const fd_gauss_model *self = model->parameters;
+    size_t dims = self->form.dims, stride = fd_padded(dims);
+    for (size_t k = 0; k < model->states; k++)
+        fd_kernels()->diagonal_squares(tile->values, tile->rows, dims, self->locations + k * stride,
+                                       self->precisions + k * stride, m->squares + k * FD_TILE);
+    for (size_t row = 0; row < tile->rows; row++) {
+        const double *x = tile->values + row * dims;
+        m->observed[row] = isnan(m->squares[row]) ? count_observed(x, dims) : dims;
+        for (size_t k = 0; k < model->states; k++) {
+            size_t at = k * FD_TILE + row;
+            m->log_dets[at] = self->log_dets[k];
+            if (m->observed[row] == dims)
+                continue;
+            m->squares[at] = 0;
+            for (size_t j = 0; j < dims; j++) {
+                double gap = x[j] - self->locations[k * stride + j];
+                if (isnan(x[j]))
+                    m->log_dets[at] -= log(self->covariances[k * dims + j]);
+                else
+                    m->squares[at] += gap * self->precisions[k * stride + j] * gap;
+            }
+        }
+    }
+}
+
+static void measure_gappy(const fd_model *model, const fd_tile *tile, size_t row, measures *m,
+                          double *work)
+{
+    fd_view view = view_of(model->parameters, tile, row, &work);
+    for (size_t k = 0; k < model->states; k++) {
+        double *scratch = work;
+        fd_completion completion = fd_gauss_complete(model->parameters, k, &view, &scratch);
+        m->squares[k * FD_TILE + row] = completion.square;
+        m->log_dets[k * FD_TILE + row] = completion.log_det;
+    }
+}
+
+static void measure_full(const fd_model *model, const fd_tile *tile, measures *m, double *work)
+{
+    const fd_gauss_model *self = model->parameters;
+    const fd_gauss_form *form = &self->form;
+    size_t dims = form->dims, stride = fd_padded(dims), width = model->columns.values;
+    double *panel = fd_carve(&work, dims * FD_TILE);
+    if (tile->rows < FD_TILE)
+        memset(panel, 0, dims * FD_TILE * sizeof *panel);
+    fd_transpose(point_of(form, tile, 0), tile->rows, dims,
+                 form->frame.count ? derived_size(form) : dims, panel, FD_TILE);
+    for (size_t k = 0; k < model->states; k++)
+        fd_kernels()->whitened_squares(panel, dims, self->locations + k * stride,
+                                       self->whiteners + k * dims * stride,
+                                       m->squares + k * FD_TILE, work);
+    double outer = form->frame.log_det + (double)(width - dims) * log(self->noise);
+    for (size_t row = 0; row < tile->rows; row++) {
+        const double *point = point_of(form, tile, row);
+        double outside = form->frame.count ? point[dims + OUTSIDE] / self->noise : 0;
+        m->observed[row] = form->frame.count        ? (size_t)point[dims + OBSERVED]
+                           : isnan(m->squares[row]) ? count_observed(point, dims)
+                                                    : dims;
+        for (size_t k = 0; k < model->states; k++) {
+            m->squares[k * FD_TILE + row] += outside;
+            m->log_dets[k * FD_TILE + row] = self->log_dets[k] + outer;
+        }
+        if (m->observed[row] > 0 && m->observed[row] < width)
+            measure_gappy(model, tile, row, m, work);
+    }
+}
+
+int fd_gauss_evaluate(const fd_model *model, fd_tile *tile, double *logs, double *distances)
+{
+    const fd_gauss_model *self = model->parameters;
+    size_t states = model->states, stride = fd_padded(states), size = notes_size(model);
+    double *work = tile->work, df = self->df;
+    measures m;
+    m.squares = fd_carve(&work, states * FD_TILE);
+    m.log_dets = fd_carve(&work, states * FD_TILE);
+    double *falls = fd_carve(&work, states * FD_TILE);
+    (fd_gauss_is_diagonal(&self->form) ? measure_diagonal : measure_full)(model, tile, &m, work);
+    for (size_t k = 0; isfinite(df) && k < states; k++) {
+        for (size_t at = k * FD_TILE; at < k * FD_TILE + tile->rows; at++)
+            falls[at] = 1 + m.squares[at] / df;
+        fd_kernels()->log(falls + k * FD_TILE, falls + k * FD_TILE, tile->rows);
+    }
+    for (size_t row = 0; row < tile->rows; row++, logs += stride) {
+        double *notes = tile->notes + row * size, observed = notes[0] = (double)m.observed[row];
+        for (size_t k = 0, at = row; k < states; k++, at += FD_TILE) {
+            double square = m.squares[at], fall = square;
+            if (isfinite(df)) {
+                notes[1 + k] = (df + observed) / (df + square);
+                notes[1 + states + k] = falls[at];
+                fall = (df + observed) * (df > 1e4 ? log1p(square / df) : falls[at]);
+            }
+            double value = self->fronts[m.observed[row]] - (m.log_dets[at] + fall) / 2;
+            logs[k] = observed == 0 ? 0 : square < INFINITY ? value : NAN;
+            if (distances)
+                distances[row * stride + k] = observed == 0 ? NAN : sqrt(square);
+        }
+    }
+    return 0;
+}
+
+static void add_points(const fd_gauss_model *self, size_t state, const double *const *points,
+                       const double *weights, size_t count, double *totals, double *work)
+{
+    size_t stride = fd_padded(self->form.dims);
+    fd_kernels()->scatter(&(fd_scatter){
+        count, self->form.dims, points, weights, self->locations + state * stride,
+        fd_gauss_is_diagonal(&self->form), totals + FD_TOTALS, totals + FD_TOTALS + stride, work});
+}
+
+/* The expected statistics of a row with gaps: its completion's, plus the spread around that. */
+static void add_gappy(const fd_gauss_model *self, size_t state, const fd_view *view, double weight,
+                      double u, double *totals, double *work)
+{
+    size_t dims = self->form.dims, stride = fd_padded(dims), count = view->unknowns;
+    fd_completion c = fd_gauss_complete(self, state, view, &work);
+    double *doubt = fd_gauss_doubt(self, view, &c, &work), inside = 0, whole = 0;
+    add_points(self, state, (const double *[]){c.point}, &(double){weight * u}, 1, totals, work);
+    for (size_t i = 0; i < count * stride; i++)
+        work[i] = weight * doubt[i];
+    fd_kernels()->multiply(&(fd_product){dims, count, dims, work, 1, stride, doubt, stride,
+                                         totals + FD_TOTALS + stride, stride, true});
+    if (!self->form.frame.count)
+        return;
+    fd_invert_lower(c.lower, count, stride);
+    for (size_t i = 0; i < count; i++) {
+        whole += fd_dot(c.lower + i * stride, c.lower + i * stride, i + 1);
+        inside += fd_dot(doubt + i * stride, doubt + i * stride, dims);
+    }
+    double unseen = (double)(self->form.frame.width - view->observed - count);
+    totals[FD_SUM_OUTSIDE] += weight * (u * c.outside + whole - inside + unseen * self->noise);
+}
+
+static void add_gappy_rows(const fd_model *model, const fd_tile *tile, const double *posterior,
+                           double *statistics)
+{
+    const fd_gauss_model *self = model->parameters;
+    size_t dims = self->form.dims, size = notes_size(model);
+    bool diagonal = fd_gauss_is_diagonal(&self->form);
+    for (size_t row = 0; row < tile->rows; row++, posterior += fd_padded(model->states)) {
+        const double *notes = tile->notes + row * size;
+        if (notes[0] == 0 || notes[0] == (double)model->columns.values)
+            continue;
+        double *work = tile->work;
+        fd_view view = diagonal ? (fd_view){0} : view_of(self, tile, row, &work);
+        for (size_t k = 0; k < model->states; k++) {
+            double *totals = statistics + k * fd_gauss_statistics(&self->form);
+            if (posterior[k] <= NEGLIGIBLE)
+                continue;
+            if (!diagonal)
+                add_gappy(self, k, &view, posterior[k], size > 1 ? notes[1 + k] : 1, totals, work);
+            for (size_t j = 0; diagonal && j < dims; j++)
+                if (isnan(tile->values[row * dims + j]))
+                    totals[FD_TOTALS + fd_padded(dims) + j] +=
+                        posterior[k] * self->covariances[k * dims + j];
+        }
+    }
+}
+
+/* Given the row, the expected log u is this minus log(1 + d^2 / df). */
+static double log_u_front(double df, double observed)
+{
+    return fd_digamma((df + observed) / 2) - log(df / 2);
+}
+
+void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *posterior,
+                         double *statistics)
+{
+    const fd_gauss_model *self = model->parameters;
+    const fd_gauss_form *form = &self->form;
+    size_t states = model->states, size = notes_size(model);
+    double width = (double)model->columns.values, weights[FD_TILE];
+    double front = form->learns_df ? log_u_front(self->df, width) : 0;
+    const double *points[FD_TILE];
+    for (size_t k = 0; k < states; k++) {
+        double *totals = statistics + k * fd_gauss_statistics(form), sums[FD_TOTALS] = {0};
+        size_t count = 0;
+        for (size_t row = 0; row < tile->rows; row++) {
+            const double *notes = tile->notes + row * size;
+            double weight = posterior[row * fd_padded(states) + k];
+            if (weight <= NEGLIGIBLE || notes[0] == 0)
+                continue;
+            bool whole = notes[0] == width;
+            weights[count] = size > 1 ? weight * notes[1 + k] : weight;
+            points[count] = point_of(form, tile, row);
+            sums[FD_WEIGHT] += weight;
+            sums[FD_SUM_U] += weights[count];
+            if (form->learns_df)
+                sums[FD_SUM_LOG_U] += weight * ((whole ? front : log_u_front(self->df, notes[0])) -
+                                                notes[1 + states + k]);
+            if (whole && form->frame.count)
+                sums[FD_SUM_OUTSIDE] += weights[count] * points[count][form->dims + OUTSIDE];
+            count += whole || fd_gauss_is_diagonal(form);
+        }
+        for (size_t i = 0; i < FD_TOTALS; i++)
+            totals[i] += sums[i];
+        add_points(self, k, points, weights, count, totals, tile->work);
+    }
+    add_gappy_rows(model, tile, posterior, statistics);
+}

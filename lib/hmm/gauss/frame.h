@@ -1,0 +1,70 @@
+/*
+ * The frame in which wide rows are modelled: one fixed Gaussian, learnt from all states together.
+ * With y = (x - centre) / units its covariance is F = I + sum (variance_i - 1) axis_i axis_i'.
+ * States differ only in the first `kept` scores, z_i = axis_i . y / sqrt(variance_i).
+ */
+#ifndef FD_HMM_GAUSS_FRAME_H
+#define FD_HMM_GAUSS_FRAME_H
+
+#include "curve/pca.h"
+#include "num/kernels.h"
+
+typedef struct {
+    size_t width, count, kept; /* count is 0 where there is no frame */
+    double *centre, *units;    /* width */
+    double *variances;         /* count, each at least 1 */
+    double *axes;              /* count x width, orthonormal */
+    /* What fd_frame_prepare adds. */
+    double *origin, *inverse_units; /* padded */
+    double *loadings;               /* width x padded count: the axes, transposed */
+    double *shrink, *excess;        /* 1 / sqrt(variance) and sqrt(variance - 1) */
+    double log_det;
+} fd_frame;
+
+/*
+ * A row as every state needs it. The missing values move its point along `unknowns` directions:
+ * under the frame, z = point + directions' w with w standard normal.
+ */
+typedef struct {
+    const double *point;
+    const double *directions; /* unknowns x padded kept */
+    size_t observed, unknowns;
+    double outside; /* the squared distance under the frame, less |point|^2 */
+    double log_det; /* of the frame's covariance on the observed columns */
+} fd_view;
+
+/* What conditioning on a row leaves behind, for questions about its missing columns. */
+typedef struct {
+    fd_view view;
+    double *lower, *cross, *amounts;
+} fd_conditioned;
+
+/* Takes the next `count` doubles of scratch. */
+static inline double *fd_carve(double **work, size_t count)
+{
+    double *taken = *work;
+    *work += fd_padded(count);
+    return taken;
+}
+
+/* From principal components under `weights`; what they leave out has variance `rest`. */
+int fd_frame_from_basis(fd_arena *arena, const fd_basis *basis, const double *weights, double rest,
+                        size_t kept, fd_frame *frame);
+int fd_frame_keys(fd_keys *keys, size_t width, fd_frame *frame);
+/* Doubles of scratch that any function below needs. */
+size_t fd_frame_work(const fd_frame *frame);
+
+/* Each row of out, `stride` apart, gets the kept scores and then `outside`; NaN if it has gaps. */
+void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, double *out,
+                      size_t stride, double *work);
+/* The curve with these scores and nothing outside them. */
+void fd_frame_curve(const fd_frame *frame, const double *scores, double *row);
+/* row NULL is wholly missing. The result lies in the scratch that it takes from *work. */
+fd_conditioned fd_frame_condition(const fd_frame *frame, const double *row, double **work);
+/* Of one missing column's y under the frame: its mean. */
+double fd_frame_expect(const fd_frame *frame, const fd_conditioned *given, size_t column);
+/* Its variance; `shared` gets its covariance with each kept score. work is `count` doubles. */
+double fd_frame_spread(const fd_frame *frame, const fd_conditioned *given, size_t column,
+                       double *shared, double *work);
+
+#endif

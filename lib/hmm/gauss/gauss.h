@@ -1,0 +1,119 @@
+/*
+ * The Gaussian and Student t emissions. A state has a location and a covariance over `dims`
+ * coordinates, which are the columns themselves or, for wide rows, the scores of a frame. Outside
+ * the scores all states have the frame's covariance times one `noise`. The t is that Gaussian with
+ * its whole covariance divided by a gamma variable u of mean 1.
+ */
+#ifndef FD_HMM_GAUSS_GAUSS_H
+#define FD_HMM_GAUSS_GAUSS_H
+
+#include "hmm/emission.h"
+#include "hmm/gauss/frame.h"
+
+#define FD_GAUSS_FLOOR 1e-8 /* the least variance, as a share of the data's */
+
+typedef enum { FD_SPHERICAL, FD_DIAGONAL, FD_FULL, FD_SHARED } fd_structure;
+
+/* What a fit does not change. */
+typedef struct {
+    fd_structure structure;
+    size_t rank; /* of the part that each state adds to a shared covariance; 0 is tied */
+    size_t dims;
+    fd_frame frame;
+    double *floors; /* the least variance of each coordinate, then of the noise under a frame */
+    bool learns_df;
+    bool keeps_gaps; /* gaps are common enough for derived rows to hold their directions */
+} fd_gauss_form;
+
+typedef struct {
+    fd_gauss_form form;
+    double df; /* infinite for the Gaussian */
+    double noise;
+    double *means;       /* states x columns */
+    double *covariances; /* states x dims x dims; states x dims where they are diagonal */
+    double *shared;      /* dims x dims */
+    /* What fd_gauss_refresh makes of those. Rows are padded. */
+    double *locations;
+    double *roots, *whiteners, *transposed; /* L with L L' = covariance, L^-1 and its transpose */
+    double *precisions;                     /* instead, where covariances are diagonal */
+    double *log_dets;
+    double *fronts; /* the log of the density's constant, by the number of observed values */
+    double *work;
+} fd_gauss_model;
+
+static inline bool fd_gauss_is_diagonal(const fd_gauss_form *form)
+{
+    return form->structure <= FD_DIAGONAL;
+}
+
+/* The numbers in one state's covariance. */
+static inline size_t fd_gauss_entries(const fd_gauss_form *form)
+{
+    return fd_gauss_is_diagonal(form) ? form->dims : form->dims * form->dims;
+}
+
+/*
+ * A state's statistics are these totals, then the sum of u (point - location) and the lower half
+ * of its products, in padded rows. Each is weighted by the posterior.
+ */
+enum { FD_WEIGHT, FD_SUM_U, FD_SUM_LOG_U, FD_SUM_OUTSIDE, FD_TOTALS = FD_PAD };
+
+static inline size_t fd_gauss_statistics(const fd_gauss_form *form)
+{
+    return FD_TOTALS + (1 + (fd_gauss_is_diagonal(form) ? 1 : form->dims)) * fd_padded(form->dims);
+}
+
+/* parameters.c */
+int fd_gauss_parse_structure(const char *text, fd_gauss_form *form);
+/* Once the form is known, makes room for what fd_gauss_refresh fills. */
+int fd_gauss_prepare(fd_model *model);
+/* Fails, giving the state, if a covariance is not positive definite. */
+int fd_gauss_refresh(const fd_model *model, size_t *state);
+int fd_gauss_keys(fd_model *model, fd_keys *keys);
+size_t fd_gauss_free_parameters(const fd_model *model, unsigned fixed);
+void fd_gauss_summarize(const fd_model *model, size_t state, fd_buffer *out);
+
+/* gaps.c */
+
+/* A row with gaps under one state: its likeliest completion, and the spread around that. */
+typedef struct {
+    double square, log_det; /* of the observed values: squared distance, log |covariance| */
+    double outside;         /* the completion's squared distance outside the scores */
+    double *point, *whitened;
+    double *lower; /* the Cholesky factor of the unknowns' precision, in rows like the point's */
+} fd_completion;
+
+size_t fd_gauss_gap_work(const fd_gauss_form *form);
+/* Without a frame. row NULL is wholly missing. These take their results' memory from *work. */
+fd_view fd_gauss_plain_view(const fd_gauss_model *self, const double *row, double **work);
+fd_completion fd_gauss_complete(const fd_gauss_model *self, size_t state, const fd_view *view,
+                                double **work);
+/* Rows j, one for each unknown, such that the point's covariance given the row is sum j j' / u. */
+double *fd_gauss_doubt(const fd_gauss_model *self, const fd_view *view,
+                       const fd_completion *completion, double **work);
+
+/* density.c */
+fd_sizes fd_gauss_sizes(const fd_model *model);
+int fd_gauss_derive(const fd_model *model, fd_tile *tile, double *derived);
+int fd_gauss_evaluate(const fd_model *model, fd_tile *tile, double *logs, double *distances);
+void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *posterior,
+                         double *statistics);
+
+/* update.c */
+int fd_gauss_update(fd_model *model, const double *statistics, const double *occupancy,
+                    unsigned fixed);
+bool fd_gauss_collapsed(const fd_model *model, const double *statistics, const double *occupancy);
+
+/* start.c */
+const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
+                            const fd_fit_options *options);
+int fd_gauss_start(fd_model *model, const void *form, fd_start *start);
+
+/* predict.c */
+void fd_gauss_sample(const fd_model *model, size_t state, double noise, fd_random *random,
+                     double *row, double *work);
+int fd_gauss_predict(const fd_model *model, size_t state, const double *row, fd_marginal *columns,
+                     double *work);
+double fd_gauss_tail(const fd_model *model, size_t state, double distance, size_t observed);
+
+#endif
