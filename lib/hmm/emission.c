@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-static const fd_emission *const emissions[] = {&fd_inverse, &fd_copula};
+static const fd_emission *const emissions[] = {&fd_inverse, &fd_gauss, &fd_student, &fd_copula};
 
 const fd_emission *fd_find_emission(const char *name)
 {
