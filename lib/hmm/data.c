@@ -199,6 +199,8 @@ void fd_data_touched(fd_data *data, size_t rows)
     list_stores(data, stores);
     for (size_t i = 0; i < STORES; i++)
         fd_store_release(stores[i]);
+    if (data->reader)
+        fd_reader_release(data->reader);
 }
 
 typedef struct {

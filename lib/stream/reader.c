@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct fd_reader {
     fd_arena arena;
@@ -170,6 +171,15 @@ bool fd_reader_ready(fd_reader *reader)
     if (reader->ended || *reader->failure || reader->source.regular)
         return true;
     return reader->stored.decoder ? fd_stored_ready(&reader->stored) : fd_text_ready(&reader->text);
+}
+
+void fd_reader_release(const fd_reader *reader)
+{
+    for (size_t i = 0; i <= reader->kept_count; i++) {
+        const fd_source *source = i < reader->kept_count ? &reader->kept[i] : &reader->source;
+        if (source->mapped)
+            madvise(source->memory, source->capacity, MADV_DONTNEED);
+    }
 }
 
 void fd_reader_close(fd_reader *reader)

@@ -40,6 +40,8 @@ fd_block fd_block_slice(const fd_block *block, const fd_columns *columns, size_t
 bool fd_reader_used_fallback(const fd_reader *reader);
 /* Would fd_read return without waiting for more input? */
 bool fd_reader_ready(fd_reader *reader);
+/* Lets all pages of mapped files leave memory. They can still be read. */
+void fd_reader_release(const fd_reader *reader);
 /* Is this label a spelling of "missing", the reader's own included? reader may be NULL. */
 bool fd_label_is_missing(const fd_reader *reader, fd_label label);
 /* A label of the last block read as a number, in its file's dialect; NaN if missing. */

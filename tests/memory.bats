@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# Data past --memory, and fits that are interrupted.
+
+load helpers
+load models
+
+peak_kilobytes() {
+    env time -f %M -o peak "$@" >out && cat peak
+}
+
+@test "a fit past its memory is the same, in every emission, from a file, a pipe and text" {
+    for length in 70 20000; do
+        three_states 20000 --seq-length $length >sim.tsv
+        fd-grid -b sim.tsv >sim.bin
+        for shape in '' '--metric h1 --by truth' '-e student' '--margins x:0=gaussian,x:2=gaussian'; do
+            read -ra options <<<"-q -k 2 --restarts 1 --max-iter 4 $shape"
+            hmm-bw "${options[@]}" sim.bin >roomy.model
+            hmm-bw "${options[@]}" --memory 64K sim.bin | cmp - roomy.model
+            hmm-bw "${options[@]}" --memory 64K sim.tsv | cmp - roomy.model
+            fd-grid -b sim.bin | hmm-bw "${options[@]}" --memory 1 | cmp - roomy.model
+        done
+    done
+}
+
+@test "smoothing past its memory is the same" {
+    three_states 50000 --seq-length 30000 >sim.tsv
+    hmm-bw -k 3 sim.tsv >fit.model
+    hmm-fb -m fit.model sim.tsv >roomy.tsv
+    hmm-fb -m fit.model --memory 16K -j 1 sim.tsv | cmp - roomy.tsv
+}
+
+@test "160 MB as one sequence stay under 40 MB with --memory 16M" {
+    need_native
+    env time -f %M true 2>/dev/null || skip "GNU time is not installed"
+    three_states 4000000 -b >sim.bin
+    fit=(hmm-bw -q -j 2 -k 3 --max-iter 1 --memory 16M)
+    holds 'peak < 40000' "peak=$(peak_kilobytes "${fit[@]}" sim.bin)"
+    holds 'peak < 40000' "peak=$(fd-grid -b sim.bin | peak_kilobytes "${fit[@]}")"
+    cp out fit.model
+    holds 'peak < 40000' "peak=$(peak_kilobytes hmm-fb -j 2 -b -m fit.model --memory 16M sim.bin)"
+}
+
+@test "the temporary file leaves nothing behind, and a bad TMPDIR is named" {
+    three_states 2000 >sim.tsv
+    mkdir spool
+    TMPDIR=spool hmm-bw -k 2 --memory 1K sim.tsv >fit.model
+    rmdir spool
+    TMPDIR=spool fails_with 1 'kept in spool: .*TMPDIR' hmm-bw -k 2 --memory 1K sim.tsv
+}
+
+@test "a killed fit carries on from its checkpoint to the same model" {
+    three_states 300 >sim.tsv
+    hmm-init -k 4 sim.tsv >start.model
+    hmm-bw -m start.model --tol 0 --max-iter 100000000 --checkpoint saved.model sim.tsv >killed.model 3>&- &
+    for ((tries = 0; tries < 600; tries++)); do
+        [ -e saved.model ] && break
+        sleep 0.05
+    done
+    kill -9 $!
+    hmm-bw -q -m saved.model --tol 0 --max-iter 5 --checkpoint last.model sim.tsv >resumed.model
+    hmm-bw -q -m start.model --tol 0 --max-iter $(($(key iterations saved.model) + 5)) sim.tsv | cmp - resumed.model
+    cmp last.model resumed.model
+}
