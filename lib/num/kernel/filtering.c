@@ -7,25 +7,35 @@
 
 #define TRUSTED 0x1p-400
 
+enum { PANEL = 8 };
+
+/* Some vectors of a row's predicted chances. */
+INLINE void predict_panel(const double *previous, const double *matrix, size_t states,
+                          size_t vectors, double *predicted)
+{
+    vector sums[PANEL];
+    UNROLLED (size_t j = 0; j < vectors; j++)
+        sums[j] = splat(previous[0]) * load(matrix + j * LANES);
+    for (size_t i = 1; i < states; i++)
+        UNROLLED (size_t j = 0; j < vectors; j++)
+            sums[j] += splat(previous[i]) * load(matrix + i * fd_padded(states) + j * LANES);
+    UNROLLED (size_t j = 0; j < vectors; j++)
+        store(predicted + j * LANES, sums[j]);
+}
+
 /* One row, whose states fill `span` lanes. Returns its total, or 0 if it needs logs. */
 INLINE double filter_row(const double *matrix, const double *emissions, size_t states, size_t span,
                          double *predicted, double *filtered)
 {
-    size_t stride = fd_padded(states);
-    const double *previous = filtered - stride;
+    size_t done = 0;
+    UNROLLED (size_t vectors = PANEL; vectors > 0; vectors /= 2)
+        for (; done + (vectors - 1) * LANES < span; done += vectors * LANES)
+            predict_panel(filtered - fd_padded(states), matrix + done, states, vectors,
+                          predicted + done);
     vector total = splat(0), least = splat(1);
     for (size_t k = 0; k < span; k += LANES) {
-        vector sums[2] = {0};
-        size_t i = 0;
-        for (; i + 1 < states; i += 2)
-            UNROLLED (size_t half = 0; half < 2; half++)
-                sums[half] += splat(previous[i + half]) * load(matrix + (i + half) * stride + k);
-        if (i < states)
-            sums[0] += splat(previous[i]) * load(matrix + i * stride + k);
-        vector sum = sums[0] + sums[1];
-        store(predicted + k, sum);
-        least = smaller(least, choose(first_lanes(states - k), sum, splat(1)));
-        total += sum * load(emissions + k);
+        least = smaller(least, choose(first_lanes(states - k), load(predicted + k), splat(1)));
+        total += load(predicted + k) * load(emissions + k);
     }
     total = across(plus, total);
     if (!(across(smaller, least)[0] >= TRUSTED && total[0] > 0))

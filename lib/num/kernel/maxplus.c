@@ -9,79 +9,88 @@
 /* Scores are brought back to 0 only once they have sunk this far, off the recursion's path. */
 #define SUNK (-256.0)
 
-enum { PANEL = 4 };
+enum { PANEL = 8 };
 
-/* The best ways into `vectors` vectors of states; a lone vector splits the origins instead. */
-INLINE void best_ways(const double *previous, const double *matrix, size_t states, size_t vectors,
-                      vector *best)
+/* What `larger` gives, in the one instruction that compilers do not find for it. */
+INLINE vector maximum(vector a, vector b)
 {
-    size_t stride = fd_padded(states), split = vectors == 1 ? 2 : 1;
-    vector other = splat(-INFINITY);
+#if LANES == 8
+    return _mm512_max_pd(a, b);
+#elif LANES == 4
+    return _mm256_max_pd(a, b);
+#elif defined(__SSE2__)
+    return _mm_max_pd(a, b);
+#else
+    return larger(a, b);
+#endif
+}
+
+typedef struct {
+    const double *previous; /* or NULL, and then the matrix is the start */
+    const double *matrix, *logs;
+    double *scores;
+    size_t states;
+} step;
+
+/* Some vectors of one row's scores, from state `k` on. Returns their largest. */
+INLINE vector score_panel(step s, vector high, size_t k, size_t vectors)
+{
+    size_t stride = fd_padded(s.states);
+    const double *ways = s.matrix + k;
+    vector best[PANEL], top = splat(-INFINITY);
     UNROLLED (size_t j = 0; j < vectors; j++)
-        best[j] = splat(previous[states - 1]) + load(matrix + (states - 1) * stride + j * LANES);
-    for (size_t i = 0; i + 1 < states; i += split, matrix += split * stride) {
+        best[j] = splat(s.previous ? s.previous[0] : 0) + load(ways + j * LANES);
+    for (size_t i = 1; s.previous && i < s.states; i++)
         UNROLLED (size_t j = 0; j < vectors; j++)
-            best[j] = larger(best[j], splat(previous[i]) + load(matrix + j * LANES));
-        if (split == 2)
-            other = larger(other, splat(previous[i + 1]) + load(matrix + stride));
+            best[j] = maximum(best[j], splat(s.previous[i]) + load(ways + i * stride + j * LANES));
+    UNROLLED (size_t j = 0; j < vectors; j++, k += LANES) {
+        vector score = best[j] + (load_first(s.logs + k, s.states - k) - high);
+        store(s.scores + k, score);
+        top = maximum(score, top);
     }
-    if (split == 2)
-        best[0] = larger(best[0], other);
+    return top;
 }
 
 /* One row, whose states fill `span` lanes. False if no path reaches it. */
-INLINE bool score_row(const double *previous, const double *matrix, const double *logs,
-                      size_t states, size_t span, double *scores)
+INLINE bool score_row(step s, size_t span)
 {
-    vector high = splat(-INFINITY), top = splat(-INFINITY), best[PANEL];
-    for (size_t k = 0; k < span; k += LANES)
-        high =
-            larger(high, choose(first_lanes(states - k), load_first(logs + k, states - k), high));
-    high = across(larger, high);
-    for (size_t k = 0; k < span;) {
-        size_t vectors = previous && k + (PANEL - 1) * (size_t)LANES < span ? PANEL : 1;
-        if (!previous)
-            best[0] = load(matrix + k);
-        else if (vectors == PANEL)
-            best_ways(previous, matrix + k, states, PANEL, best);
-        else
-            best_ways(previous, matrix + k, states, 1, best);
-        for (size_t j = 0; j < vectors; j++, k += LANES) {
-            vector score = best[j] + (load_first(logs + k, states - k) - high);
-            store(scores + k, score);
-            top = larger(score, top);
-        }
-    }
-    top = across(larger, top);
+    vector high = splat(-INFINITY), top = splat(-INFINITY);
+    size_t k = 0;
+    for (; k + LANES < span; k += LANES)
+        high = maximum(high, load(s.logs + k));
+    high = choose(first_lanes(s.states - k), maximum(high, load_first(s.logs + k, s.states - k)),
+                  high);
+    high = across(maximum, high);
+    k = 0;
+    UNROLLED (size_t vectors = PANEL; vectors > 0; vectors /= 2)
+        for (; k + (vectors - 1) * LANES < span; k += vectors * LANES)
+            top = maximum(top, score_panel(s, high, k, vectors));
+    top = across(maximum, top);
     if (top[0] < SUNK)
-        for (size_t k = 0; k < span; k += LANES)
-            store(scores + k, load(scores + k) - top);
+        for (k = 0; k < span; k += LANES)
+            store(s.scores + k, load(s.scores + k) - top);
     return high[0] > -INFINITY && top[0] > -INFINITY;
 }
 
 INLINE size_t score_rows(fd_lattice l, size_t rows, const double *logs, size_t span)
 {
     size_t stride = fd_padded(l.states), row = 0;
-    if (!l.previous) {
-        if (!score_row(NULL, l.start, logs, l.states, span, l.scores))
-            return 0;
-        l.previous = l.scores;
-        row++;
-    }
-    for (; row < rows; row++) {
-        const double *matrix = l.forward + l.contexts[row] * l.states * stride;
-        double *scores = l.scores + row * stride;
-        if (!score_row(l.previous, matrix, logs + row * l.states, l.states, span, scores))
+    step s = {l.previous, l.start, logs, l.scores, l.states};
+    for (; row < rows; row++, s.previous = s.scores, s.scores += stride, s.logs += l.states) {
+        if (s.previous)
+            s.matrix = l.forward + l.contexts[row] * l.states * stride;
+        if (!score_row(s, span))
             break;
-        l.previous = scores;
     }
     return row;
 }
 
 size_t KERNEL(score_paths)(const fd_lattice *lattice, size_t rows, const double *logs)
 {
-    return lattice->states <= LANES ? score_rows(*lattice, rows, logs, LANES)
-                                    : score_rows(*lattice, rows, logs, lattice->states);
+    UNROLLED (size_t span = LANES; span <= 2 * (size_t)LANES; span += LANES)
+        if (lattice->states <= span)
+            return score_rows(*lattice, rows, logs, span);
+    return score_rows(*lattice, rows, logs, lattice->states);
 }
 
 INLINE size_t first_largest(const double *a, const double *b, size_t count)
@@ -91,9 +100,9 @@ INLINE size_t first_largest(const double *a, const double *b, size_t count)
         vector sum = load(a + k) + load(b + k);
         lanes += LANES;
         places = choose((mask)(sum > top), lanes, places);
-        top = larger(sum, top);
+        top = maximum(sum, top);
     }
-    places = choose((mask)(top == across(larger, top)), places, splat(INFINITY));
+    places = choose((mask)(top == across(maximum, top)), places, splat(INFINITY));
     return (size_t)(int64_t)across(smaller, places)[0];
 }
 
