@@ -21,10 +21,14 @@
 #include <string.h>
 
 enum { ANSWERS, LOGS, CONTEXTS, ORIGINS }; /* the backlog's notes */
+enum { PART_BYTES = 1 << 18 };
 
 typedef struct {
     fd_follow_options options;
     const fd_model *model;
+    const fd_columns *input;
+    fd_taker *take;
+    void *context;
     fd_arena arena;
     fd_forward filter;
     fd_backlog backlog;
@@ -194,15 +198,15 @@ static void follow_row(follower *f, const fd_evidence_block *in, size_t row, siz
         slide(f, at, filtered);
 }
 
-static int release(follower *f, fd_taker *take, void *context)
+static int release(follower *f)
 {
     size_t answered = f->next;
     f->pivot -= FD_MIN(f->pivot, answered);
     f->next = 0;
-    return fd_backlog_release(&f->backlog, answered, take, context);
+    return fd_backlog_release(&f->backlog, answered, f->take, f->context);
 }
 
-static int follow_block(follower *f, const fd_evidence_block *in, fd_taker *take, void *context)
+static int follow_block(follower *f, const fd_evidence_block *in)
 {
     if (fd_backlog_add(&f->backlog, &in->block) < 0)
         return -1;
@@ -214,20 +218,39 @@ static int follow_block(follower *f, const fd_evidence_block *in, fd_taker *take
             follow_row(f, in, row++, i);
         possible = reached == rows;
     }
-    if (release(f, take, context) < 0)
+    if (release(f) < 0)
         return -1;
     return row < in->block.rows ? fd_fail_impossible(&in->block, row) : 0;
 }
 
-static int prepare(follower *f, const fd_columns *columns)
+/* Notes can be large, so a block is taken in parts whose notes stay in the cache. */
+static int follow_parts(follower *f, fd_evidence_block in)
+{
+    const size_t *sizes = f->backlog.note_sizes;
+    size_t most = 1 + PART_BYTES / (sizes[ANSWERS] + sizes[LOGS] + sizes[ORIGINS]);
+    fd_block whole = in.block;
+    for (size_t first = 0; first < whole.rows; first += in.block.rows) {
+        in.block = fd_block_slice(&whole, f->input, first, FD_MIN(most, whole.rows - first));
+        if (follow_block(f, &in) < 0)
+            return -1;
+        in.logs += in.block.rows * f->states;
+        if (in.distances)
+            in.distances += in.block.rows * f->states;
+        if (in.contexts)
+            in.contexts += in.block.rows;
+    }
+    return 0;
+}
+
+static int prepare(follower *f)
 {
     const fd_follow_options *options = &f->options;
     size_t states = f->states = f->model->states, stride = f->stride = fd_padded(states);
     size_t *sizes = f->backlog.note_sizes;
     bool slides = options->lag != 0 && options->lag != FD_WHOLE_SEQUENCE;
     size_t square = options->lag != 0 && !options->samples ? states * stride : 0;
-    f->backlog.columns = *columns;
-    f->backlog.columns.values = options->keeps_values ? columns->values : 0;
+    f->backlog.columns = *f->input;
+    f->backlog.columns.values = options->keeps_values ? f->input->values : 0;
     sizes[ANSWERS] = options->samples ? options->samples * sizeof(uint32_t)
                                       : (states + options->scores) * sizeof(double);
     sizes[LOGS] = options->lag ? states * sizeof(double) : 0;
@@ -246,14 +269,18 @@ static int prepare(follower *f, const fd_columns *columns)
 int fd_follow(fd_evidence *evidence, const fd_follow_options *options, fd_taker *take,
               void *context)
 {
-    follower f = {.options = *options, .model = fd_evidence_model(evidence)};
+    follower f = {.options = *options,
+                  .model = fd_evidence_model(evidence),
+                  .input = fd_reader_columns(fd_evidence_reader(evidence)),
+                  .take = take,
+                  .context = context};
     fd_evidence_block in;
-    int status = prepare(&f, fd_reader_columns(fd_evidence_reader(evidence)));
+    int status = prepare(&f);
     while (status == 0 && (status = fd_evidence_read(evidence, &in)) > 0)
-        status = follow_block(&f, &in, take, context);
+        status = follow_parts(&f, in);
     if (status == 0) {
         end_sequence(&f, f.backlog.rows);
-        status = release(&f, take, context);
+        status = release(&f);
     }
     fd_backlog_free(&f.backlog);
     fd_arena_free(&f.arena);

@@ -101,17 +101,9 @@ size_t fd_forward_tile(fd_forward *f, const fd_evidence_block *in, size_t first,
 void fd_chain_origins(const fd_chain *chain, size_t context, size_t to, const double *filtered,
                       const double *log_filtered, double *origins)
 {
-    const double trusted = 0x1p-400;
-    size_t states = chain->states, at = (context * states + to) * chain->stride;
-    double total = 0;
-    for (size_t k = 0; k < states; k++)
-        total += origins[k] = filtered[k] * chain->backward[at + k];
-    if (total >= trusted) {
-        total = 1 / total;
-        for (size_t k = 0; k < states; k++)
-            origins[k] *= total;
+    size_t at = (context * chain->states + to) * chain->stride;
+    if (fd_kernels()->reweigh(filtered, chain->backward + at, chain->states, origins))
         return;
-    }
     memcpy(origins, chain->log_backward + at, chain->stride * sizeof *origins);
     if (fd_chain_absorb(chain, origins, log_filtered) > -INFINITY)
         fd_kernels()->exp(origins, origins, chain->stride);

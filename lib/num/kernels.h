@@ -194,6 +194,9 @@ enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SH
     X(isa, size_t, best_sum, (const double *a, const double *b, size_t count))                     \
     /* Filters rows until one needs logs, and returns how many it did. */                          \
     X(isa, size_t, filter, (const fd_filtering *filtering))                                        \
+    /* The products of two padded rows, scaled to sum to 1; false if that needs logs. */           \
+    X(isa, bool, reweigh,                                                                          \
+      (const double *chances, const double *weights, size_t states, double *out))                  \
     /* See fd_chain_absorb and fd_chain_advance. */                                                \
     X(isa, double, absorb, (double *message, const double *logs, size_t states))                   \
     X(isa, void, carry,                                                                            \

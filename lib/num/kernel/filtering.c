@@ -65,3 +65,17 @@ size_t KERNEL(filter)(const fd_filtering *f)
     restore_subnormals(mode);
     return done;
 }
+
+bool KERNEL(reweigh)(const double *chances, const double *weights, size_t states, double *out)
+{
+    vector total = splat(0);
+    for (size_t k = 0; k < states; k += LANES)
+        total += load(chances + k) * load(weights + k);
+    total = across(plus, total);
+    if (total[0] < TRUSTED)
+        return false;
+    vector factor = splat(1 / total[0]);
+    for (size_t k = 0; k < states; k += LANES)
+        store(out + k, load(chances + k) * load(weights + k) * factor);
+    return true;
+}
