@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-static size_t count;
+static size_t count, memory = 128 << 20;
 static double share = 0.95;
 static int table = FD_PCA_SCORES;
 static const char *save, *basis;
@@ -16,6 +16,8 @@ static const cli_option options[] = {
      .help = "what to write (default scores)"},
     {0, "save", "FILE", CLI_FILE, &save, .help = "also save the basis in FILE"},
     {0, "basis", "FILE", CLI_FILE, &basis, .help = "use a saved basis"},
+    {0, "memory", "SIZE", CLI_BYTES, &memory,
+     .help = "keep more rows than this on disk (default 128M)"},
     {0},
 };
 
@@ -48,7 +50,7 @@ int main(int argc, char **argv)
     }
     fd_reader *reader = !basis || table == FD_PCA_SCORES ? cli_open_reader() : NULL;
     if (!basis)
-        cli_check(fd_pca_fit(&pca, reader, count, share));
+        cli_check(fd_pca_fit(&pca, reader, count, share, memory));
     if (save)
         save_basis(&pca);
     cli_check(fd_pca_write(&pca, (fd_pca_table)table, reader, cli_sink()));

@@ -5,15 +5,16 @@
 
 #include <math.h>
 
-/* Knots closer than this share of their mean spacing would make the penalty too uneven. */
-#define CROWDED (1.0 / 32)
+/* The penalty grows as spacing^(1 - band). Knots crowd where it would be this much above usual. */
+#define CROWDED 1e10
 
 /* Returns the number of intervals. */
-static size_t choose_knots(const fd_component *curve, size_t most, double *knots)
+static size_t choose_knots(const fd_component *curve, size_t band, size_t most, double *knots)
 {
     const double *at = curve->positions;
     size_t last = curve->points - 1, step = (last + most - 1) / most, count = 0;
-    double least = CROWDED * (at[last] - at[0]) * (double)step / (double)last;
+    double least =
+        pow(CROWDED, 1 / (1 - (double)band)) * (at[last] - at[0]) * (double)step / (double)last;
     knots[0] = at[0];
     for (size_t j = step; j < last; j += step)
         if (at[j] - knots[count] >= least && at[last] - at[j] >= least)
@@ -33,7 +34,7 @@ int fd_bsplines_new(fd_arena *arena, const fd_component *curve, size_t band, siz
     if (arena->failed)
         return -1;
     double *inner = s->knots + band - 1, origin = curve->positions[0];
-    size_t intervals = choose_knots(curve, most, inner);
+    size_t intervals = choose_knots(curve, band, most, inner);
     s->size = intervals + band - 1;
     s->unit = (inner[intervals] - origin) / (double)intervals;
     for (size_t i = 0; i <= intervals; i++)

@@ -81,9 +81,10 @@ int fd_compare_curves(fd_reader *input, fd_reader *others, const char *metric, c
     if (fd_check_metric(metric, &learns))
         return -1;
     comparison c = {0};
-    fd_replay *targets = fd_replay_load(others ? others : input), *held = others ? NULL : targets;
+    fd_replay *targets = fd_replay_load(others ? others : input, 0),
+              *held = others ? NULL : targets;
     int status = -1;
-    if (targets && (held || !learns || (held = fd_replay_load(input))))
+    if (targets && (held || !learns || (held = fd_replay_load(input, 0))))
         status = compare(&c, input, held, targets, metric, sink);
     if (held != targets)
         fd_replay_free(held);

@@ -28,11 +28,11 @@ void fd_pca_keep(fd_pca *pca, size_t count, double share)
     pca->basis.count = FD_MIN(count, pca->basis.count);
 }
 
-int fd_pca_fit(fd_pca *pca, fd_reader *reader, size_t count, double share)
+int fd_pca_fit(fd_pca *pca, fd_reader *reader, size_t count, double share, size_t memory)
 {
     if (fd_copy_columns(&pca->arena, fd_reader_columns(reader), &pca->columns) ||
         fd_layout_of(&pca->arena, &pca->columns, &pca->layout) ||
-        !(pca->rows = fd_replay_load(reader)))
+        !(pca->rows = fd_replay_load(reader, memory)))
         return -1;
     fd_rows rows = {.replay = pca->rows};
     bool large = FD_MIN(fd_replay_rows(pca->rows), pca->layout.width) >= MANY;

@@ -14,7 +14,7 @@ typedef struct {
 } fd_pca;
 
 /* `count` components or, if that is 0, as few as explain this share of the variance. */
-int fd_pca_fit(fd_pca *pca, fd_reader *reader, size_t count, double share);
+int fd_pca_fit(fd_pca *pca, fd_reader *reader, size_t count, double share, size_t memory);
 /* The same choice among those that it has. */
 void fd_pca_keep(fd_pca *pca, size_t count, double share);
 int fd_pca_read(fd_pca *pca, const char *path);

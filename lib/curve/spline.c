@@ -13,10 +13,12 @@
 #include <string.h>
 
 /* Beyond these, rounding in one term of B'B + lambda P would drown the other. */
-#define LEAST_LAMBDA 1e-8
+#define LEAST_LAMBDA 1e-12
 #define MOST_PENALTY 1e11
 /* How far past the observed points a curve is carried on, as a share of the grid. */
 #define REACH 0.1
+/* With this many points or fewer, a rougher minimum of GCV has to halve the score. */
+#define FEW_POINTS 24.0
 
 /* By derivative. With more knots, MOST_PENALTY could no longer flatten a curve. */
 static const size_t most_intervals[FD_MAX_DERIVATIVE + 1] = {8192, 1024, 512, 256, 256};
@@ -62,11 +64,11 @@ static void choose_lambdas(fd_spline *spline, double lambda)
     for (size_t i = 0; i < p->size; i++)
         stiffest = fmax(stiffest, p->penalty[i * p->band]);
     double density = (double)(p->points - 1) / intervals, most = density * MOST_PENALTY / stiffest;
-    double low = density * 0.01 * pow(M_PI, -band);
+    double low = fmax(density * pow(M_PI, -band) / fmax(stiffest, 100), LEAST_LAMBDA);
     double high = fmin(most, density * 100 * pow(intervals / M_PI, band));
     if (lambda >= 0) {
         lambda = lambda > 0 ? exp(log(lambda) + (1 - band) * log(spline->basis.unit)) : 0;
-        low = high = fmin(fmax(lambda, LEAST_LAMBDA), most);
+        low = high = fmin(fmax(lambda, fmax(low / 1000, LEAST_LAMBDA)), most);
     }
     for (size_t k = 0; k < FD_MAX_LAMBDAS; k++)
         spline->lambdas[k] = low * pow(high / low, (double)k / (FD_MAX_LAMBDAS - 1));
@@ -150,15 +152,18 @@ void fd_spline_prepare(const fd_spline *spline, double *memo, const double *valu
     fd_kernels()->factor_bands(p, gram, memo + head_size, head->freedom);
 }
 
-/* The index of the best lambda, or their count if none could be fitted. */
+/*
+ * The index of the best lambda, or their count if none could be fitted. On few points the score
+ * often dips again by chance near interpolation, so a rougher minimum has to win clearly.
+ */
 static size_t cross_validate(const memo_head *head, const double *squares, size_t count)
 {
     size_t best = count;
-    double least = INFINITY;
-    for (size_t k = 0; k < count; k++) {
+    double least = INFINITY, clearly = 1 + fmin(FEW_POINTS / (double)head->observed, 1);
+    for (size_t k = count; k--;) {
         double left = fmax((double)head->observed - head->freedom[k], 1e-6);
         double score = squares[k] / (left * left);
-        if (score < least) {
+        if (score < (k + 1 == best ? least : least / clearly)) {
             least = score;
             best = k;
         }

@@ -1,112 +1,65 @@
-/* Rows are packed into a page. A stream of more than one goes to an unlinked temporary file. */
 #include "stream/replay.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include "stream/store.h"
 
-enum { PAGE_BYTES = 16 << 20 };
-enum { VALUES, BEGINS, LABELS, TEXT, PARTS };
+#include <stdlib.h>
+
+enum { BLOCK_VALUES = 1 << 20, LEAST_ROWS = 128, MOST_ROWS = 1 << 14 };
+enum { VALUES, BEGINS, LABELS, PARTS }; /* a label is a uint32_t size and then the bytes */
 
 struct fd_replay {
-    size_t width, labels, rows;
-    fd_buffer page[PARTS];
-    int file; /* or -1 */
-    size_t pages, next_page;
+    fd_arena arena;
+    size_t width, labels, rows, block_rows;
+    fd_budget budget;
+    fd_store stores[PARTS];
+    fd_label *block_labels;
+    size_t next_row, next_label;
 };
 
-static int open_temporary(void)
+static int add_rows(fd_replay *replay, const fd_block *block, fd_buffer *labels)
 {
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = "/tmp";
-    fd_buffer path = {0};
-    fd_appendf(&path, "%s/fdhmm.XXXXXX", folder);
-    int file = path.failed ? -1 : mkstemp(path.bytes);
-    if (file < 0)
-        fd_set_error(false, "cannot make a temporary file in %s: %s", folder, strerror(errno));
-    else
-        unlink(path.bytes);
-    free(path.bytes);
-    return file;
-}
-
-static int save_page(fd_replay *replay)
-{
-    if (replay->file < 0 && (replay->file = open_temporary()) < 0)
-        return -1;
-    for (fd_buffer *part = replay->page; part < replay->page + PARTS; part++) {
-        if (fd_write_all(replay->file, "a file in TMPDIR", &part->size, sizeof part->size) ||
-            fd_write_all(replay->file, "a file in TMPDIR", part->bytes, part->size))
-            return -1;
-        part->size = 0;
+    labels->size = 0;
+    for (size_t i = 0; i < block->rows * replay->labels; i++) {
+        uint32_t size = (uint32_t)block->labels[i].size;
+        fd_append(labels, &size, sizeof size);
+        fd_append(labels, block->labels[i].bytes, size);
     }
-    return 0;
-}
-
-static int read_back(int file, void *bytes, size_t size)
-{
-    for (char *at = bytes; size;) {
-        ssize_t got = read(file, at, size);
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got <= 0)
-            return fd_fail("a file in TMPDIR: %s", got ? strerror(errno) : "it was cut short");
-        at += got;
-        size -= (size_t)got;
-    }
-    return 0;
-}
-
-/* The buffers held this page once, so they have room for it. */
-static int load_page(fd_replay *replay)
-{
-    if (replay->next_page == 0 && lseek(replay->file, 0, SEEK_SET) < 0)
-        return fd_fail("a file in TMPDIR: %s", strerror(errno));
-    for (fd_buffer *part = replay->page; part < replay->page + PARTS; part++)
-        if (read_back(replay->file, &part->size, sizeof part->size) ||
-            read_back(replay->file, part->bytes, part->size))
+    const void *parts[PARTS] = {block->values, block->begins, labels->bytes};
+    size_t sizes[PARTS] = {block->rows * replay->width * sizeof(double), block->rows, labels->size};
+    for (size_t part = 0; part < PARTS; part++)
+        if (labels->failed ||
+            fd_store_append(&replay->stores[part], &replay->budget, parts[part], sizes[part]))
             return -1;
-    return 0;
-}
-
-static int add_rows(fd_replay *replay, const fd_block *block)
-{
-    fd_buffer *page = replay->page;
-    for (size_t row = 0; row < block->rows; row++) {
-        if (page[VALUES].size >= PAGE_BYTES ||
-            page[LABELS].size + page[TEXT].size >= 2 * (size_t)PAGE_BYTES) {
-            if (save_page(replay))
-                return -1;
-        }
-        replay->pages += page[BEGINS].size == 0;
-        const fd_label *labels = block->labels + row * replay->labels;
-        fd_append(&page[VALUES], block->values + row * replay->width,
-                  replay->width * sizeof(double));
-        fd_append(&page[BEGINS], &block->begins[row], 1);
-        fd_append(&page[LABELS], labels, replay->labels * sizeof *labels);
-        for (size_t i = 0; i < replay->labels; i++)
-            fd_append(&page[TEXT], labels[i].bytes, labels[i].size);
-        if (page[VALUES].failed || page[BEGINS].failed || page[LABELS].failed || page[TEXT].failed)
-            return -1;
-    }
     replay->rows += block->rows;
     return 0;
 }
 
-fd_replay *fd_replay_load(fd_reader *reader)
+static int load(fd_replay *replay, fd_reader *reader)
 {
-    fd_replay *replay = NULL;
-    size_t capacity = 0;
-    if (fd_reserve(&replay, &capacity, 1, sizeof *replay))
+    fd_buffer labels = {0};
+    fd_block block;
+    int status = 0;
+    while (status == 0 && (status = fd_read(reader, &block)) > 0)
+        status = add_rows(replay, &block, &labels);
+    free(labels.bytes);
+    for (size_t part = 0; part < PARTS && status == 0; part++)
+        status = fd_store_seal(&replay->stores[part]);
+    size_t rows = BLOCK_VALUES / (replay->width + 1) / LEAST_ROWS * LEAST_ROWS + LEAST_ROWS;
+    replay->block_rows = FD_MIN(FD_MIN(rows, (size_t)MOST_ROWS), replay->rows);
+    replay->block_labels =
+        fd_take(&replay->arena, replay->block_rows * replay->labels, sizeof(fd_label));
+    return replay->block_labels ? status : -1;
+}
+
+fd_replay *fd_replay_load(fd_reader *reader, size_t memory)
+{
+    fd_arena arena = {0};
+    fd_replay *replay = fd_take(&arena, 1, sizeof *replay);
+    if (!replay)
         return NULL;
     const fd_columns *columns = fd_reader_columns(reader);
-    *replay = (fd_replay){.width = columns->values, .labels = columns->labels, .file = -1};
-    fd_block block;
-    int status;
-    while ((status = fd_read(reader, &block)) > 0 && add_rows(replay, &block) == 0)
-        ;
-    if (status == 0 && (replay->file < 0 || save_page(replay) == 0))
+    *replay = (fd_replay){arena, columns->values, columns->labels, .budget.limit = memory};
+    if (load(replay, reader) == 0)
         return replay;
     fd_replay_free(replay);
     return NULL;
@@ -119,23 +72,29 @@ size_t fd_replay_rows(const fd_replay *replay)
 
 int fd_replay_read(fd_replay *replay, fd_block *block)
 {
-    if (replay->next_page == replay->pages) {
-        replay->next_page = 0;
+    const fd_store *stores = replay->stores;
+    size_t first = replay->next_row, rows = FD_MIN(replay->block_rows, replay->rows - first);
+    for (size_t part = 0; part < PARTS; part++)
+        fd_store_release(&stores[part]);
+    if (rows == 0) {
+        replay->next_row = replay->next_label = 0;
         return 0;
     }
-    if (replay->file >= 0 && load_page(replay))
-        return -1;
-    replay->next_page++;
-    const fd_buffer *page = replay->page;
-    fd_label *labels = (void *)page[LABELS].bytes;
-    const char *text = page[TEXT].bytes;
-    for (size_t i = 0; i < page[LABELS].size / sizeof *labels; text += labels[i++].size)
-        labels[i].bytes = text;
-    *block = (fd_block){.rows = page[BEGINS].size,
-                        .values = (const void *)page[VALUES].bytes,
-                        .labels = labels,
-                        .begins = (const uint8_t *)page[BEGINS].bytes,
-                        .file = "the input"};
+    for (size_t i = 0; i < rows * replay->labels; i++) {
+        const char *at = stores[LABELS].bytes + replay->next_label;
+        uint32_t size;
+        memcpy(&size, at, sizeof size);
+        replay->block_labels[i] = (fd_label){at + sizeof size, size};
+        replay->next_label += sizeof size + size;
+    }
+    replay->next_row += rows;
+    *block = (fd_block){.rows = rows,
+                        .values = (const double *)stores[VALUES].bytes + first * replay->width,
+                        .labels = replay->block_labels,
+                        .begins = (const uint8_t *)stores[BEGINS].bytes + first,
+                        .file = "the input",
+                        .counts_rows = true,
+                        .first_line = first + 1};
     return 1;
 }
 
@@ -156,8 +115,6 @@ void fd_replay_free(fd_replay *replay)
     if (!replay)
         return;
     for (size_t part = 0; part < PARTS; part++)
-        free(replay->page[part].bytes);
-    if (replay->file >= 0)
-        close(replay->file);
-    free(replay);
+        fd_store_free(&replay->stores[part]);
+    fd_arena_free(&replay->arena);
 }

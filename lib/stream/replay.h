@@ -6,8 +6,8 @@
 
 typedef struct fd_replay fd_replay;
 
-/* Reads to the end. */
-fd_replay *fd_replay_load(fd_reader *reader);
+/* Reads to the end. Rows past `memory` bytes (0: a safe share) go to a temporary file. */
+fd_replay *fd_replay_load(fd_reader *reader, size_t memory);
 size_t fd_replay_rows(const fd_replay *replay);
 /*
  * As fd_read, but after the end it starts again. Where the blocks are cut depends on the rows
