@@ -39,6 +39,8 @@ fd_label fd_line_at(const fd_dialect *dialect, const fd_cursor *cursor);
 /* Moves to the next line; false, without moving, if more bytes are needed. */
 bool fd_skip_line(const fd_dialect *dialect, fd_cursor *cursor);
 bool fd_starts_with(fd_label text, const char *prefix);
+/* In any letter case. */
+bool fd_spells(fd_label text, const char *word);
 /* Fails if this is the line with which a failed filter ends its output. */
 int fd_refuse_error_mark(fd_label line);
 /* For messages: the first bytes, with control characters replaced. Returns out. */
@@ -47,12 +49,13 @@ const char *fd_excerpt(fd_label text, char out[FD_EXCERPT_SIZE]);
 
 /* Numerals: what a field says. */
 
+fd_label fd_trimmed(fd_label text);
 bool fd_is_missing(const fd_dialect *dialect, fd_label text);
 /* The ways in which text can be read as a number: a set of these, or 0 if there is none. */
 enum { FD_WITH_POINT = 1, FD_WITH_COMMA = 2, FD_WITH_GROUPS = 4 };
 unsigned fd_readings(fd_label text, double *likeliest);
-/* The value of --na, or NaN. */
-double fd_missing_number(const fd_read_options *options);
+/* How numbers are read until the file shows otherwise. */
+fd_dialect fd_dialect_of(const fd_read_options *options);
 /* NaN if it is missing; may be infinite. */
 int fd_read_numeral(const fd_dialect *dialect, fd_label text, double *value);
 
@@ -67,18 +70,22 @@ typedef struct {
     size_t filled;    /* fields that are not empty */
     size_t numbers;   /* among the first FD_FIELDS_READ of those */
     size_t words;     /* likewise: neither numbers nor missing */
+    size_t points;    /* words such as load:12 */
 } fd_sample_row;
 
 typedef struct {
     size_t rows;
     fd_sample_row row[FD_SAMPLE_ROWS]; /* neither blank rows nor comments */
     fd_cursor comment;                 /* the last above row 0; `at` is NULL if there is none */
+    fd_cursor failure;                 /* the mark of a failure upstream, likewise */
     size_t width, extent;              /* of the table's rows */
     size_t first;                      /* the first row below any titles */
 } fd_sample;
 
 /* Waits for the first rows and sets the separator and the newline. Consumes nothing. */
 int fd_take_sample(fd_source *source, fd_dialect *dialect, fd_sample *sample);
+/* Does the text start as a header that the filters write? */
+bool fd_starts_as_ours(const fd_cursor *text);
 int fd_measure_row(const fd_dialect *dialect, fd_cursor *cursor, fd_sample_row *row);
 
 /* Headers. */

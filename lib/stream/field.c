@@ -2,6 +2,7 @@
 #include "stream/dialect.h"
 
 #include <string.h>
+#include <strings.h>
 
 static bool is_padding(const fd_dialect *dialect, char byte)
 {
@@ -123,6 +124,11 @@ bool fd_skip_line(const fd_dialect *dialect, fd_cursor *cursor)
 bool fd_starts_with(fd_label text, const char *prefix)
 {
     return text.size >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
+}
+
+bool fd_spells(fd_label text, const char *word)
+{
+    return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
 }
 
 int fd_refuse_error_mark(fd_label line)

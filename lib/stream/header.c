@@ -25,14 +25,15 @@ static fd_label copy_line(const search *self, const fd_cursor *cursor)
     return (fd_label){fd_copy_text(self->arena, line.bytes, line.size), line.size};
 }
 
-/* Row names are all different, and where they are bare numbers they count upwards. */
+/* Row names all differ, and bare numbers among them rise. One long row is just a ragged row. */
 static bool has_row_names(const search *self, const fd_sample_row *top)
 {
     const fd_sample *sample = &self->sample;
     double before = -1, number;
+    size_t below = (size_t)(sample->row + sample->rows - top) - 1;
     fd_field field, previous = {0};
-    if (top + 1 == sample->row + sample->rows || sample->extent != top->width + 1 ||
-        top->extent != top->width)
+    if (below == 0 || (below == 1 && *top[1].cursor.at != '"') ||
+        sample->extent != top->width + 1 || top->extent != top->width)
         return false;
     for (const fd_sample_row *row = top + 1; row < sample->row + sample->rows; row++) {
         fd_cursor cursor = row->cursor;
@@ -74,6 +75,7 @@ static int read_names(const search *self, fd_cursor cursor, bool row_names)
     fd_text_header *header = self->header;
     fd_sample_row row;
     header->body = cursor;
+    bool ours = fd_starts_as_ours(&cursor);
     int status = fd_measure_row(self->dialect, &header->body, &row);
     if (status == 0 || header->body.at - cursor.at > FD_MAX_LINE)
         status = fd_fail("a line is longer than the limit of %d bytes", FD_MAX_LINE);
@@ -91,6 +93,8 @@ static int read_names(const search *self, fd_cursor cursor, bool row_names)
         fd_field field = {.text = {"", 0}};
         if (column >= row_names)
             fd_next_field(self->dialect, &cursor, &field);
+        if (!ours)
+            field.text = fd_trimmed(field.text);
         if (!field.text.size || fd_starts_with(field.text, "Unnamed: ")) {
             header->names[column] = stand_in(self, column);
             continue;
@@ -152,7 +156,7 @@ static int judge_row(search *self, size_t row)
     const fd_sample_row *top = &self->sample.row[row];
     self->sample.first = row;
     if (self->options->header != FD_HEADER_ABSENT) {
-        if (fd_starts_with(fd_line_at(self->dialect, &top->cursor), "seq\t") ||
+        if (fd_starts_as_ours(&top->cursor) ||
             (top->words >= FD_MIN(top->width, (size_t)FD_FIELDS_READ)) ||
             (has_row_names(self, top) && (top->words || *top->cursor.at == '"')))
             return 1;
@@ -190,8 +194,9 @@ int fd_read_header(fd_arena *arena, fd_source *source, const fd_read_options *op
     if (fd_take_sample(source, dialect, &self.sample) < 0)
         return -1;
     const fd_sample *sample = &self.sample;
-    if (sample->comment.at && fd_refuse_error_mark(fd_line_at(dialect, &sample->comment)) < 0)
-        return fail_on_line(&self, &sample->comment);
+    if (sample->failure.at && !sample->rows &&
+        fd_refuse_error_mark(fd_line_at(dialect, &sample->failure)) < 0)
+        return fail_on_line(&self, &sample->failure);
     if (!sample->rows && source->size > FD_MAX_LINE)
         return fd_fail("%s: a line is longer than the limit of %d bytes", self.file, FD_MAX_LINE);
     if (!sample->rows)

@@ -7,7 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 typedef enum { IS_DATA, IS_HEADER, LIKELY_DATA, LIKELY_HEADER, UNCLEAR } verdict;
 
@@ -181,7 +180,7 @@ static bool is_usual_name(fd_label text)
     static const char *const names[] = {"seq",  "id",   "label", "name", "subject",
                                         "date", "time", "day",   "year", "class"};
     for (size_t i = 0; i < FD_COUNT(names); i++)
-        if (text.size == strlen(names[i]) && strncasecmp(text.bytes, names[i], text.size) == 0)
+        if (fd_spells(text, names[i]))
             return true;
     return false;
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_NUMERAL = 128, ENOUGH_EVIDENCE = 64, EVIDENCE_BYTES = 1 << 20 };
+enum { LONGEST_NUMERAL = 128 };
 
 static const char no_break_space[] = "\xc2\xa0", minus_sign[] = "\xe2\x88\x92";
 
@@ -37,7 +37,7 @@ static fd_label after(fd_label text, size_t count)
     return (fd_label){text.bytes + count, text.size - count};
 }
 
-static fd_label trimmed(fd_label text)
+fd_label fd_trimmed(fd_label text)
 {
     while (fd_starts_with(text, " ") || fd_starts_with(text, no_break_space))
         text = after(text, *text.bytes == ' ' ? 1 : 2);
@@ -101,7 +101,7 @@ static int read_with(fd_label text, char point, double *value)
 unsigned fd_readings(fd_label text, double *likeliest)
 {
     double comma_value;
-    text = trimmed(text);
+    text = fd_trimmed(text);
     int point = read_with(text, '.', likeliest), comma = read_with(text, ',', &comma_value);
     if (comma && (!point || comma < point))
         *likeliest = comma_value;
@@ -112,33 +112,40 @@ unsigned fd_readings(fd_label text, double *likeliest)
            (differ && FD_MAX(point, comma) == 2 ? FD_WITH_GROUPS : 0);
 }
 
-double fd_missing_number(const fd_read_options *options)
+fd_dialect fd_dialect_of(const fd_read_options *options)
 {
-    const char *text = options->missing;
-    double value;
-    return text && fd_readings((fd_label){text, strlen(text)}, &value) ? value : NAN;
+    fd_dialect dialect = {.point = options->decimal == ',' ? ',' : '.',
+                          .grouped = options->decimal,
+                          .missing = options->missing};
+    if (!options->missing || !fd_readings(fd_label_of(options->missing), &dialect.missing_number))
+        dialect.missing_number = NAN;
+    return dialect;
 }
 
 static int read_unusual(const fd_dialect *dialect, fd_label text, double *value)
 {
     char shown[FD_EXCERPT_SIZE];
+    fd_excerpt(text, shown);
     unsigned readings = fd_readings(text, value);
     if (!readings)
-        return fd_fail("\"%s\" is not a number", fd_excerpt(text, shown));
+        return fd_fail("\"%s\" is not a number%s", shown,
+                       text.size <= 4 && strpbrk(shown, "/-?.")
+                           ? "; if it means missing, give it to --na"
+                           : "");
     if (readings == (FD_WITH_POINT | FD_WITH_COMMA | FD_WITH_GROUPS)) {
         int reading = read_with(text, dialect->point, value);
         if (dialect->grouped || (reading == 1 && !dialect->doubts_points))
             return 0;
         return fd_fail("\"%s\" may have a decimal mark or a thousands separator; "
                        "give --decimal point or --decimal comma",
-                       fd_excerpt(text, shown));
+                       shown);
     }
     bool has_points = dialect->point == '.';
     if (readings & (has_points ? FD_WITH_POINT : FD_WITH_COMMA) ||
         (dialect->assumed && readings == FD_WITH_POINT))
         return 0;
-    return fd_fail("\"%s\" is not a number with a decimal %s; see --decimal",
-                   fd_excerpt(text, shown), has_points ? "point" : "comma");
+    return fd_fail("\"%s\" is not a number with a decimal %s; see --decimal", shown,
+                   has_points ? "point" : "comma");
 }
 
 int fd_read_numeral(const fd_dialect *dialect, fd_label text, double *value)
@@ -146,101 +153,11 @@ int fd_read_numeral(const fd_dialect *dialect, fd_label text, double *value)
     const char *end = text.bytes + text.size;
     bool usual = text.size && !dialect->doubts_points &&
                  fd_scan_number(text.bytes, end, dialect->point, value) == end;
-    if (!usual && fd_is_missing(dialect, text = trimmed(text)))
+    if (!usual && fd_is_missing(dialect, text = fd_trimmed(text)))
         *value = NAN;
     else if (!usual && read_unusual(dialect, text, value) < 0)
         return -1;
     if (*value == dialect->missing_number)
         *value = NAN;
     return 0;
-}
-
-/* Counts of fields by what they say of the decimal mark. */
-typedef struct {
-    size_t points, commas;             /* 1.5 and 1,5 */
-    size_t points_grouped;             /* 1,234.5 */
-    size_t commas_grouped;             /* 1.234,5 */
-    size_t maybe_points, maybe_commas; /* 1.234 and 1,234 */
-    size_t small;                      /* 987, which is how 1.234 would go on were it thousands */
-} tally;
-
-static void count_field(const fd_dialect *dialect, fd_label text, tally *seen)
-{
-    double value;
-    unsigned readings = fd_is_missing(dialect, text) ? 0 : fd_readings(text, &value);
-    if (!readings || value == dialect->missing_number)
-        return;
-    bool groups = readings & FD_WITH_GROUPS;
-    if (!(readings & FD_WITH_COMMA)) {
-        seen->points++;
-        seen->points_grouped += groups;
-    } else if (!(readings & FD_WITH_POINT)) {
-        seen->commas++;
-        seen->commas_grouped += groups;
-    } else if (groups) {
-        ++*(memchr(text.bytes, ',', text.size) ? &seen->maybe_commas : &seen->maybe_points);
-    } else {
-        seen->small += fabs(value) < 1000;
-    }
-}
-
-static tally count_fields(const fd_dialect *dialect, fd_cursor cursor, const bool *trusted,
-                          size_t columns)
-{
-    tally seen = {0};
-    fd_field field;
-    for (size_t column = 0; cursor.at < cursor.end && seen.points + seen.commas < ENOUGH_EVIDENCE &&
-                            fd_next_field(dialect, &cursor, &field) > 0;) {
-        if (column < columns && (!trusted || trusted[column]))
-            count_field(dialect, field.text, &seen);
-        column = field.last ? 0 : column + 1;
-    }
-    return seen;
-}
-
-/* Semicolons go with decimal commas, unless the only marks to be seen are points. */
-static void follow_custom(const char *file, fd_dialect *dialect, const tally *seen)
-{
-    if (seen->maybe_points && !seen->maybe_commas) {
-        dialect->doubts_points = seen->small > 0;
-        if (!dialect->doubts_points)
-            fd_tell(FD_NOTICE,
-                    "%s: taking points as decimal marks, not thousands separators; "
-                    "--decimal settles it",
-                    file);
-        return;
-    }
-    dialect->point = ',';
-    dialect->assumed = true;
-    if (seen->maybe_commas && seen->small)
-        fd_tell(FD_NOTICE,
-                "%s: taking commas as decimal marks, not thousands separators; "
-                "--decimal settles it",
-                file);
-}
-
-void fd_settle_point(const char *file, fd_dialect *dialect, fd_cursor cursor, const bool *trusted,
-                     size_t columns, const fd_read_options *options)
-{
-    dialect->point = '.';
-    if (options->decimal) {
-        dialect->point = options->decimal;
-        dialect->grouped = true;
-        return;
-    }
-    if (cursor.end - cursor.at > EVIDENCE_BYTES)
-        cursor = (fd_cursor){cursor.at, cursor.at + EVIDENCE_BYTES, false, 0};
-    /* The usual file has no comma that could be part of a number. */
-    char sign = dialect->separator == ',' ? '"' : ',';
-    size_t glance = FD_MIN((size_t)(cursor.end - cursor.at), (size_t)EVIDENCE_BYTES / 16);
-    if (dialect->separator != ';' && !memchr(cursor.at, sign, glance))
-        return;
-    tally seen = count_fields(dialect, cursor, trusted, columns);
-    if (options->table && !seen.points && !seen.commas)
-        seen = count_fields(dialect, cursor, NULL, columns);
-    if (seen.commas > seen.points)
-        dialect->point = ',';
-    dialect->grouped = (dialect->point == ',' ? seen.commas_grouped : seen.points_grouped) > 0;
-    if (dialect->separator == ';' && !seen.points && !seen.commas)
-        follow_custom(file, dialect, &seen);
 }

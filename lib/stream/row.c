@@ -106,26 +106,28 @@ static fd_row_kind read_fields(const fd_text *text, fd_cursor *cursor, double *v
     return escaped ? FD_ROW_ESCAPED : FD_ROW_READ;
 }
 
-static bool equals_name(fd_label text, const char *name)
+static bool is_label_name(const fd_text *text, fd_label label)
 {
-    return text.size == strlen(name) && strncasecmp(text.bytes, name, text.size) == 0;
+    const fd_selection *selection = text->selection;
+    for (size_t i = 0; i < FD_MIN(selection->columns.labels, (size_t)FD_FIELDS_READ); i++) {
+        size_t from = selection->label_from[i];
+        if (from != FD_NO_COLUMN && fd_spells(label, text->header.names[from]))
+            return true;
+    }
+    return false;
 }
 
 /* A header of numbers with another grid, or in another order, shows only in its labels. */
 static bool repeats_label_names(const fd_text *text, const fd_label *labels, const double *values)
 {
     const fd_selection *selection = text->selection;
-    size_t named = 0;
-    for (size_t i = 0; i < selection->columns.labels; i++) {
-        size_t from = selection->label_from[i];
-        if (from != FD_NO_COLUMN && !equals_name(labels[i], text->header.names[from]))
+    for (size_t i = 0; i < selection->columns.labels; i++)
+        if (selection->label_from[i] != FD_NO_COLUMN && !is_label_name(text, labels[i]))
             return false;
-        named += from != FD_NO_COLUMN;
-    }
-    for (size_t i = 0; named && i < selection->columns.values; i++)
+    for (size_t i = 0; i < selection->columns.values; i++)
         if (isnan(values[i]) || (i && values[i] == values[i - 1]))
             return false;
-    return named;
+    return true;
 }
 
 static bool is_line(const fd_text *text, const fd_cursor *cursor, fd_label line)
@@ -136,26 +138,26 @@ static bool is_line(const fd_text *text, const fd_cursor *cursor, fd_label line)
            fd_line_at(&text->dialect, cursor).size == line.size;
 }
 
-/* Does a row that could not be read start with one of our names, and hold another or be ours? */
+/* Does the row start with `seq`, or are its words mostly the names of our columns? */
 static bool is_other_header(const fd_text *text, fd_cursor cursor)
 {
     const fd_text_header *header = &text->header;
-    size_t known = 0, fields = 0;
+    size_t known = 0, words = 0, fields = 0, column;
     for (fd_field field = {0}; !field.last && fields < FD_FIELDS_READ; fields++) {
         double number;
         if (fd_next_field(&text->dialect, &cursor, &field) <= 0)
             return false;
-        if (fields == 0 && equals_name(field.text, "seq"))
+        if (fields == 0 && fd_spells(field.text, "seq"))
             return true;
         if (fd_readings(field.text, &number))
             continue;
-        for (size_t i = 0; i < header->count; i++)
-            if (equals_name(field.text, header->names[i])) {
-                known++;
+        for (column = 0; column < header->count; column++)
+            if (fd_spells(field.text, header->names[column]))
                 break;
-            }
+        words++;
+        known += column < header->count;
     }
-    return header->line.size && 2 * known > fields;
+    return 2 * known > fields || (text->numeric_names && known && known == words);
 }
 
 /* A row that could not be read may be no row at all. */
@@ -179,7 +181,8 @@ static fd_row_kind explain(const fd_text *text, fd_cursor *cursor)
         *cursor = next;
         return FD_ROW_COMMENT;
     }
-    if (fd_starts_encoded(line) || is_other_header(text, *cursor))
+    fd_label rest = {cursor->at, (size_t)(cursor->end - cursor->at)};
+    if (fd_starts_encoded(rest) || (text->header.line.size && is_other_header(text, *cursor)))
         return FD_ROW_NEW_FILE;
     return fd_fail("%s", reason);
 }

@@ -1,5 +1,6 @@
 /* Looks at the start of a file for its line endings, its separator and where its table begins. */
 #include "stream/dialect.h"
+#include "stream/number.h"
 
 #include <string.h>
 
@@ -60,6 +61,18 @@ static char find_newline(const fd_cursor *text)
     return '\n';
 }
 
+static void classify(fd_label text, fd_sample_row *row)
+{
+    double value;
+    if (fd_readings(text, &value)) {
+        row->numbers++;
+        return;
+    }
+    const char *colon = memchr(text.bytes, ':', text.size), *end = text.bytes + text.size;
+    row->words++;
+    row->points += colon && fd_parse_number(colon + 1, (size_t)(end - colon - 1), &value);
+}
+
 int fd_measure_row(const fd_dialect *dialect, fd_cursor *cursor, fd_sample_row *row)
 {
     *row = (fd_sample_row){.cursor = *cursor};
@@ -72,9 +85,8 @@ int fd_measure_row(const fd_dialect *dialect, fd_cursor *cursor, fd_sample_row *
         if (!field.text.size)
             continue;
         row->extent = row->width;
-        double value;
         if (row->filled++ < FD_FIELDS_READ && !fd_is_missing(dialect, field.text))
-            ++*(fd_readings(field.text, &value) ? &row->numbers : &row->words);
+            classify(field.text, row);
     }
     return 1;
 }
@@ -102,17 +114,22 @@ static void find_width(fd_sample *sample)
 static void survey(const fd_dialect *dialect, fd_cursor cursor, size_t most, fd_sample *sample)
 {
     sample->rows = sample->width = sample->extent = sample->first = 0;
-    sample->comment.at = NULL;
+    sample->comment.at = sample->failure.at = NULL;
     while (cursor.at < cursor.end && sample->rows < most) {
         fd_sample_row *row = &sample->row[sample->rows];
         if (sample->rows >= LEAST_ROWS && cursor.at - sample->row[0].cursor.at > SAMPLE_BYTES)
             break;
         fd_cursor start = cursor;
-        bool comment = *cursor.at == '#' &&
-                       (!sample->rows || fd_starts_with(fd_line_at(dialect, &cursor), "# "));
+        fd_label rest = {cursor.at, (size_t)(cursor.end - cursor.at)};
+        if (fd_refuse_error_mark(rest) < 0) {
+            sample->failure = cursor;
+            break;
+        }
+        bool comment = fd_starts_with(rest, sample->rows ? "# " : "#");
         int status = comment ? -1 : fd_measure_row(dialect, &cursor, row);
         if (status < 0) {
-            *row = (fd_sample_row){start, 1, 1, !comment, 0, 1};
+            *row = (fd_sample_row){
+                .cursor = start, .width = 1, .extent = 1, .filled = !comment, .words = 1};
             cursor = start;
             status = fd_skip_line(dialect, &cursor);
         }
@@ -163,7 +180,7 @@ static void choose_separator(fd_dialect *dialect, fd_cursor text, fd_sample *sam
 static bool is_title(const fd_sample *sample, const fd_sample_row *row)
 {
     const fd_sample_row *next = row + 1;
-    if (row->numbers > row->words || row->words == 0)
+    if (row->numbers > row->words || row->words == 0 || 2 * row->points > row->words + row->numbers)
         return false;
     if (row->extent > sample->width || 2 * row->filled < sample->extent)
         return true;
@@ -179,8 +196,8 @@ static bool is_enough(const fd_sample *sample, const fd_read_options *options)
     if (sample->rows == 1)
         return options->header == FD_HEADER_ABSENT && sample->row[0].numbers;
     for (const fd_sample_row *row = sample->row + 1; row < sample->row + sample->rows; row++) {
-        bool agrees = row->width == row[-1].width || row->width == row[-1].width + 1 ||
-                      row->extent == row[-1].extent;
+        bool agrees = row->width == row[-1].width || row->extent == row[-1].extent ||
+                      (row->width == row[-1].width + 1 && *row->cursor.at == '"');
         bool is_data = row->numbers || row->words < row->width;
         if (agrees && is_data && (row->width > 1 || !row->words) && !is_title(sample, row))
             return true;
@@ -202,6 +219,11 @@ static int wait_for_line(fd_source *source, size_t *seen)
     }
     /* Taking all that has come keeps the number of looks small however the bytes arrive. */
     return fd_source_gather(source, FD_MAX(2 * source->size, (size_t)SAMPLE_BYTES));
+}
+
+bool fd_starts_as_ours(const fd_cursor *text)
+{
+    return fd_starts_with((fd_label){text->at, (size_t)(text->end - text->at)}, "seq\t");
 }
 
 static fd_cursor text_at_hand(const fd_source *source)
@@ -229,13 +251,14 @@ int fd_take_sample(fd_source *source, fd_dialect *dialect, fd_sample *sample)
                            FD_MAX_LINE);
         /* What our own filters write needs no second look, nor a wait for its first row. */
         dialect->separator = '\t';
-        if (fd_starts_with((fd_label){text.at, (size_t)(text.end - text.at)}, "seq\t")) {
-            survey(dialect, text, 1, sample);
-            if (sample->rows)
+        if (fd_starts_as_ours(&text)) {
+            survey(dialect, text, 2, sample);
+            if (sample->rows && sample->extent <= sample->row[0].extent)
                 return 0;
         }
         choose_separator(dialect, text, sample);
-        if (source->ended || seen > FD_MAX_LINE || is_enough(sample, source->options))
+        if (source->ended || seen > FD_MAX_LINE || sample->failure.at ||
+            is_enough(sample, source->options))
             break;
     }
     while (sample->first + 1 < sample->rows && is_title(sample, &sample->row[sample->first]))

@@ -94,6 +94,24 @@ static const char **value_names(const chooser *self)
     return names;
 }
 
+/* A slip in one name of the header would otherwise take a point out of the grid unseen. */
+static void tell_of_holes(const chooser *self)
+{
+    for (size_t i = 1; i < self->count && !self->options->columns && !self->heading->numeric; i++) {
+        size_t before = self->picked[i - 1], after = self->picked[i], size, other;
+        double position;
+        if (after == before + 2 && !is_seq(self, before + 1) &&
+            fd_split_name(self->grid[before], &size, &position) &&
+            fd_split_name(self->grid[after], &other, &position) && size == other &&
+            memcmp(self->grid[before], self->grid[after], size) == 0) {
+            fd_tell(FD_NOTICE,
+                    "%s: the column \"%s\" stands among grid points, but is read as a label",
+                    self->heading->file, self->names[before + 1]);
+            return;
+        }
+    }
+}
+
 static int name_values(const chooser *self, fd_columns *columns)
 {
     const fd_heading *heading = self->heading;
@@ -114,6 +132,7 @@ static int name_values(const chooser *self, fd_columns *columns)
         return fd_fail("%s: the header has the column %s twice%s", heading->file,
                        columns->value_names[repeated],
                        heading->numeric ? "" : "; if the first row is data, give --no-header");
+    tell_of_holes(self);
     if (self->guessed)
         fd_tell(FD_NOTICE, "%s: reading numbered columns as the grid points %s; -c picks others",
                 heading->file, fd_list_names(columns->value_names, self->count, list));

@@ -48,12 +48,7 @@ int fd_stored_open(fd_stored *self, fd_arena *arena, const fd_decoder *decoder, 
                    const fd_read_options *options, fd_heading *heading)
 {
     *self = (fd_stored){.decoder = decoder, .source = source, .unchecked = options->unchecked};
-    self->dialect = (fd_dialect){
-        .point = '.', .missing = options->missing, .missing_number = fd_missing_number(options)};
-    if (options->decimal) {
-        self->dialect.point = options->decimal;
-        self->dialect.grouped = true;
-    }
+    self->dialect = fd_dialect_of(options);
     if (!(self->state = decoder->open(source, &self->columns)))
         return in_file(self);
     size_t labels = self->columns.labels, count = labels + self->columns.values;

@@ -33,8 +33,7 @@ int fd_text_open(fd_text *text, fd_arena *arena, fd_source *source, const fd_rea
                  uint64_t lines)
 {
     *text = (fd_text){.source = source, .options = options, .chunks = 1};
-    text->dialect.missing = options->missing;
-    text->dialect.missing_number = fd_missing_number(options);
+    text->dialect = fd_dialect_of(options);
     if (fd_read_header(arena, source, options, &text->dialect, &text->header) < 0)
         return -1;
     text->lines = lines + text->header.body.lines;
@@ -61,7 +60,7 @@ int fd_text_plan(fd_text *text, fd_arena *arena, const fd_selection *selection)
     double number;
     if (selection->columns.values && text->header.line.size) {
         const char *name = text->header.names[selection->value_from[0]];
-        text->numeric_names = fd_parse_number(name, strlen(name), &number);
+        text->numeric_names = text->has_labels && fd_parse_number(name, strlen(name), &number);
     }
     return 0;
 }
@@ -259,8 +258,25 @@ static int wait_for_line(const fd_text *text, size_t seen)
     return fail_on_next_line(text);
 }
 
+/* A spreadsheet's last row often sums the others, but only its owner can know. */
+static int note_last_row(fd_text *text, const fd_block *block)
+{
+    const fd_role *role = &text->roles[0];
+    fd_label label = {0};
+    if (role->label >= 0)
+        label =
+            block
+                ->labels[(block->rows - 1) * text->selection->columns.labels + (size_t)role->label];
+    text->ends_with_total = fd_spells(label, "total") || fd_spells(label, "sum");
+    return 1;
+}
+
 static int end_file(const fd_text *text)
 {
+    if (text->ends_with_total)
+        fd_tell(FD_NOTICE, "%s: the last row looks like a total, and is read like any other",
+                text->source->name);
+
     if (text->blank_rows && !text->has_labels)
         fd_tell(FD_NOTICE,
                 "%s: skipped %" PRIu64 " blank row%s; write NA in each cell of a curve "
@@ -283,7 +299,7 @@ int fd_text_read(fd_text *text, fd_rows *rows, fd_block *block)
         if (parse_batch(&self) < 0 || join(text, &self, block) < 0)
             return -1;
         if (block->rows)
-            return 1;
+            return note_last_row(text, block);
         seen = 0;
         if (source->bytes != before)
             continue;

@@ -30,7 +30,7 @@ typedef struct {
     const fd_selection *selection;
     fd_role *roles;
     bool numeric_names; /* a header of this kind would pass for a row */
-    bool has_labels, settled;
+    bool has_labels, settled, ends_with_total;
     uint64_t lines, blank_rows; /* so far */
     size_t chunks;              /* in the next batch */
 } fd_text;
