@@ -30,7 +30,7 @@ labelled() {
 }
 
 @test "a rare label is found in large data" {
-    three_states 30000 | awk -v OFS='\t' '{ print NR == 1 ? "kind" : NR > 29000 && $2 == 3 && !seen++ ? "rare" : "NA", $0 }' >sim.tsv
+    three_states 30000 | awk -v OFS='\t' '{ print (NR == 1 ? "kind" : NR > 29000 && $2 == 3 && !seen++ ? "rare" : "NA"), $0 }' >sim.tsv
     hmm-bw -k 3 --labels kind sim.tsv >fit.model
     [ "$(key names fit.model)" = $'1\t2\trare' ]
 }

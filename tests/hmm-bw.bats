@@ -123,7 +123,7 @@ matches_reference() {
     fails_with 1 ':3: column x:1: "abc"' hmm-bw -k 1 -o fit.model <(printf 'x:0\tx:1\n1\t1\n2\tabc\n')
     fails_with 1 ':3: .*[Ii]nf' hmm-bw -k 1 -o fit.model <(printf 'x:0\tx:1\n1\t1\n2\tInf\n')
     fails_with 1 ':3: ' hmm-bw -k 1 -o fit.model <(printf 'x:0\tx:1\n1\t1\n2\n')
-    fails_with 1 'units' hmm-bw -k 2 -o fit.model <(printf 'x:0\tx:1\n1\t1\n2\t1e200\n3\t1\n')
+    fails_with 1 'units' hmm-bw -k 1 -o fit.model <(printf 'x:0\tx:1\n1\t1\n2\t1e200\n3\t1\n')
     fails_with 1 'fail' hmm-bw -k 1 -o fit.model <(printf 'x:0\tx:1\n1\t1\n#fdhmm-error\n')
     [ "$(cat fit.model)" = old ]
 }
