@@ -61,21 +61,15 @@ static int open_binary(fd_writer *writer)
     return 0;
 }
 
-/* A length plus 1, seven bits a byte, then the bytes; or 0 for the same as in the row above. */
-static inline int add_label(fd_writer *writer, fd_label label, stored_label *above, bool same)
+/* A length plus 1, seven bits a byte, then the bytes. Leaves `spare` bytes of room. */
+static int add_new_label(fd_writer *writer, fd_label label, stored_label *above, size_t spare)
 {
-    binary_state *state = writer->state;
-    fd_buffer *out = &state->labels;
-    size_t most = out->size + LONGEST_LENGTH + label.size;
+    fd_buffer *out = &((binary_state *)writer->state)->labels;
+    size_t most = out->size + LONGEST_LENGTH + label.size + spare;
     if (label.size > FD_MAX_LABEL || most > FD_BINARY_MAX_PART)
         return fd_fail("%s: a label, or a row of labels, is too long", writer->name);
     if (most > out->capacity && fd_reserve(&out->bytes, &out->capacity, most, 1))
         return -1;
-    if (same ||
-        (state->rows && fd_same_label(label, (fd_label){out->bytes + above->start, above->size}))) {
-        out->bytes[out->size++] = 0;
-        return 0;
-    }
     char *at = out->bytes + out->size;
     size_t code = label.size + 1;
     for (; code >= 0x80; code >>= 7)
@@ -93,19 +87,38 @@ static bool block_is_full(const binary_state *state)
     return state->rows == state->block_rows || state->labels.size >= BLOCK_LABEL_BYTES;
 }
 
-/* Adds the labels of as many rows as fit, counting them in state->rows. */
+/* Labels are mostly too short for memcmp to pay. */
+static bool repeats(const fd_buffer *labels, stored_label above, fd_label label)
+{
+    size_t same = 0;
+    if (label.size != above.size)
+        return false;
+    while (same < label.size && label.bytes[same] == labels->bytes[above.start + same])
+        same++;
+    return same == label.size;
+}
+
+/*
+ * Adds the labels of as many rows as fit, counting them in state->rows. A block's first row is all
+ * new labels, and each new label leaves room for the rest of the block to be repeats.
+ */
 static int add_labels(fd_writer *writer, const fd_block *block)
 {
     binary_state *state = writer->state;
-    size_t width = writer->columns.labels;
-    for (size_t row = 0; row < block->rows && !block_is_full(state); row++, state->rows++)
-        for (size_t i = 0; i < width; i++) {
-            const fd_label *label = &block->labels[row * width + i],
-                           *above = label - (row ? width : 0);
-            bool same = row && label->bytes == above->bytes && label->size == above->size;
-            if (add_label(writer, *label, &state->above[i], same))
+    fd_buffer *out = &state->labels;
+    size_t width = writer->columns.labels, spare = state->block_rows * width, row = 0;
+    size_t rows = FD_MIN(block->rows, state->block_rows - state->rows);
+    const fd_label *label = block->labels;
+    for (; row < rows && out->size < BLOCK_LABEL_BYTES; row++)
+        for (size_t i = 0; i < width; i++, label++) {
+            const fd_label *above = row ? label - width : NULL;
+            if ((above && label->bytes == above->bytes && label->size == above->size) ||
+                ((row || state->rows) && repeats(out, state->above[i], *label)))
+                out->bytes[out->size++] = 0;
+            else if (add_new_label(writer, *label, &state->above[i], spare))
                 return -1;
         }
+    state->rows += row;
     return 0;
 }
 

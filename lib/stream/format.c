@@ -142,7 +142,7 @@ FD_INLINE char *put_decimal(decimal number, char *out)
     memset(out, '0', 8);
     *first = digits.first;
     put_words(digits.middle, digits.last, first + 1);
-    fd_wide fraction = ((fd_wide)digits.last << 64 | digits.middle) >> 8 * (whole - 1);
+    fd_wide fraction = (digits.last * ((fd_wide)UINT64_MAX + 1) | digits.middle) >> 8 * (whole - 1);
     put_words((uint64_t)fraction, (uint64_t)(fraction >> 64), first + whole + (exponent >= 0));
     out[whole] = '.';
     return out + choose(zeros + digits.count > whole, zeros + digits.count + 1, whole);

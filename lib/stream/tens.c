@@ -5,8 +5,9 @@ enum { ONE_BIT = 1280, LIMBS = 76 };
 
 _Atomic uint64_t fd_known_tens[FD_MOST_TEN - FD_LEAST_TEN + 1][2];
 
-const uint64_t fd_whole_tens[20] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
-                                    1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+#define FIVE_FROM(ten) (ten), (ten)*10, (ten)*100, (ten)*1000, (ten)*10000
+const uint64_t fd_whole_tens[20] = {FIVE_FROM((uint64_t)1e0), FIVE_FROM((uint64_t)1e5),
+                                    FIVE_FROM((uint64_t)1e10), FIVE_FROM((uint64_t)1e15)};
 
 static void multiply(uint32_t *limbs, uint64_t factor)
 {
