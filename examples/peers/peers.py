@@ -121,6 +121,7 @@ class NumpyFit:
         self.start = model_lines("start.model", "start")[0]
         self.transitions = np.ascontiguousarray(model_lines("start.model", "trans")[:, 1:])
         self.means = model_lines("start.model", "mean")[:, 1:]
+        self.floor = model_lines("start.model", "floor").item()
         self.weights = np.ones(self.curves.shape[1])
         self.weights[[0, -1]] = 0.5
         self.norms = np.einsum("ij,ij,j->i", self.curves, self.curves, self.weights)[:, None]
@@ -133,7 +134,7 @@ class NumpyFit:
         np.matmul(self.curves, -2 * weighted.T, out=emissions)
         emissions += self.norms
         emissions += np.einsum("kj,kj->k", weighted, self.means)
-        np.reciprocal(emissions, out=emissions)
+        np.reciprocal(np.maximum(emissions, self.floor, out=emissions), out=emissions)
         counts = np.zeros_like(self.transitions)
         first = 0
         for length in self.lengths:
