@@ -1,15 +1,23 @@
-/* Starts race on the sample, side by side. The winner then runs on all the data. */
+/*
+ * Starts race on the sample, side by side, in legs of a few iterations. After each leg those that
+ * cannot be expected to catch up drop out. The winner then runs on all the data.
+ */
 #include "hmm/search.h"
 
 #include "num/threads.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { RACE_ITERATIONS = 100 };
+enum { LEG = 6, RACE_ITERATIONS = 16 * LEG, HORIZON = 12 };
+enum {
+    SLOW = 2000
+}; /* a start has settled once it gains less than 1 / SLOW a row in an iteration */
 
 typedef struct {
     fd_model *model;
     fd_outcome outcome;
+    bool resting;
     double trace[RACE_ITERATIONS];
 } entrant;
 
@@ -87,19 +95,32 @@ static int remember_loglik(void *context, size_t iteration, double loglik)
     return 0;
 }
 
-static int run_start(void *context, size_t index, size_t thread)
+/* Up to `most` more iterations, as if the start had never paused. */
+static int carry_on(entrant *runner, fd_data *data, fd_fit_options options, size_t most)
+{
+    fd_fit_record *fit = &runner->model->fit;
+    options.max_iterations = FD_MIN(options.max_iterations - fit->iterations, most);
+    if (fit->present && (fit->converged || options.max_iterations == 0))
+        return 0;
+    if (fit->present) {
+        fit->unfinished = true;
+        fit->loglik = runner->trace[fit->iterations - 1];
+    }
+    return fd_baum_welch(runner->model, data, &options, &runner->outcome);
+}
+
+static int run_leg(void *context, size_t index, size_t thread)
 {
     const race *self = context;
     const fd_excerpt *excerpt = &self->search->excerpt;
     entrant *runner = &self->entrants[index];
     fd_fit_options options = *self->search->options;
-    options.max_iterations = FD_MIN(options.max_iterations, (size_t)RACE_ITERATIONS);
     options.trace = remember_loglik;
     options.context = runner;
     options.checkpoint = NULL;
     options.fixed |= excerpt->is_whole ? 0 : FD_FIX_START; /* its sequences begin anywhere */
     (void)thread;
-    return fd_baum_welch(runner->model, excerpt->data, &options, &runner->outcome);
+    return runner->resting ? 0 : carry_on(runner, excerpt->data, options, LEG);
 }
 
 static bool beats(const entrant *a, const entrant *b)
@@ -109,29 +130,54 @@ static bool beats(const entrant *a, const entrant *b)
     return a->model->fit.bic < b->model->fit.bic;
 }
 
+static entrant *leader(const race *self)
+{
+    entrant *best = self->entrants;
+    for (entrant *at = best; at < self->entrants + self->count; at++)
+        best = beats(at, best) ? at : best;
+    return best;
+}
+
+/* Would it still be behind after HORIZON more iterations at its latest pace, or has it settled? */
+static bool may_rest(const entrant *runner, const entrant *best)
+{
+    const fd_fit_record *fit = &runner->model->fit;
+    if (fit->converged || fit->iterations == 0)
+        return true;
+    double pace = fabs(fit->loglik - runner->trace[fit->iterations - 1]);
+    return pace * SLOW < (double)fit->observations ||
+           (!best->outcome.collapsed && fit->bic - 2 * HORIZON * pace > best->model->fit.bic);
+}
+
 static entrant *run_race(race *self)
 {
     fd_search *search = self->search;
+    entrant *end = self->entrants + self->count;
     if (fd_parallel(self->count, enter_start, self) < 0 ||
         (!search->sample_is_derived &&
          fd_data_derive(search->excerpt.data, self->entrants[0].model) < 0))
         return NULL;
     search->sample_is_derived = true;
-    if (fd_parallel(self->count, run_start, self) < 0)
-        return NULL;
-    entrant *best = self->entrants;
-    for (entrant *at = best; at < self->entrants + self->count; at++) {
+    for (size_t done = 0; done < RACE_ITERATIONS; done += LEG) {
+        if (fd_parallel(self->count, run_leg, self) < 0)
+            return NULL;
+        const entrant *best = leader(self);
+        size_t running = 0;
+        for (entrant *at = self->entrants; at < end; at++)
+            running += !(at->resting = may_rest(at, best));
+        if (running == 0)
+            break;
+    }
+    for (entrant *at = self->entrants; at < end; at++)
         fd_tell(FD_DETAIL, "%zu states, start %zu: loglik %.10g after %zu iterations%s",
                 self->states, (size_t)(at - self->entrants) + 1, at->model->fit.loglik,
                 at->model->fit.iterations, at->outcome.collapsed ? ", collapsed" : "");
-        best = beats(at, best) ? at : best;
-    }
-    return best;
+    return leader(self);
 }
 
 static int finish_winner(fd_search *search, entrant *winner)
 {
-    fd_fit_options options = *search->options;
+    const fd_fit_options *options = search->options;
     fd_fit_record *fit = &winner->model->fit;
     if (!search->excerpt.is_whole) {
         *fit = (fd_fit_record){0};
@@ -139,17 +185,10 @@ static int finish_winner(fd_search *search, entrant *winner)
             return -1;
         search->data_is_derived = true;
     }
-    for (size_t i = 0; options.trace && i < fit->iterations; i++)
-        if (options.trace(options.context, i + 1, winner->trace[i]) < 0)
+    for (size_t i = 0; options->trace && i < fit->iterations; i++)
+        if (options->trace(options->context, i + 1, winner->trace[i]) < 0)
             return -1;
-    options.max_iterations -= fit->iterations;
-    if (fit->present && (fit->converged || options.max_iterations == 0))
-        return 0;
-    if (fit->present) { /* as the race's last update left it */
-        fit->unfinished = true;
-        fit->loglik = winner->trace[fit->iterations - 1];
-    }
-    return fd_baum_welch(winner->model, search->data, &options, &winner->outcome);
+    return carry_on(winner, search->data, *options, SIZE_MAX);
 }
 
 static fd_model *renumbered(fd_model *model, const fd_excerpt *excerpt, fd_outcome *outcome)

@@ -104,7 +104,21 @@ int fd_gauss_update(fd_model *model, const double *statistics, const double *occ
                     unsigned fixed);
 bool fd_gauss_collapsed(const fd_model *model, const double *statistics, const double *occupancy);
 
-/* start.c */
+/* survey.c and start.c */
+
+typedef struct {
+    fd_gauss_form form;
+    double df;
+    bool chooses;         /* the structure varies with the start */
+    const double *centre; /* a mean curve */
+    /* The sample, with its gaps filled. Wholly missing rows have NaN scores. */
+    size_t rows, features;
+    double *points;        /* rows x (dims + 1): the coordinates, and then `outside` */
+    double *scores;        /* rows x features: whitened principal components */
+    double *tamed;         /* rows x (features + 1): the same on a sphere */
+    const double *spreads; /* the variance that each score had */
+} fd_gauss_findings;
+
 const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
                             const fd_fit_options *options);
 int fd_gauss_start(fd_model *model, const void *form, fd_start *start);

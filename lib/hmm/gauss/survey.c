@@ -1,0 +1,339 @@
+/* What is learnt from the data before any state exists: the frame, floors and views for starts. */
+#include "hmm/gauss/gauss.h"
+
+#include "num/linalg.h"
+#include "num/threads.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define START_DF 4.0
+
+enum {
+    MOST_PLAIN = 32,   /* columns that are modelled without a frame */
+    MOST_ASKED = 512,  /* the same, for plain vectors under --cov */
+    MEDIAN_ROWS = 512, /* that a column's usual spread is taken from */
+    FILL_ROUNDS = 3,
+    SCORES = 24, /* in which states differ */
+    AXES = 64,   /* of a frame */
+};
+
+typedef struct {
+    fd_arena *arena;
+    const fd_layout *layout;
+    const fd_sample *sample;
+    size_t width, present, gappy; /* columns; rows with a value; those of them with a gap */
+    double *variances, *weights;
+    fd_basis basis;
+} survey;
+
+static size_t count_missing(const double *row, size_t width)
+{
+    size_t missing = 0;
+    for (size_t j = 0; j < width; j++)
+        missing += isnan(row[j]) != 0;
+    return missing;
+}
+
+/* Each column's variance. A constant borrows its own size, or else the largest variance. */
+static int measure_columns(survey *s)
+{
+    size_t width = s->width;
+    double *first = fd_doubles(s->arena, 3 * width), *sums = first + width, *seen = sums + width;
+    if (!first || !(s->variances = fd_doubles(s->arena, width)))
+        return -1;
+    for (size_t row = 0; row < s->sample->rows; row++) {
+        const double *x = s->sample->values + row * width;
+        size_t missing = count_missing(x, width);
+        s->present += missing < width;
+        s->gappy += missing > 0 && missing < width;
+        for (size_t j = 0; j < width; j++) {
+            if (isnan(x[j]))
+                continue;
+            first[j] = seen[j]++ == 0 ? x[j] : first[j];
+            sums[j] += x[j] - first[j];
+            s->variances[j] += (x[j] - first[j]) * (x[j] - first[j]);
+        }
+    }
+    double largest = 0;
+    for (size_t j = 0; j < width; j++) {
+        double drift = seen[j] ? sums[j] / seen[j] : 0;
+        s->variances[j] = seen[j] ? s->variances[j] / seen[j] - drift * drift : 0;
+        if (!(s->variances[j] < 1e290) || (s->variances[j] < 1e-280 && drift != 0))
+            return fd_fail("the values are too large or too small to take their variance; check "
+                           "their units, or give a code for \"missing\" to --na");
+        largest = fmax(largest, s->variances[j]);
+    }
+    for (size_t j = 0; j < width; j++) {
+        double size = fmin(first[j] * first[j], 1e290);
+        double borrowed = largest > 0 ? largest : size > 1e-280 ? size : 1;
+        /* Rounding the values must not look like a spread above the floor. */
+        s->variances[j] = fmax(s->variances[j] > 0 ? s->variances[j] : borrowed, 1e-18 * size);
+    }
+    return 0;
+}
+
+/* Quadrature weights, scaled so that each component has a total variance of 1. */
+static int weigh_columns(survey *s)
+{
+    if (!(s->weights = fd_doubles(s->arena, fd_padded(s->width))))
+        return -1;
+    for (size_t c = 0; c < s->layout->components; c++) {
+        const fd_component *part = &s->layout->component[c];
+        double length = 0, total = 0;
+        for (size_t i = 0; i < part->points; i++)
+            length += s->layout->weights[part->columns[i]];
+        for (size_t i = 0; i < part->points; i++) {
+            size_t j = part->columns[i];
+            s->weights[j] = s->layout->weights[j] / length;
+            total += s->weights[j] * s->variances[j];
+        }
+        for (size_t i = 0; i < part->points; i++)
+            s->weights[part->columns[i]] /= total;
+    }
+    return 0;
+}
+
+static int rising(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The median and the interquartile range of one column of `rows` rows; both 0 if it is empty. */
+static double quartiles(const double *column, size_t rows, size_t width, double *range)
+{
+    double values[MEDIAN_ROWS];
+    size_t count = 0;
+    for (size_t row = 0; row < rows; row += rows / MEDIAN_ROWS + 1) {
+        values[count] = column[row * width];
+        count += !isnan(values[count]);
+    }
+    qsort(values, count, sizeof *values, rising);
+    *range = count ? values[count * 3 / 4] - values[count / 4] : 0;
+    return count ? values[count / 2] : 0;
+}
+
+/* The column's variance, or its squared interquartile range where outliers make that smaller. */
+static double usual_variance(const survey *s, size_t column)
+{
+    double range, median = quartiles(s->sample->values + column, s->sample->rows, s->width, &range);
+    double least = fmax(1e-18 * median * median, 1e-280);
+    return fmin(s->variances[column], range > 0 ? fmax(range * range, least) : INFINITY);
+}
+
+/*
+ * Scaled by their bulk, scores make a rare class stand out. Projected from there onto a sphere, of
+ * one dimension more, they no longer let a lone outlier take a group of its own.
+ */
+static int tame_scores(fd_arena *arena, fd_gauss_findings *found)
+{
+    size_t features = found->features;
+    if (!(found->tamed = fd_doubles(arena, found->rows * (features + 1))))
+        return -1;
+    double medians[SCORES], ranges[SCORES];
+    for (size_t i = 0; i < features; i++)
+        medians[i] = quartiles(found->scores + i, found->rows, features, &ranges[i]);
+    for (size_t row = 0; row < found->rows; row++) {
+        double *scores = found->scores + row * features,
+               *tamed = found->tamed + row * (features + 1);
+        for (size_t i = 0; i < features; i++) {
+            tamed[i] = (scores[i] - medians[i]) / fmax(ranges[i], 1e-3);
+            scores[i] = fabs(scores[i]) > 4 ? 2 * scores[i] / sqrt(fabs(scores[i])) : scores[i];
+        }
+        double radius = 1 + fd_dot(tamed, tamed, features) / (double)features;
+        for (size_t i = 0; i < features; i++)
+            tamed[i] /= sqrt(radius);
+        tamed[features] = 1 / sqrt(radius);
+    }
+    return 0;
+}
+
+/* How many directions hold nothing above the floor, as far as the basis shows. */
+static size_t count_flat(const survey *s, size_t asked)
+{
+    const fd_basis *basis = &s->basis;
+    double floor = FD_GAUSS_FLOOR * basis->total / (double)s->width;
+    size_t live = 0;
+    while (live < basis->count && basis->variances[live] > floor)
+        live++;
+    return live < asked ? s->width - live : 0;
+}
+
+static int make_frame(survey *s, const double *values, size_t rows, size_t axes, fd_frame *frame)
+{
+    fd_basis *basis = &s->basis;
+    if (fd_principal_components(s->arena, s->layout, s->weights, values, rows, axes, basis) < 0)
+        return -1;
+    if (basis->count == 0) { /* all rows are the same, so any axis will do */
+        basis->count = 1;
+        basis->variances = fd_doubles(s->arena, 1);
+        if (!(basis->functions = fd_doubles(s->arena, s->width)) || !basis->variances)
+            return -1;
+        basis->functions[0] = 1 / sqrt(s->weights[0]);
+    }
+    double rest = basis->total, floor = FD_GAUSS_FLOOR * (double)s->layout->components;
+    for (size_t i = 0; i < basis->count; i++)
+        rest -= basis->variances[i];
+    rest = fmax(rest / (double)(s->width - basis->count), floor / (double)s->width);
+    size_t kept = FD_MIN(FD_MIN((size_t)SCORES, basis->count), FD_MAX(s->present / 8, (size_t)2));
+    return fd_frame_from_basis(s->arena, basis, s->weights, rest, kept, frame);
+}
+
+typedef struct {
+    const survey *s;
+    const fd_frame *frame;
+    double *filled, *work;
+} filling;
+
+static int fill_row(void *context, size_t index, size_t thread)
+{
+    const filling *f = context;
+    const fd_frame *frame = f->frame;
+    const double *row = f->s->sample->values + index * frame->width;
+    double *out = f->filled + index * frame->width, *work = f->work + thread * fd_frame_work(frame);
+    size_t missing = count_missing(row, frame->width);
+    memcpy(out, row, frame->width * sizeof *out);
+    if (missing == 0 || missing == frame->width)
+        return 0;
+    fd_conditioned given = fd_frame_condition(frame, row, &work);
+    for (size_t j = 0; j < frame->width; j++)
+        if (isnan(row[j]))
+            out[j] = frame->centre[j] + frame->units[j] * fd_frame_expect(frame, &given, j);
+    return 0;
+}
+
+/*
+ * Straight lines across long gaps would end up among the axes, so the gaps are filled from a
+ * frame with few axes, and again from richer ones. *values gets the filled rows.
+ */
+static int learn_frame(survey *s, size_t axes, fd_frame *frame, const double **values)
+{
+    size_t rows = s->sample->rows, rounds = s->gappy > s->present / 100 ? FILL_ROUNDS : 0;
+    filling f = {.s = s, .frame = frame};
+    if (s->gappy && !(f.filled = fd_doubles(s->arena, rows * s->width)))
+        return -1;
+    for (size_t round = 0; round <= rounds; round++) {
+        size_t count = FD_MAX(axes >> FD_MIN(rounds - round, (size_t)3), (size_t)1);
+        if (make_frame(s, *values, rows, count, frame) < 0)
+            return -1;
+        if (!s->gappy)
+            break;
+        f.work = fd_doubles(s->arena, fd_threads() * fd_frame_work(frame));
+        if (!f.work || fd_parallel(rows, fill_row, &f) < 0)
+            return -1;
+        *values = f.filled;
+    }
+    return 0;
+}
+
+static int survey_in_frame(survey *s, fd_gauss_findings *found, size_t *flat)
+{
+    fd_gauss_form *form = &found->form;
+    const double *values = s->sample->values;
+    size_t axes = FD_MIN(FD_MIN((size_t)AXES, s->width - 1), FD_MAX(s->present / 6, (size_t)2));
+    if (learn_frame(s, axes, &form->frame, &values) < 0)
+        return -1;
+    size_t dims = form->dims = found->features = form->frame.kept;
+    form->keeps_gaps = s->gappy > s->present / 100;
+    form->floors = fd_doubles(s->arena, dims + 1);
+    found->points = fd_doubles(s->arena, found->rows * (dims + 1));
+    found->scores = fd_doubles(s->arena, found->rows * dims);
+    double *work = fd_doubles(s->arena, fd_frame_work(&form->frame));
+    if (s->arena->failed)
+        return -1;
+    fd_frame_project(&form->frame, values, found->rows, found->points, dims + 1, work);
+    for (size_t row = 0; row < found->rows; row++) {
+        const double *point = found->points + row * (dims + 1);
+        for (size_t i = 0; i < dims; i++)
+            found->scores[row * dims + i] = isnan(point[dims]) ? NAN : point[i];
+    }
+    double floor = FD_GAUSS_FLOOR * (double)s->layout->components / (double)s->width;
+    double rest = form->frame.units[0] * s->weights[0] * form->frame.units[0];
+    for (size_t i = 0; i < dims; i++)
+        form->floors[i] = fmin(1, floor / (rest * form->frame.variances[i]));
+    form->floors[dims] = fmin(1, floor / rest);
+    found->spreads = form->frame.variances;
+    *flat = rest < 2 * floor ? s->width - form->frame.count : 0;
+    *flat = FD_MAX(*flat, count_flat(s, axes));
+    return 0;
+}
+
+static void score_row(const survey *s, const double *point, size_t features, double *scores)
+{
+    for (size_t i = 0; i < FD_MIN(features, s->basis.count); i++) {
+        const double *function = s->basis.functions + i * s->width;
+        for (size_t j = 0; j < s->width; j++)
+            scores[i] += (point[j] - s->basis.mean[j]) * s->weights[j] * function[j];
+        scores[i] /= sqrt(s->basis.variances[i]);
+    }
+}
+
+static int survey_plain(survey *s, fd_gauss_findings *found, size_t *flat)
+{
+    size_t width = found->form.dims = s->width;
+    size_t axes = fd_gauss_is_diagonal(&found->form) ? FD_MIN(width, (size_t)MOST_PLAIN) : width;
+    if (fd_principal_components(s->arena, s->layout, s->weights, s->sample->values, found->rows,
+                                axes, &s->basis) < 0)
+        return -1;
+    *flat = fd_gauss_is_diagonal(&found->form) ? 0 : count_flat(s, axes);
+    size_t features = FD_MIN(width - count_flat(s, axes), FD_MIN(s->basis.count, (size_t)SCORES));
+    found->features = features = FD_MAX(features, (size_t)1);
+    found->form.floors = fd_doubles(s->arena, width);
+    found->points = fd_doubles(s->arena, found->rows * (width + 1));
+    found->scores = fd_doubles(s->arena, found->rows * features);
+    found->spreads = s->basis.count ? s->basis.variances : s->weights;
+    if (s->arena->failed)
+        return -1;
+    for (size_t j = 0; j < width; j++)
+        found->form.floors[j] = FD_GAUSS_FLOOR * usual_variance(s, j);
+    for (size_t row = 0; row < found->rows; row++) {
+        double *point = found->points + row * (width + 1), *scores = found->scores + row * features;
+        memcpy(point, s->sample->values + row * width, width * sizeof *point);
+        size_t missing = count_missing(point, width);
+        if (missing)
+            fd_bridge_gaps(s->layout, s->basis.mean, point);
+        score_row(s, point, features, scores);
+        for (size_t i = 0; missing == width && i < features; i++)
+            scores[i] = NAN;
+    }
+    return 0;
+}
+
+static bool needs_frame(const survey *s, const fd_gauss_findings *found)
+{
+    bool has_curve = false;
+    for (size_t c = 0; c < s->layout->components; c++)
+        has_curve |= s->layout->component[c].is_curve;
+    if (found->chooses)
+        return s->width > MOST_PLAIN || (s->width > 4 && s->present < 3 * s->width);
+    return !fd_gauss_is_diagonal(&found->form) && s->width > (has_curve ? MOST_PLAIN : MOST_ASKED);
+}
+
+const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
+                            const fd_fit_options *options)
+{
+    survey s = {
+        .arena = arena, .layout = &blank->layout, .sample = sample, .width = blank->columns.values};
+    fd_gauss_findings *found = fd_take(arena, 1, sizeof *found);
+    if (!found)
+        return NULL;
+    *found = (fd_gauss_findings){
+        .form.structure = FD_FULL, .chooses = !options->covariance, .rows = sample->rows};
+    size_t flat;
+    if ((options->covariance && fd_gauss_parse_structure(options->covariance, &found->form) < 0) ||
+        measure_columns(&s) < 0 || weigh_columns(&s) < 0 ||
+        (needs_frame(&s, found) ? survey_in_frame : survey_plain)(&s, found, &flat) < 0 ||
+        tame_scores(arena, found) < 0)
+        return NULL;
+    found->centre = s.basis.mean;
+    found->form.rank = FD_MIN(found->form.rank, found->form.dims);
+    /* Flat directions reward small df without limit, and inflate the others by 1 + flat / df. */
+    bool has_df = blank->emission->takes & FD_TAKES_DF;
+    found->form.learns_df = has_df && options->df == 0 && flat == 0;
+    found->df = !has_df            ? INFINITY
+                : options->df != 0 ? options->df
+                                   : fmax(START_DF, (double)flat * (double)flat);
+    return found;
+}
