@@ -1,0 +1,250 @@
+#include "curve/grid/clock.h"
+#include "stream/number.h"
+#include "stream/stream.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+/* Where the first of these directives stands in a format, or its end. */
+static size_t find_directive(const char *format, const char *letters)
+{
+    size_t at = 0;
+    for (; format[at]; at++)
+        if (format[at] == '%' && format[at + 1] && strchr(letters, format[++at]))
+            return at - 1;
+    return at;
+}
+
+static int take_format(fd_clock *clock, const char *format)
+{
+    static const char *const orders[FD_ORDERS] = {"dmy", "mdy", "ymd"};
+    clock->kind = FD_CLOCK_DATES;
+    for (int order = 0; order < FD_ORDERS; order++)
+        if (!strcasecmp(format, orders[order])) {
+            clock->orders = 1U << order;
+            return 0;
+        }
+    size_t size = strlen(format), time = find_directive(format, "HIklRTr");
+    if (size >= FD_STAMP_SIZE || (find_directive(format, "YyFDc") == size && strcmp(format, "%s")))
+        return fd_misuse("--date-format: \"%s\" is not dmy, mdy, ymd, %%s or a pattern with a "
+                         "year, such as %%d/%%m/%%Y",
+                         format);
+    /* A time that follows the date is read as usual, for strptime knows no fractions. */
+    if (!format[time + find_directive(format + time, "YyFDdejmbB")])
+        size = time;
+    while (size && format[size - 1] == ' ')
+        size--;
+    memcpy(clock->format, format, size);
+    return 0;
+}
+
+static bool is_named(const fd_clock *clock, size_t pick, const char *start)
+{
+    const char *name = clock->table->columns->label_names[clock->picks.column[pick]];
+    return !strncasecmp(name, start, strlen(start));
+}
+
+int fd_clock_start(fd_clock *clock, const fd_table *table, fd_picks picks, const char *format)
+{
+    *clock = (fd_clock){.table = table, .picks = picks, .orders = (1U << FD_ORDERS) - 1};
+    if (picks.count >= 3 && is_named(clock, 0, "day") && is_named(clock, 1, "mon"))
+        clock->orders = 1U << FD_DAY_FIRST;
+    if (picks.count >= 3 && is_named(clock, 0, "mon") && is_named(clock, 1, "day"))
+        clock->orders = 1U << FD_MONTH_FIRST;
+    return format ? take_format(clock, format) : 0;
+}
+
+/* Joins the row's cells with tabs. What does not fit is cut and spoilt. */
+static void spell(const fd_clock *clock, const fd_block *block, size_t row, char *text)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < clock->picks.count; i++) {
+        fd_label cell = fd_cell(clock->table, block, row, clock->picks.column[i]);
+        if (!cell.size || size + cell.size + 4 > FD_STAMP_SIZE) {
+            memcpy(text + size, "?", 2);
+            return;
+        }
+        memcpy(text + size, cell.bytes, cell.size);
+        size += cell.size;
+        text[size++] = '\t';
+    }
+    text[size ? size - 1 : 0] = '\0';
+}
+
+static bool is_settled(unsigned orders)
+{
+    return (orders & (orders - 1)) == 0;
+}
+
+static void narrow_orders(fd_clock *clock, const fd_block *block, size_t row)
+{
+    for (; row < block->rows && !is_settled(clock->orders); row++) {
+        char text[FD_STAMP_SIZE];
+        fd_readings readings;
+        spell(clock, block, row, text);
+        if (fd_scan_date(text, &readings) && readings.orders & clock->orders)
+            clock->orders &= readings.orders;
+    }
+}
+
+/* What goes wrong here is left for the main reader to meet in its turn. */
+static void read_ahead(fd_clock *clock)
+{
+    fd_table ahead = *clock->table;
+    for (size_t i = 0; i < ahead.count; i++)
+        if (!strcmp(ahead.paths[i], "-"))
+            return;
+    ahead.options.idle = NULL;
+    if (!ahead.count || !fd_table_is_stored(&ahead) || fd_table_open(&ahead))
+        return;
+    fd_block block;
+    while (!is_settled(clock->orders) && fd_read(ahead.reader, &block) > 0)
+        narrow_orders(clock, &block, 0);
+    fd_reader_close(ahead.reader);
+}
+
+static bool agree(unsigned orders, const fd_readings *readings, int *day)
+{
+    *day = readings->day[__builtin_ctz(orders)];
+    for (int order = 0; order < FD_ORDERS; order++)
+        if (orders >> order & 1 && readings->day[order] != *day)
+            return false;
+    return true;
+}
+
+static int refuse(const fd_clock *clock, const fd_block *block, size_t row, const char *why)
+{
+    char text[FD_STAMP_SIZE], *tab;
+    spell(clock, block, row, text);
+    while ((tab = strchr(text, '\t')))
+        *tab = ' ';
+    return fd_fail_at(block, row, "column %s: \"%s\" %s",
+                      clock->table->columns->label_names[clock->picks.column[0]], text, why);
+}
+
+static int choose_day(fd_clock *clock, const fd_block *block, size_t row,
+                      const fd_readings *readings)
+{
+    if (!(clock->orders & readings->orders))
+        return refuse(clock, block, row,
+                      clock->orders >> FD_DAY_FIRST & 1
+                          ? "is no date with the day first, as the column is read"
+                          : "is no date in the order in which the column is read");
+    clock->orders &= readings->orders;
+    if (agree(clock->orders, readings, &clock->day))
+        return 0;
+    narrow_orders(clock, block, row);
+    if (!is_settled(clock->orders))
+        read_ahead(clock);
+    if (agree(clock->orders, readings, &clock->day))
+        return 0;
+    return refuse(clock, block, row,
+                  clock->orders >> FD_YEAR_FIRST & 1
+                      ? "could be read in several orders: give --date-format dmy, mdy or ymd"
+                      : "could have the day or the month first: give --date-format dmy or mdy");
+}
+
+/* Seconds or milliseconds since 1970. Unasked, only from 2001 to 2030: 19... could be a date. */
+static bool read_epoch(const char *text, bool asked, fd_moment *moment)
+{
+    double seconds;
+    if ((!asked && (text[0] != '1' || strspn(text, "0123456789") < 10)) ||
+        !fd_parse_number(text, strlen(text), &seconds))
+        return false;
+    double unit = seconds >= 1e12 ? 1000 : 1, day = floor(seconds / unit / FD_DAY_SECONDS);
+    if (asked ? !(fabs(day) < 5e5) : seconds / unit >= 1.9e9)
+        return false;
+    /* Microseconds are all that a double holds of such a number. */
+    double second = round((seconds / unit - day * FD_DAY_SECONDS) * 1e6) / 1e6;
+    *moment = (fd_moment){.day = (int)day, .second = second};
+    return true;
+}
+
+static int read_date(fd_clock *clock, const fd_block *block, size_t row, const char *text,
+                     fd_moment *moment)
+{
+    static const char unread[] = "is not a date and time that is known here; --date-format takes "
+                                 "a pattern such as %d/%m/%Y, or %s for seconds since 1970";
+    const char *rest = text + clock->known_size;
+    double second = 0;
+    if (!clock->known_size || strncmp(text, clock->known, clock->known_size) != 0 ||
+        (*rest >= '0' && *rest <= '9')) {
+        bool is_epoch = !strcmp(clock->format, "%s");
+        if ((is_epoch || !*clock->format) && read_epoch(text, is_epoch, moment))
+            return 1;
+        fd_readings readings;
+        rest = is_epoch         ? NULL
+               : *clock->format ? fd_scan_formatted(text, clock->format, &readings, &second)
+                                : fd_scan_date(text, &readings);
+        if (!rest)
+            return refuse(clock, block, row, unread);
+        if (choose_day(clock, block, row, &readings))
+            return -1;
+        clock->whole = readings.whole;
+        clock->known_size = readings.whole && second == 0 ? (size_t)(rest - text) : 0;
+        memcpy(clock->known, text, clock->known_size);
+    }
+    if (!fd_scan_time(rest, &moment->second, &moment->zone) || moment->second > FD_DAY_SECONDS)
+        return refuse(clock, block, row, "has no time of day after its date");
+    moment->second += second;
+    moment->day = clock->day + (moment->second >= FD_DAY_SECONDS); /* 24:00 */
+    if (moment->second >= FD_DAY_SECONDS)
+        moment->second -= FD_DAY_SECONDS;
+    return 1;
+}
+
+static bool is_missing(const fd_clock *clock, const fd_block *block, size_t row)
+{
+    const fd_table *table = clock->table;
+    for (size_t i = 0; i < clock->picks.count; i++)
+        if (fd_label_is_missing(table->reader, fd_cell(table, block, row, clock->picks.column[i])))
+            return true;
+    return false;
+}
+
+static int read_moment(fd_clock *clock, const fd_block *block, size_t row, fd_moment *moment)
+{
+    *moment = (fd_moment){.zone = FD_NO_ZONE};
+    if (clock->kind == FD_CLOCK_NUMBERS) {
+        size_t column = clock->picks.column[0];
+        if (fd_label_number(clock->table->reader, block, row, column, &moment->second))
+            return -1;
+        return isfinite(moment->second) ? 1 : refuse(clock, block, row, "is not a time");
+    }
+    char text[FD_STAMP_SIZE];
+    spell(clock, block, row, text);
+    if (clock->kind == FD_CLOCK_DATES)
+        return read_date(clock, block, row, text, moment);
+    return fd_scan_time(text, &moment->second, &moment->zone)
+               ? 1
+               : refuse(clock, block, row, "is not a time of day");
+}
+
+static fd_clock_kind kind_of(const fd_clock *clock, const fd_block *block, size_t row)
+{
+    char text[FD_STAMP_SIZE];
+    fd_readings readings;
+    fd_moment moment;
+    if (clock->picks.count == 1 &&
+        !fd_label_number(clock->table->reader, block, row, clock->picks.column[0], &moment.second))
+        return FD_CLOCK_NUMBERS;
+    spell(clock, block, row, text);
+    bool is_time = *text >= '0' && *text <= '9' && fd_scan_time(text, &moment.second, &moment.zone);
+    if (fd_scan_date(text, &readings) && !(is_time && strlen(text) <= 8 && clock->picks.count > 1))
+        return FD_CLOCK_DATES;
+    return is_time                                         ? FD_CLOCK_TIMES
+           : clock->picks.count == 1 && !strchr(text, ':') ? FD_CLOCK_NUMBERS
+                                                           : FD_CLOCK_DATES;
+}
+
+int fd_clock_read(fd_clock *clock, const fd_block *block, size_t row, fd_moment *moment)
+{
+    if (clock->kind == FD_CLOCK_UNKNOWN) {
+        if (is_missing(clock, block, row))
+            return 0;
+        clock->kind = kind_of(clock, block, row);
+    }
+    int status = read_moment(clock, block, row, moment);
+    return status < 0 && is_missing(clock, block, row) ? 0 : status;
+}

@@ -1,0 +1,62 @@
+/* Reads each row's time from one label column or several. */
+#ifndef FD_CURVE_CLOCK_H
+#define FD_CURVE_CLOCK_H
+
+#include "curve/grid/calendar.h"
+
+/* Some of a table's label columns. */
+typedef struct {
+    size_t count;
+    size_t *column;
+} fd_picks;
+
+/* Where a table comes from, so that regular files can be read ahead. */
+typedef struct {
+    const char *const *paths;
+    size_t count;
+    fd_read_options options;
+    fd_reader *reader;
+    const fd_columns *columns;
+} fd_table;
+
+int fd_table_open(fd_table *table);
+/* True if no part of the table is a pipe or a terminal. */
+bool fd_table_is_stored(const fd_table *table);
+/* names is a list with commas, or NULL for none. */
+int fd_table_pick(const fd_table *table, fd_arena *arena, const char *names, fd_picks *picks);
+
+static inline fd_label fd_cell(const fd_table *table, const fd_block *block, size_t row,
+                               size_t column)
+{
+    return block->labels[row * table->columns->labels + column];
+}
+
+typedef enum { FD_CLOCK_UNKNOWN, FD_CLOCK_NUMBERS, FD_CLOCK_TIMES, FD_CLOCK_DATES } fd_clock_kind;
+
+/* The time as written. Plain numbers stand in `second`. */
+typedef struct {
+    int day, zone;
+    double second;
+} fd_moment;
+
+enum { FD_STAMP_SIZE = 128 };
+
+typedef struct {
+    const fd_table *table;
+    fd_picks picks;
+    fd_clock_kind kind; /* the first row settles it, unless it is set before */
+    bool whole;         /* did the last date have a day of the month? */
+    char format[FD_STAMP_SIZE];
+    unsigned orders; /* of day, month and year that fit the dates so far */
+    /* The last date and its spelling, which most rows repeat. */
+    int day;
+    size_t known_size;
+    char known[FD_STAMP_SIZE];
+} fd_clock;
+
+/* format is that of --date-format, or NULL. */
+int fd_clock_start(fd_clock *clock, const fd_table *table, fd_picks picks, const char *format);
+/* 1, or 0 where the time is missing, or -1. */
+int fd_clock_read(fd_clock *clock, const fd_block *block, size_t row, fd_moment *moment);
+
+#endif

@@ -1,0 +1,140 @@
+#include "curve/grid/events.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The time is in the columns that --time names; failing those, in the first that can hold it. */
+static int pick_time(fd_cutter *cutter, const fd_table *table, fd_picks *time, size_t *subject)
+{
+    static const char *const usual[] = {"sample", "time", "onset", "t"};
+    const fd_columns *in = table->columns;
+    if (table->options.seq)
+        fd_find_name(in->label_names, in->labels, table->options.seq, subject);
+    if (cutter->options->time && !fd_table_pick(table, &cutter->arena, cutter->options->time, time))
+        return 0;
+    *time = (fd_picks){1, fd_take(&cutter->arena, 1, sizeof(size_t))};
+    if (!time->column)
+        return -1;
+    for (size_t i = cutter->options->time != NULL; i < FD_COUNT(usual); i++)
+        if (fd_find_name(in->label_names, in->labels, usual[i], time->column))
+            return 0;
+    *time->column = *subject == 1 ? 2 : 1;
+    return *time->column < in->labels ? 0 : fd_fail("%s has no column of times", table->paths[0]);
+}
+
+static int pick_labels(fd_cutter *cutter, const fd_table *table, fd_picks *time, fd_picks *carried,
+                       fd_events *events)
+{
+    const fd_columns *in = table->columns;
+    size_t subject = 0;
+    *carried = (fd_picks){0, fd_take(&cutter->arena, in->labels, sizeof(size_t))};
+    events->names = fd_take(&cutter->arena, in->labels, sizeof *events->names);
+    if (cutter->arena.failed || pick_time(cutter, table, time, &subject))
+        return -1;
+    size_t id = time->count == 1 ? time->column[0] : 0;
+    if (id)
+        carried->column[carried->count++] = id;
+    for (size_t column = 1; column < in->labels; column++)
+        if (column != subject && column != id)
+            carried->column[carried->count++] = column;
+    for (size_t i = 0; i < carried->count; i++) {
+        const char *name = in->label_names[carried->column[i]];
+        events->names[i] = i || !id ? fd_copy_text(&cutter->arena, name, strlen(name)) : "id";
+    }
+    events->labels = carried->count;
+    return cutter->arena.failed ? -1 : 0;
+}
+
+static int add_event(const fd_cutter *cutter, fd_clock *clock, const fd_picks *carried,
+                     const fd_block *block, size_t row, fd_events *events)
+{
+    fd_moment moment;
+    int timed = fd_clock_read(clock, block, row, &moment);
+    if (timed <= 0)
+        return timed ? -1 : fd_fail_at(block, row, "the event's time is missing");
+    fd_event event = {.time = fd_instant(&moment), .text = events->text.size};
+    if (!cutter->options->time &&
+        (clock->kind != FD_CLOCK_NUMBERS || event.time != floor(event.time)))
+        return fd_fail_at(block, row,
+                          "the event is not at a row number; if it is at a time, name "
+                          "the signal's clock with --time");
+    for (size_t i = 0; i < carried->count; i++)
+        fd_pack_label(&events->text, fd_cell(clock->table, block, row, carried->column[i]));
+    fd_label sequence = fd_cell(clock->table, block, row, 0);
+    if (events->text.failed ||
+        fd_dictionary_add(&events->sequences, sequence, &event.sequence) < 0 ||
+        fd_reserve(&events->event, &events->capacity, events->count + 1, sizeof event))
+        return -1;
+    events->event[events->count++] = event;
+    return 0;
+}
+
+static int read_rows(fd_cutter *cutter, const fd_table *table, fd_events *events)
+{
+    fd_picks time, carried;
+    fd_clock clock;
+    if (pick_labels(cutter, table, &time, &carried, events) ||
+        fd_clock_start(&clock, table, time, cutter->options->date_format))
+        return -1;
+    fd_block block;
+    int status;
+    while ((status = fd_read(table->reader, &block)) > 0)
+        for (size_t row = 0; row < block.rows; row++)
+            if (add_event(cutter, &clock, &carried, &block, row, events))
+                return -1;
+    events->kind = clock.kind;
+    return status || events->count ? status : fd_fail("%s has no events", table->paths[0]);
+}
+
+static int compare_events(const void *left, const void *right)
+{
+    const fd_event *a = left, *b = right;
+    if (a->sequence != b->sequence)
+        return a->sequence < b->sequence ? -1 : 1;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return (a->text > b->text) - (a->text < b->text);
+}
+
+int fd_events_read(fd_cutter *cutter, fd_events *events)
+{
+    const fd_read_options *signal = &cutter->table.options;
+    fd_table table = {.paths = &cutter->options->events,
+                      .count = 1,
+                      .options = {.table = true, .seq = signal->seq, .missing = signal->missing}};
+    if (fd_table_open(&table))
+        return -1;
+    int status = read_rows(cutter, &table, events);
+    fd_reader_close(table.reader);
+    if (!status)
+        qsort(events->event, events->count, sizeof *events->event, compare_events);
+    return status;
+}
+
+static size_t first_from(const fd_events *events, size_t sequence)
+{
+    size_t low = 0, high = events->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (events->event[middle].sequence < sequence)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void fd_events_of(const fd_events *events, fd_label sequence, size_t *first, size_t *end)
+{
+    size_t index = events->sequences.count;
+    fd_dictionary_find(&events->sequences, sequence, &index);
+    *first = first_from(events, index);
+    *end = first_from(events, index + 1);
+}
+
+void fd_events_free(fd_events *events)
+{
+    free(events->event);
+    free(events->text.bytes);
+    fd_dictionary_free(&events->sequences);
+}

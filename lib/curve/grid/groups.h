@@ -1,0 +1,54 @@
+/*
+ * --long and --period. groups.c collects rows into a batch of curves, and release.c writes the
+ * batch out in order. The whole input is one batch where the grid must be learnt; otherwise a
+ * file's batches are a few megabytes, and a pipe's are one curve.
+ */
+#ifndef FD_CURVE_GROUPS_H
+#define FD_CURVE_GROUPS_H
+
+#include "curve/grid/batch.h"
+#include "curve/grid/period.h"
+
+/* Keys that have gone by: the first 65,536 and as many of the latest, so that memory stays flat. */
+typedef struct {
+    fd_dictionary first, older, newer;
+} fd_history;
+
+/* 1 if the key is new, 0 if it has gone by, -1 on failure. */
+int fd_history_add(fd_history *history, fd_label key);
+void fd_history_free(fd_history *history);
+
+typedef struct {
+    fd_cutter *cutter;
+    bool periodic;
+    fd_period period;
+    fd_picks naming; /* the column of the sequence, then those of --id; --keep's labels follow */
+    bool dated;      /* every id so far is a date */
+    bool counts_rows;
+    fd_batch batch;
+
+    /* Collecting. */
+    size_t budget, files;
+    fd_held *current;
+    fd_clock id_clock;
+    fd_buffer key;
+    fd_history ids;
+
+    /* Writing. */
+    fd_label *labels;
+    fd_history sequences;
+    fd_buffer sequence, piece; /* the last curve's sequence, and its name after --split-gap */
+    size_t pieces;
+    double rank; /* the last curve's */
+    bool backward;
+    fd_samples edge; /* its last sample */
+    double absent, longest_gap, gap_end;
+} fd_groups;
+
+/* Writes the first `count` curves of the batch. One more may follow them, just begun. */
+int fd_groups_release(fd_groups *groups, size_t count);
+/* Fails with the curve's place in the input, and the remedy. */
+int fd_groups_disorder(const fd_groups *groups, const fd_held *curve, const char *what,
+                       fd_label name, const char *wrong);
+
+#endif
