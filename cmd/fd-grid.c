@@ -4,7 +4,7 @@
 #include <float.h>
 
 static fd_grid_options grid = {.repeats = FD_REPEATS_REFUSE, .max_gap = SIZE_MAX};
-static bool npy;
+static bool npy, float32;
 
 static const cli_option options[] = {
     {0, "long", NULL, CLI_FLAG, &grid.is_long, "each row is a point of the curve that --id names",
@@ -32,6 +32,7 @@ static const cli_option options[] = {
     {0, "fill", NULL, CLI_FLAG, &grid.fill, "interpolate the gaps inside a curve", 0, 0},
     {0, "max-gap", "N", CLI_COUNT, &grid.max_gap, "leave gaps of more than N points", 0, 0},
     {0, "npy", NULL, CLI_FLAG, &npy, "write a NumPy array", 0, 0},
+    {0, "float32", NULL, CLI_FLAG, &float32, "of float32, not float64", 0, 0},
     {0},
 };
 
@@ -62,6 +63,7 @@ static void check_options(void)
         {"step", "window"},
         {"before", "events"},
         {"after", "events"},
+        {"float32", "npy"},
         {"max-gap", "fill points grid"},
     };
     cli_exclusive("long period window events");
@@ -76,7 +78,7 @@ int main(int argc, char **argv)
     cli_parse(&command, argc, argv);
     check_options();
     if (npy)
-        cli.writing.encoding = FD_NPY;
+        cli.writing.encoding = float32 ? FD_NPY_FLOAT32 : FD_NPY;
     cli_check(fd_grid(cli.files, cli.file_count, &cli.reading, &grid, cli_sink()));
     return cli_finish();
 }

@@ -133,33 +133,33 @@ static bool read_parts(date_part year, date_part month, date_part day, int *resu
            day.digits <= 2 && fd_day_of((fd_date){year.number, month.number, day.number}, result);
 }
 
-static bool one_reading(fd_readings *readings, int day)
+static bool one_meaning(fd_meanings *meanings, int day)
 {
-    readings->orders = EVERY_ORDER;
+    meanings->orders = EVERY_ORDER;
     for (int order = 0; order < FD_ORDERS; order++)
-        readings->day[order] = day;
+        meanings->day[order] = day;
     return true;
 }
 
-static bool read_orders(const date_part part[3], bool year_may_lead, fd_readings *readings)
+static bool read_orders(const date_part part[3], bool year_may_lead, fd_meanings *meanings)
 {
     static const int where[FD_ORDERS][3] = {{2, 1, 0}, {2, 0, 1}, {0, 1, 2}};
     bool named = !part[0].digits || !part[1].digits, long_year = part[0].digits == 4;
-    readings->orders = 0;
+    meanings->orders = 0;
     for (int order = 0; order < FD_ORDERS; order++) {
         const int *at = where[order];
         if (order == FD_YEAR_FIRST && !long_year && (named || !year_may_lead))
             break;
-        if (!read_parts(part[at[0]], part[at[1]], part[at[2]], &readings->day[order]))
+        if (!read_parts(part[at[0]], part[at[1]], part[at[2]], &meanings->day[order]))
             continue;
         if (named || long_year)
-            return one_reading(readings, readings->day[order]);
-        readings->orders |= 1U << order;
+            return one_meaning(meanings, meanings->day[order]);
+        meanings->orders |= 1U << order;
     }
-    return readings->orders != 0;
+    return meanings->orders != 0;
 }
 
-const char *fd_scan_date(const char *text, fd_readings *readings)
+const char *fd_scan_date(const char *text, fd_meanings *meanings)
 {
     static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                            "friday", "saturday", "sunday",    NULL};
@@ -174,16 +174,16 @@ const char *fd_scan_date(const char *text, fd_readings *readings)
     }
     while (count < 3 && take_part(&text, &part[count]))
         count++;
-    readings->whole = count == 3;
+    meanings->whole = count == 3;
     if (count == 2 && !*text && (part[0].digits == 4 || part[1].digits == 4)) {
         int year = part[1].digits == 4, day;
         bool valid = read_parts(part[year], part[!year], (date_part){1, 1}, &day);
-        return valid && one_reading(readings, day) ? text : NULL;
+        return valid && one_meaning(meanings, day) ? text : NULL;
     }
-    return count == 3 && read_orders(part, year_may_lead, readings) ? text : NULL;
+    return count == 3 && read_orders(part, year_may_lead, meanings) ? text : NULL;
 }
 
-const char *fd_scan_formatted(const char *text, const char *format, fd_readings *readings,
+const char *fd_scan_formatted(const char *text, const char *format, fd_meanings *meanings,
                               double *second)
 {
     struct tm parts = {.tm_year = -1900, .tm_yday = -1};
@@ -195,8 +195,8 @@ const char *fd_scan_formatted(const char *text, const char *format, fd_readings 
     if (!parts.tm_mday && parts.tm_yday >= 0 && strstr(format, "%j")) /* musl stops there */
         day += parts.tm_yday;
     *second = parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec;
-    readings->whole = parts.tm_mday != 0;
-    one_reading(readings, day);
+    meanings->whole = parts.tm_mday != 0;
+    one_meaning(meanings, day);
     return rest;
 }
 

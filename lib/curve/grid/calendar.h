@@ -24,13 +24,13 @@ typedef struct {
     unsigned orders; /* a bit for each order that gives a date; all, if the order is no question */
     int day[FD_ORDERS];
     bool whole; /* false for a year and a month alone */
-} fd_readings;
+} fd_meanings;
 
 /* Each of these reads from NUL-terminated text, where a tab parts the cells of several columns. */
 
 /* Both return what follows the date, or NULL. The format is strptime's. */
-const char *fd_scan_date(const char *text, fd_readings *readings);
-const char *fd_scan_formatted(const char *text, const char *format, fd_readings *readings,
+const char *fd_scan_date(const char *text, fd_meanings *meanings);
+const char *fd_scan_formatted(const char *text, const char *format, fd_meanings *meanings,
                               double *second);
 
 enum { FD_NO_ZONE = 10000 };

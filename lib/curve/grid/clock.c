@@ -45,7 +45,7 @@ static bool is_named(const fd_clock *clock, size_t pick, const char *start)
     return !strncasecmp(name, start, strlen(start));
 }
 
-int fd_clock_start(fd_clock *clock, const fd_table *table, fd_picks picks, const char *format)
+int fd_clock_start(fd_clock *clock, const fd_input *table, fd_picks picks, const char *format)
 {
     *clock = (fd_clock){.table = table, .picks = picks, .orders = (1U << FD_ORDERS) - 1};
     if (picks.count >= 3 && is_named(clock, 0, "day") && is_named(clock, 1, "mon"))
@@ -81,22 +81,22 @@ static void narrow_orders(fd_clock *clock, const fd_block *block, size_t row)
 {
     for (; row < block->rows && !is_settled(clock->orders); row++) {
         char text[FD_STAMP_SIZE];
-        fd_readings readings;
+        fd_meanings meanings;
         spell(clock, block, row, text);
-        if (fd_scan_date(text, &readings) && readings.orders & clock->orders)
-            clock->orders &= readings.orders;
+        if (fd_scan_date(text, &meanings) && meanings.orders & clock->orders)
+            clock->orders &= meanings.orders;
     }
 }
 
 /* What goes wrong here is left for the main reader to meet in its turn. */
 static void read_ahead(fd_clock *clock)
 {
-    fd_table ahead = *clock->table;
+    fd_input ahead = *clock->table;
     for (size_t i = 0; i < ahead.count; i++)
         if (!strcmp(ahead.paths[i], "-"))
             return;
     ahead.options.idle = NULL;
-    if (!ahead.count || !fd_table_is_stored(&ahead) || fd_table_open(&ahead))
+    if (!ahead.count || !fd_input_is_stored(&ahead) || fd_input_open(&ahead))
         return;
     fd_block block;
     while (!is_settled(clock->orders) && fd_read(ahead.reader, &block) > 0)
@@ -104,11 +104,11 @@ static void read_ahead(fd_clock *clock)
     fd_reader_close(ahead.reader);
 }
 
-static bool agree(unsigned orders, const fd_readings *readings, int *day)
+static bool agree(unsigned orders, const fd_meanings *meanings, int *day)
 {
-    *day = readings->day[__builtin_ctz(orders)];
+    *day = meanings->day[__builtin_ctz(orders)];
     for (int order = 0; order < FD_ORDERS; order++)
-        if (orders >> order & 1 && readings->day[order] != *day)
+        if (orders >> order & 1 && meanings->day[order] != *day)
             return false;
     return true;
 }
@@ -124,20 +124,20 @@ static int refuse(const fd_clock *clock, const fd_block *block, size_t row, cons
 }
 
 static int choose_day(fd_clock *clock, const fd_block *block, size_t row,
-                      const fd_readings *readings)
+                      const fd_meanings *meanings)
 {
-    if (!(clock->orders & readings->orders))
+    if (!(clock->orders & meanings->orders))
         return refuse(clock, block, row,
                       clock->orders >> FD_DAY_FIRST & 1
                           ? "is no date with the day first, as the column is read"
                           : "is no date in the order in which the column is read");
-    clock->orders &= readings->orders;
-    if (agree(clock->orders, readings, &clock->day))
+    clock->orders &= meanings->orders;
+    if (agree(clock->orders, meanings, &clock->day))
         return 0;
     narrow_orders(clock, block, row);
     if (!is_settled(clock->orders))
         read_ahead(clock);
-    if (agree(clock->orders, readings, &clock->day))
+    if (agree(clock->orders, meanings, &clock->day))
         return 0;
     return refuse(clock, block, row,
                   clock->orders >> FD_YEAR_FIRST & 1
@@ -173,16 +173,16 @@ static int read_date(fd_clock *clock, const fd_block *block, size_t row, const c
         bool is_epoch = !strcmp(clock->format, "%s");
         if ((is_epoch || !*clock->format) && read_epoch(text, is_epoch, moment))
             return 1;
-        fd_readings readings;
+        fd_meanings meanings;
         rest = is_epoch         ? NULL
-               : *clock->format ? fd_scan_formatted(text, clock->format, &readings, &second)
-                                : fd_scan_date(text, &readings);
+               : *clock->format ? fd_scan_formatted(text, clock->format, &meanings, &second)
+                                : fd_scan_date(text, &meanings);
         if (!rest)
             return refuse(clock, block, row, unread);
-        if (choose_day(clock, block, row, &readings))
+        if (choose_day(clock, block, row, &meanings))
             return -1;
-        clock->whole = readings.whole;
-        clock->known_size = readings.whole && second == 0 ? (size_t)(rest - text) : 0;
+        clock->whole = meanings.whole;
+        clock->known_size = meanings.whole && second == 0 ? (size_t)(rest - text) : 0;
         memcpy(clock->known, text, clock->known_size);
     }
     if (!fd_scan_time(rest, &moment->second, &moment->zone) || moment->second > FD_DAY_SECONDS)
@@ -196,7 +196,7 @@ static int read_date(fd_clock *clock, const fd_block *block, size_t row, const c
 
 static bool is_missing(const fd_clock *clock, const fd_block *block, size_t row)
 {
-    const fd_table *table = clock->table;
+    const fd_input *table = clock->table;
     for (size_t i = 0; i < clock->picks.count; i++)
         if (fd_label_is_missing(table->reader, fd_cell(table, block, row, clock->picks.column[i])))
             return true;
@@ -224,14 +224,14 @@ static int read_moment(fd_clock *clock, const fd_block *block, size_t row, fd_mo
 static fd_clock_kind kind_of(const fd_clock *clock, const fd_block *block, size_t row)
 {
     char text[FD_STAMP_SIZE];
-    fd_readings readings;
+    fd_meanings meanings;
     fd_moment moment;
     if (clock->picks.count == 1 &&
         !fd_label_number(clock->table->reader, block, row, clock->picks.column[0], &moment.second))
         return FD_CLOCK_NUMBERS;
     spell(clock, block, row, text);
     bool is_time = *text >= '0' && *text <= '9' && fd_scan_time(text, &moment.second, &moment.zone);
-    if (fd_scan_date(text, &readings) && !(is_time && strlen(text) <= 8 && clock->picks.count > 1))
+    if (fd_scan_date(text, &meanings) && !(is_time && strlen(text) <= 8 && clock->picks.count > 1))
         return FD_CLOCK_DATES;
     return is_time                                         ? FD_CLOCK_TIMES
            : clock->picks.count == 1 && !strchr(text, ':') ? FD_CLOCK_NUMBERS

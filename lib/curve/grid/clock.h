@@ -17,15 +17,15 @@ typedef struct {
     fd_read_options options;
     fd_reader *reader;
     const fd_columns *columns;
-} fd_table;
+} fd_input;
 
-int fd_table_open(fd_table *table);
+int fd_input_open(fd_input *table);
 /* True if no part of the table is a pipe or a terminal. */
-bool fd_table_is_stored(const fd_table *table);
+bool fd_input_is_stored(const fd_input *table);
 /* names is a list with commas, or NULL for none. */
-int fd_table_pick(const fd_table *table, fd_arena *arena, const char *names, fd_picks *picks);
+int fd_input_pick(const fd_input *table, fd_arena *arena, const char *names, fd_picks *picks);
 
-static inline fd_label fd_cell(const fd_table *table, const fd_block *block, size_t row,
+static inline fd_label fd_cell(const fd_input *table, const fd_block *block, size_t row,
                                size_t column)
 {
     return block->labels[row * table->columns->labels + column];
@@ -42,7 +42,7 @@ typedef struct {
 enum { FD_STAMP_SIZE = 128 };
 
 typedef struct {
-    const fd_table *table;
+    const fd_input *table;
     fd_picks picks;
     fd_clock_kind kind; /* the first row settles it, unless it is set before */
     bool whole;         /* did the last date have a day of the month? */
@@ -55,7 +55,7 @@ typedef struct {
 } fd_clock;
 
 /* format is that of --date-format, or NULL. */
-int fd_clock_start(fd_clock *clock, const fd_table *table, fd_picks picks, const char *format);
+int fd_clock_start(fd_clock *clock, const fd_input *table, fd_picks picks, const char *format);
 /* 1, or 0 where the time is missing, or -1. */
 int fd_clock_read(fd_clock *clock, const fd_block *block, size_t row, fd_moment *moment);
 

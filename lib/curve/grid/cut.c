@@ -135,12 +135,12 @@ int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count)
                           out + labels + i * points))
             return -1;
     cutter->rows.columns = (fd_columns){labels, out, in->values * points, out + labels};
-    return fd_rows_open(&cutter->rows, &cutter->arena);
+    return fd_outbox_open(&cutter->rows, &cutter->arena);
 }
 
 int fd_cut_write(fd_cutter *cutter, const fd_label *labels, bool begins)
 {
-    double *out = fd_rows_add(&cutter->rows, labels, begins);
+    double *out = fd_outbox_add(&cutter->rows, labels, begins);
     if (!out)
         return -1;
     for (size_t i = 0; i < cutter->table.columns->values; i++, out += cutter->axis.points)
@@ -175,7 +175,7 @@ int fd_cut_read(fd_cutter *cutter, fd_cut_adder *add, void *shape)
                 return -1;
             cutter->samples += (uint64_t)timed;
         }
-        if (fd_rows_flush(&cutter->rows)) /* the next read may wait */
+        if (fd_outbox_flush(&cutter->rows)) /* the next read may wait */
             return -1;
     }
     return status || cutter->samples ? status : fd_fail("the input has no rows");

@@ -86,26 +86,26 @@ typedef struct {
     uint8_t *begins;
     fd_label *labels;
     fd_buffer text;
-} fd_rows;
+} fd_outbox;
 
-int fd_rows_open(fd_rows *rows, fd_arena *arena);
+int fd_outbox_open(fd_outbox *rows, fd_arena *arena);
 /* Copies the labels, and returns room for the row's values. */
-double *fd_rows_add(fd_rows *rows, const fd_label *labels, bool begins);
-int fd_rows_flush(fd_rows *rows);
+double *fd_outbox_add(fd_outbox *rows, const fd_label *labels, bool begins);
+int fd_outbox_flush(fd_outbox *rows);
 
 /* The work in hand. */
 
 typedef struct {
     const fd_grid_options *options;
     fd_arena arena;
-    fd_table table;
+    fd_input table;
     const char *subject; /* the column of --seq, where the shape reads it and not the reader */
     fd_picks keep;
     fd_clock clock;
     fd_axis axis; /* no points until it is known */
     fd_bridging bridging;
     fd_samples curve; /* the one that is being written */
-    fd_rows rows;
+    fd_outbox rows;
     uint64_t samples, placed, averaged;
 } fd_cutter;
 

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 /* The time is in the columns that --time names; failing those, in the first that can hold it. */
-static int pick_time(fd_cutter *cutter, const fd_table *table, fd_picks *time, size_t *subject)
+static int pick_time(fd_cutter *cutter, const fd_input *table, fd_picks *time, size_t *subject)
 {
     static const char *const usual[] = {"sample", "time", "onset", "t"};
     const fd_columns *in = table->columns;
     if (table->options.seq)
         fd_find_name(in->label_names, in->labels, table->options.seq, subject);
-    if (cutter->options->time && !fd_table_pick(table, &cutter->arena, cutter->options->time, time))
+    if (cutter->options->time && !fd_input_pick(table, &cutter->arena, cutter->options->time, time))
         return 0;
     *time = (fd_picks){1, fd_take(&cutter->arena, 1, sizeof(size_t))};
     if (!time->column)
@@ -22,7 +22,7 @@ static int pick_time(fd_cutter *cutter, const fd_table *table, fd_picks *time, s
     return *time->column < in->labels ? 0 : fd_fail("%s has no column of times", table->paths[0]);
 }
 
-static int pick_labels(fd_cutter *cutter, const fd_table *table, fd_picks *time, fd_picks *carried,
+static int pick_labels(fd_cutter *cutter, const fd_input *table, fd_picks *time, fd_picks *carried,
                        fd_events *events)
 {
     const fd_columns *in = table->columns;
@@ -69,7 +69,7 @@ static int add_event(const fd_cutter *cutter, fd_clock *clock, const fd_picks *c
     return 0;
 }
 
-static int read_rows(fd_cutter *cutter, const fd_table *table, fd_events *events)
+static int read_rows(fd_cutter *cutter, const fd_input *table, fd_events *events)
 {
     fd_picks time, carried;
     fd_clock clock;
@@ -99,10 +99,10 @@ static int compare_events(const void *left, const void *right)
 int fd_events_read(fd_cutter *cutter, fd_events *events)
 {
     const fd_read_options *signal = &cutter->table.options;
-    fd_table table = {.paths = &cutter->options->events,
+    fd_input table = {.paths = &cutter->options->events,
                       .count = 1,
                       .options = {.table = true, .seq = signal->seq, .missing = signal->missing}};
-    if (fd_table_open(&table))
+    if (fd_input_open(&table))
         return -1;
     int status = read_rows(cutter, &table, events);
     fd_reader_close(table.reader);

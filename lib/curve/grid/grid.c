@@ -24,20 +24,20 @@ static int cut(fd_cutter *cutter)
 {
     const fd_grid_options *options = cutter->options;
     bool groups = options->is_long || options->period, windows = options->window || options->events;
-    fd_table *table = &cutter->table;
+    fd_input *table = &cutter->table;
     fd_picks time;
     if (groups || windows)
         read_as_series(cutter);
     if ((options->grid && fd_axis_parse(&cutter->arena, options->grid, &cutter->axis)) ||
-        fd_table_open(table) || fd_table_pick(table, &cutter->arena, options->time, &time) ||
-        fd_table_pick(table, &cutter->arena, options->keep, &cutter->keep) ||
+        fd_input_open(table) || fd_input_pick(table, &cutter->arena, options->time, &time) ||
+        fd_input_pick(table, &cutter->arena, options->keep, &cutter->keep) ||
         fd_clock_start(&cutter->clock, table, time, options->date_format))
         return -1;
     cutter->curve.width = table->columns->values;
     int status = groups    ? fd_cut_groups(cutter)
                  : windows ? fd_cut_windows(cutter)
                            : fd_cut_wide(cutter);
-    if (status || fd_rows_flush(&cutter->rows))
+    if (status || fd_outbox_flush(&cutter->rows))
         return -1;
     if (cutter->averaged)
         fd_tell(FD_NOTICE, "averaged the hour that comes twice when daylight saving ends");

@@ -219,7 +219,7 @@ static int start(fd_groups *groups)
     fd_cutter *cutter = groups->cutter;
     const fd_grid_options *options = cutter->options;
     fd_picks ids;
-    if (fd_table_pick(&cutter->table, &cutter->arena, options->id, &ids) ||
+    if (fd_input_pick(&cutter->table, &cutter->arena, options->id, &ids) ||
         (groups->periodic && start_periods(groups)))
         return -1;
     size_t *naming = fd_take(&cutter->arena, ids.count + 1, sizeof *naming);
@@ -232,7 +232,7 @@ static int start(fd_groups *groups)
     groups->batch.labels = groups->naming.count + cutter->keep.count;
     groups->batch.samples.width = groups->edge.width = cutter->curve.width;
     groups->budget = !cutter->axis.points || options->sort ? SIZE_MAX
-                     : fd_table_is_stored(&cutter->table)  ? STORED_BUDGET
+                     : fd_input_is_stored(&cutter->table)  ? STORED_BUDGET
                                                            : 0;
     return fd_clock_start(&groups->id_clock, &cutter->table, ids, options->date_format);
 }

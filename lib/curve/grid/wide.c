@@ -54,7 +54,7 @@ static int open_output(fd_cutter *cutter, const fd_layout *layout, fd_axis *axes
         if (axes[c].resamples && fd_axis_names(&cutter->arena, &axes[c], component->name, names))
             return -1;
     }
-    return fd_rows_open(&cutter->rows, &cutter->arena);
+    return fd_outbox_open(&cutter->rows, &cutter->arena);
 }
 
 static void resample_row(fd_cutter *cutter, const fd_layout *layout, const fd_axis *axes,
@@ -97,12 +97,12 @@ int fd_cut_wide(fd_cutter *cutter)
     while ((status = fd_read(cutter->table.reader, &block)) > 0) {
         for (size_t row = 0; row < block.rows; row++) {
             const fd_label *labels = block.labels + row * in->labels;
-            double *out = fd_rows_add(&cutter->rows, labels, block.begins[row]);
+            double *out = fd_outbox_add(&cutter->rows, labels, block.begins[row]);
             if (!out)
                 return -1;
             resample_row(cutter, &layout, axes, &curve, block.values + row * in->values, out);
         }
-        if (fd_rows_flush(&cutter->rows))
+        if (fd_outbox_flush(&cutter->rows))
             return -1;
     }
     return status;

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-int fd_table_open(fd_table *table)
+int fd_input_open(fd_input *table)
 {
     table->reader = fd_reader_open(table->paths, table->count, &table->options);
     if (!table->reader)
@@ -21,7 +21,7 @@ static bool is_regular(const char *path)
     return !failed && S_ISREG(status.st_mode);
 }
 
-bool fd_table_is_stored(const fd_table *table)
+bool fd_input_is_stored(const fd_input *table)
 {
     for (size_t i = 0; i < table->count; i++)
         if (!is_regular(table->paths[i]))
@@ -29,7 +29,7 @@ bool fd_table_is_stored(const fd_table *table)
     return table->count || is_regular("-");
 }
 
-int fd_table_pick(const fd_table *table, fd_arena *arena, const char *names, fd_picks *picks)
+int fd_input_pick(const fd_input *table, fd_arena *arena, const char *names, fd_picks *picks)
 {
     size_t size = names ? strlen(names) : 0;
     char *rest = fd_copy_text(arena, names, size);

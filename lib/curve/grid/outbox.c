@@ -3,7 +3,7 @@
 
 enum { BLOCK_CELLS = 1 << 16, BLOCK_TEXT = 1 << 20 };
 
-int fd_rows_open(fd_rows *rows, fd_arena *arena)
+int fd_outbox_open(fd_outbox *rows, fd_arena *arena)
 {
     const fd_columns *columns = &rows->columns;
     if (columns->values > FD_MAX_POINTS)
@@ -15,9 +15,9 @@ int fd_rows_open(fd_rows *rows, fd_arena *arena)
     return arena->failed ? -1 : rows->sink->open(rows->sink->context, columns);
 }
 
-double *fd_rows_add(fd_rows *rows, const fd_label *labels, bool begins)
+double *fd_outbox_add(fd_outbox *rows, const fd_label *labels, bool begins)
 {
-    if ((rows->count == rows->capacity || rows->text.size > BLOCK_TEXT) && fd_rows_flush(rows))
+    if ((rows->count == rows->capacity || rows->text.size > BLOCK_TEXT) && fd_outbox_flush(rows))
         return NULL;
     char number[FD_NUMBER_SIZE];
     fd_label seq = labels[0];
@@ -38,7 +38,7 @@ double *fd_rows_add(fd_rows *rows, const fd_label *labels, bool begins)
     return rows->values + rows->count++ * rows->columns.values;
 }
 
-int fd_rows_flush(fd_rows *rows)
+int fd_outbox_flush(fd_outbox *rows)
 {
     if (!rows->count)
         return 0;

@@ -1,0 +1,128 @@
+# Windows and events.
+load helpers
+load fd-grid
+
+# Writes signal.csv, of so many rows: x is the row's number, and t is that over the rate.
+signal() {
+    awk -v rows="$1" -v rate="${2:-1}" 'BEGIN { print "t,x,tag"
+        for (i = 0; i < rows; i++) printf "%.6f,%d,%s\n", i / rate, i, i % 4 == 3 ? "at" i : "" }' >signal.csv
+}
+
+@test "windows follow each other, and a message counts the rows left over" {
+    signal 8
+    gives fd-grid --window 3 --value x --keep tag signal.csv <<'END'
+seq id tag x:0 x:1 x:2
+1   0  NA  0   1   2
+1   3  at3 3   4   5
+END
+    fails_with 0 'left out 2 last rows' fd-grid --window 3 --value x signal.csv
+    fails_with 1 'the 9 rows of one window' fd-grid --window 9 --value x signal.csv
+}
+
+@test "windows overlap or skip rows, all through a long signal" {
+    signal 9000
+    for shape in '4 1' '5 3000' '2500 700'; do
+        read -r size step <<<"$shape"
+        fd-grid --window "$size" --step "$step" --value x --keep tag signal.csv |
+            awk -v size="$size" -v step="$step" 'NR > 1 {
+                start = (NR - 2) * step
+                if ($2 != start || $3 != "at" start - start % 4 + 3 || NF != size + 3) exit 1
+                for (i = 0; i < size; i++) if ($(i + 4) != start + i) exit 1
+                rows++ }
+                END { exit rows != int((9000 - size) / step) + 1 }'
+    done
+}
+
+@test "no window spans two subjects" {
+    printf 'who,x\na,1\na,2\na,3\nb,4\nb,5\n' >in.csv
+    gives fd-grid --window 2 --value x --seq who -n 3 in.csv <<'END'
+seq id x:0 x:0.5 x:1
+a   0  1   1.5   2
+b   0  4   4.5   5
+END
+    echo a,6 >>in.csv
+    fails_with 1 'comes back' fd-grid --window 2 --value x --seq who in.csv
+}
+
+@test "a window is written at its last row" {
+    printf 'x\n5\n6\n7\n' | answers_live $'5\t6\t7' fd-grid --window 3 --value x
+}
+
+@test "a stream of any shape needs little memory" {
+    need_native
+    awk 'BEGIN { print "t,id,x"; for (i = 0; i < 2000000; i++) print i "," int(i / 50) ",1" }' >in.csv
+    printf 'sample\n5\n1999990\n' >events.csv
+    for shape in '--window 50' '--period 50 --time t -n 5' '--long --id id --grid 0:10:40' \
+        '--events events.csv --after 5'; do
+        # The samples alone would take 48 MB.
+        piped in.csv bash -c "ulimit -v 40000; fd-grid -j 1 --value x $shape" >out.tsv
+        [[ $(tail -n 1 out.tsv) == *$'\t1\t1' ]]
+    done
+}
+
+@test "events in any order carry their labels, and the signal's ends are NA" {
+    signal 10
+    printf 'kind,sample\nV,9\nN,0\nN,4\nF,5\n' >events.csv
+    gives fd-grid --events events.csv --before 1 --after 2 --value x --keep tag signal.csv <<'END'
+seq id kind tag x:-1 x:0 x:1 x:2
+1   0  N    NA  NA   0   1   2
+1   4  N    at3 3    4   5   6
+1   5  F    at7 4    5   6   7
+1   9  V    NA  8    9   NA  NA
+END
+}
+
+@test "on a clock, an event moves to the nearest sample, or the signal is resampled around it" {
+    signal 4000 4
+    printf 'when\n1\n900.3125\n' >events.csv
+    cut=(fd-grid --events events.csv --before 0.25 --after 0.5 --time t --value x signal.csv)
+    gives "${cut[@]}" <<'END'
+seq id       x:-0.25 x:0  x:0.25 x:0.5
+1   1        3       4    5      6
+1   900.3125 3600    3601 3602   3603
+END
+    [[ $("${cut[@]}" -n 2 | tail -n 1) == $'1\t900.3125\t3600.25\t3603.25' ]]
+}
+
+@test "times that were rounded for printing still give whole samples" {
+    signal 3600 360
+    printf 't\n2.5\n7.002778\n' >events.csv
+    fd-grid --events events.csv --before 0.25 --after 0.45 --time t --value x signal.csv >out.tsv
+    [[ $(sed -n 2p out.tsv | cut -f 3- | xargs) == $(seq 810 1062 | xargs) ]]
+    [[ $(sed -n 3p out.tsv | cut -f 3- | xargs) == $(seq 2431 2683 | xargs) ]]
+}
+
+@test "timestamps count in seconds, and an absent sample is NA" {
+    printf 't,x\n2024-01-01 23:59:58,1\n2024-01-01 23:59:59,2\n2024-01-02 00:00:00,3\n2024-01-02 00:00:02,5\n' >in.csv
+    printf 't\n2024-01-02T00:00:00\n' >events.csv
+    gives fd-grid --events events.csv --before 1 --after 2 --time t --value x in.csv <<'END'
+seq id                  x:-1 x:0 x:1 x:2
+1   2024-01-02T00:00:00 2    3   NA  5
+END
+}
+
+@test "each subject has its own events" {
+    printf 'who,x\na,1\na,2\nb,3\nb,4\n' >in.csv
+    printf 'who,at\nb,0\na,1\n' >events.csv
+    gives fd-grid --events events.csv --after 1 --seq who --value x in.csv <<'END'
+seq id x:0 x:1
+a   1  2   NA
+b   0  3   4
+END
+    echo c,0 >>events.csv
+    fails_with 1 'sequences that the signal lacks' fd-grid --events events.csv --after 1 --seq who --value x in.csv
+}
+
+@test "events that do not fit the signal get a message" {
+    signal 20
+    cut=(fd-grid --events events.csv --before 1 --after 1 --value x)
+    printf 't\n2.5\n' >events.csv
+    fails_with 1 'events.csv:2: .*--time' "${cut[@]}" signal.csv
+    backward signal.csv >back.csv
+    fails_with 1 'back.csv:3: the time goes back' "${cut[@]}" --time t back.csv
+    printf 't,x\n0,1\n1,1\n2,1\n3,1\n4,1\n5,1\n6,1\n6.2,1\n7,1\n8,1\n' >uneven.csv
+    printf 't\n1\n6\n' >events.csv
+    fails_with 1 'uneven.csv:9: .*--grid' "${cut[@]}" --time t uneven.csv
+    printf 't\n2500\n' >events.csv
+    fails_with 1 'no value at any event' "${cut[@]}" signal.csv
+}
