@@ -124,6 +124,11 @@ bool fd_reader_used_fallback(const fd_reader *reader)
     return reader->used_fallback;
 }
 
+bool fd_reader_has_seq(const fd_reader *reader)
+{
+    return reader->sequencer.first_had_seq;
+}
+
 static int next_file(fd_reader *self)
 {
     int joined = fd_source_need(&self->source, 1);

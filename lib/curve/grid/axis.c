@@ -67,7 +67,7 @@ int fd_axis_parse(fd_arena *arena, const char *text, fd_axis *axis)
     return 0;
 }
 
-static int compare_times(const void *a, const void *b)
+int fd_compare_times(const void *a, const void *b)
 {
     double x = *(const double *)a, y = *(const double *)b;
     return (x > y) - (x < y);
@@ -78,7 +78,7 @@ static size_t thin(double *times, size_t count, double tolerance)
 {
     size_t kept = 0;
     if (count)
-        qsort(times, count, sizeof *times, compare_times);
+        qsort(times, count, sizeof *times, fd_compare_times);
     for (size_t i = 0; i < count; i++)
         if (!kept || times[i] - times[kept - 1] > tolerance)
             times[kept++] = times[i];
@@ -95,7 +95,8 @@ static int collect_times(const fd_samples *samples, double **times, size_t *coun
             next++;
             continue;
         }
-        const double *found = known ? bsearch(&time, *times, known, sizeof time, compare_times) : 0;
+        const double *found =
+            known ? bsearch(&time, *times, known, sizeof time, fd_compare_times) : 0;
         if (found) {
             next = (size_t)(found - *times) + 1;
             continue;

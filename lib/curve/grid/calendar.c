@@ -159,14 +159,15 @@ static bool read_orders(const date_part part[3], bool year_may_lead, fd_meanings
     return meanings->orders != 0;
 }
 
-const char *fd_scan_date(const char *text, fd_meanings *meanings)
+const char *fd_scan_date(const char *text, unsigned likely_orders, fd_meanings *meanings)
 {
     static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                            "friday", "saturday", "sunday",    NULL};
     date_part part[3];
     size_t count = 0, lead = count_digits(text);
     /* Spreadsheets write 01/02/24 and 01.02.24 with the year last; 24-01-02 could be anything. */
-    bool year_may_lead = text[lead] != '/' && text[lead] != '.';
+    bool year_may_lead =
+        likely_orders == 1U << FD_YEAR_FIRST || (text[lead] != '/' && text[lead] != '.');
     take_name(&text, weekdays);
     for (; lead >= 8 && count < 3; count++) { /* 20240131 */
         part[count].digits = count ? 2 : 4;

@@ -29,7 +29,7 @@ typedef struct {
 /* Each of these reads from NUL-terminated text, where a tab parts the cells of several columns. */
 
 /* Both return what follows the date, or NULL. The format is strptime's. */
-const char *fd_scan_date(const char *text, fd_meanings *meanings);
+const char *fd_scan_date(const char *text, unsigned likely_orders, fd_meanings *meanings);
 const char *fd_scan_formatted(const char *text, const char *format, fd_meanings *meanings,
                               double *second);
 

@@ -83,7 +83,7 @@ static void narrow_orders(fd_clock *clock, const fd_block *block, size_t row)
         char text[FD_STAMP_SIZE];
         fd_meanings meanings;
         spell(clock, block, row, text);
-        if (fd_scan_date(text, &meanings) && meanings.orders & clock->orders)
+        if (fd_scan_date(text, clock->orders, &meanings) && meanings.orders & clock->orders)
             clock->orders &= meanings.orders;
     }
 }
@@ -176,7 +176,7 @@ static int read_date(fd_clock *clock, const fd_block *block, size_t row, const c
         fd_meanings meanings;
         rest = is_epoch         ? NULL
                : *clock->format ? fd_scan_formatted(text, clock->format, &meanings, &second)
-                                : fd_scan_date(text, &meanings);
+                                : fd_scan_date(text, clock->orders, &meanings);
         if (!rest)
             return refuse(clock, block, row, unread);
         if (choose_day(clock, block, row, &meanings))
@@ -231,7 +231,8 @@ static fd_clock_kind kind_of(const fd_clock *clock, const fd_block *block, size_
         return FD_CLOCK_NUMBERS;
     spell(clock, block, row, text);
     bool is_time = *text >= '0' && *text <= '9' && fd_scan_time(text, &moment.second, &moment.zone);
-    if (fd_scan_date(text, &meanings) && !(is_time && strlen(text) <= 8 && clock->picks.count > 1))
+    if (fd_scan_date(text, clock->orders, &meanings) &&
+        !(is_time && strlen(text) <= 8 && clock->picks.count > 1))
         return FD_CLOCK_DATES;
     return is_time                                         ? FD_CLOCK_TIMES
            : clock->picks.count == 1 && !strchr(text, ':') ? FD_CLOCK_NUMBERS

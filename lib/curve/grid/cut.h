@@ -54,6 +54,7 @@ typedef struct {
     bool resamples;   /* interpolate between neighbouring samples */
 } fd_axis;
 
+int fd_compare_times(const void *a, const void *b); /* doubles, for qsort */
 int fd_axis_even(fd_arena *arena, double from, double step, double points, fd_axis *axis);
 /* `points` points from one end to the other, to resample on. */
 int fd_axis_between(fd_arena *arena, double from, double to, size_t points, fd_axis *axis);

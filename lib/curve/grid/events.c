@@ -101,7 +101,10 @@ int fd_events_read(fd_cutter *cutter, fd_events *events)
     const fd_read_options *signal = &cutter->table.options;
     fd_input table = {.paths = &cutter->options->events,
                       .count = 1,
-                      .options = {.table = true, .seq = signal->seq, .missing = signal->missing}};
+                      .options = {.table = true,
+                                  .seq = signal->seq,
+                                  .missing = signal->missing,
+                                  .decimal = signal->decimal}};
     if (fd_input_open(&table))
         return -1;
     int status = read_rows(cutter, &table, events);

@@ -206,6 +206,9 @@ static int start_periods(fd_groups *groups)
     if (is_numeric && (cutter->clock.picks.count > 1 || cutter->options->date_format))
         return fd_misuse("a number for --period goes with one --time column of numbers; for "
                          "dates give hour, day, week or year");
+    if (cutter->options->split_gap && !cutter->rows.seq_length && !cutter->subject &&
+        !fd_reader_has_seq(cutter->table.reader))
+        cutter->rows.seq_length = SIZE_MAX; /* sequences with no names are just numbered */
     cutter->clock.kind = is_numeric ? FD_CLOCK_NUMBERS : FD_CLOCK_DATES;
     if (points &&
         fd_axis_even(&cutter->arena, 0, groups->period.length / points, points, &cutter->axis))

@@ -99,7 +99,7 @@ static int by_rank(const void *left, const void *right)
     return a->rank < b->rank ? -1 : 1;
 }
 
-/* After --split-gap, sequence a goes on as a/2. Those that have no name are just numbered. */
+/* After --split-gap, sequence a goes on as a/2. */
 static int split(fd_groups *groups)
 {
     fd_buffer *piece = &groups->piece;

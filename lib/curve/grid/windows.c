@@ -64,22 +64,23 @@ static size_t end_needed(const slider *s, double to)
     return end < s->recent.count && s->timed ? search(s, time_at(s, end), false) : end;
 }
 
-/* The mean step, but for repeats and pauses; to six digits, which leaves out rounding errors. */
+/* The mean of the steps near the median; to six digits, which leaves out rounding errors. */
 static int learn_step(slider *s)
 {
-    double least = INFINITY, sum = 0, count = 0;
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 1; i < s->recent.count; i++) {
-            double step = time_at(s, i) - time_at(s, i - 1);
-            if (step > 0 && !pass)
-                least = fmin(least, step);
-            if (step > 0 && pass && step < 1.75 * least) {
-                sum += step;
-                count++;
-            }
+    double steps[LEAST_RECENT], sum = 0, usual = 0;
+    size_t count = 0;
+    for (size_t i = 1; i < s->recent.count && count < LEAST_RECENT; i++) {
+        steps[count] = time_at(s, i) - time_at(s, i - 1);
+        count += steps[count] > 0;
+    }
+    qsort(steps, count, sizeof *steps, fd_compare_times);
+    for (size_t i = 0; i < count; i++)
+        if (fabs(steps[i] / steps[(count - 1) / 2] - 1) < 0.6) {
+            sum += steps[i];
+            usual++;
         }
     char text[FD_NUMBER_SIZE];
-    if (!count || !fd_parse_number(text, fd_format_number(sum / count, 6, text), &s->step))
+    if (!count || !fd_parse_number(text, fd_format_number(sum / usual, 6, text), &s->step))
         return fd_fail("%s: the signal is too short to show its step", s->source.file);
     return 0;
 }
