@@ -47,6 +47,16 @@ seq site run note x:0 x:1 x:2 y:0 y:1 y:2
 END
 }
 
+@test "columns go by number too, and a label never gets a grid point's name" {
+    printf 'a,0,1\na,1,2\n' >in.csv
+    gives fd-grid --long --id 1 --time 2 --value 3 --no-header in.csv <<'END'
+seq 1_label 3:0 3:1
+1   a       1   2
+END
+    printf 'x,id,t\n5,a,0\n' >in.csv
+    [[ $(fd-grid --long --id 2 --time 3 --value 1 in.csv | xargs) == 'seq id x:0 1 a 5' ]]
+}
+
 @test "without --time a curve's rows are its points" {
     printf 'id,x\na,5\na,6\nb,7\n' >in.csv
     gives fd-grid --long --id id --value x in.csv <<'END'
@@ -145,6 +155,8 @@ END
     fails_with 1 'in.csv:3: column id is empty' "${long[@]}" in.csv
     printf 'id,t,x\na,0,1\nTotal,,2\n' >in.csv
     fails_with 1 'in.csv:3: the time \(t\) is missing' "${long[@]}" in.csv
+    printf 'id,t,x\na,0,1\na,1,1\nTotal,1,2\n' >in.csv
+    fails_with 1 'in.csv:4: .*row of totals' "${long[@]}" in.csv
     printf 'id,t,x\na,0,1\na,soon,2\n' >in.csv
     fails_with 1 'in.csv:3: column t: "soon" is not a number' "${long[@]}" in.csv
     fails_with 1 '"day".*id, t' fd-grid --long --id day --time t --value x in.csv

@@ -129,6 +129,19 @@ bool fd_reader_has_seq(const fd_reader *reader)
     return reader->sequencer.first_had_seq;
 }
 
+int fd_reader_find_label(const fd_reader *reader, const char *name, size_t *index)
+{
+    size_t number = name[strspn(name, "0123456789")] ? 0 : strtoul(name, NULL, 10);
+    for (size_t i = reader->columns.labels; number && i--;)
+        if (reader->selection.label_from[i] == number - 1) {
+            *index = i;
+            return 0;
+        }
+    if (fd_find_label(&reader->columns, name, index) < 0)
+        return fd_fail("%s: %s", reader->source.name, fd_error());
+    return 0;
+}
+
 static int next_file(fd_reader *self)
 {
     int joined = fd_source_need(&self->source, 1);

@@ -40,6 +40,8 @@ fd_block fd_block_slice(const fd_block *block, const fd_columns *columns, size_t
 bool fd_reader_used_fallback(const fd_reader *reader);
 /* Does a column of the first file name the sequences? */
 bool fd_reader_has_seq(const fd_reader *reader);
+/* As fd_find_label, but a whole number counts the file's columns from 1, as it does for -c. */
+int fd_reader_find_label(const fd_reader *reader, const char *name, size_t *index);
 /* Would fd_read return without waiting for more input? */
 bool fd_reader_ready(fd_reader *reader);
 /* Lets all pages of mapped files leave memory. They can still be read. */

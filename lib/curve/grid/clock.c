@@ -161,11 +161,20 @@ static bool read_epoch(const char *text, bool asked, fd_moment *moment)
     return true;
 }
 
+static const char *why_unread(const fd_clock *clock, const char *text)
+{
+    if (*clock->format)
+        return "is no date that fits --date-format";
+    if (strspn(text, "0123456789") == 5)
+        return "is a number, perhaps a spreadsheet's for a date; save the column as dates, or "
+               "give a number for --period";
+    return "is no date in a known spelling; --date-format takes a pattern such as %d/%m/%Y, or "
+           "%s for seconds since 1970";
+}
+
 static int read_date(fd_clock *clock, const fd_block *block, size_t row, const char *text,
                      fd_moment *moment)
 {
-    static const char unread[] = "is not a date and time that is known here; --date-format takes "
-                                 "a pattern such as %d/%m/%Y, or %s for seconds since 1970";
     const char *rest = text + clock->known_size;
     double second = 0;
     if (!clock->known_size || strncmp(text, clock->known, clock->known_size) != 0 ||
@@ -178,7 +187,7 @@ static int read_date(fd_clock *clock, const fd_block *block, size_t row, const c
                : *clock->format ? fd_scan_formatted(text, clock->format, &meanings, &second)
                                 : fd_scan_date(text, clock->orders, &meanings);
         if (!rest)
-            return refuse(clock, block, row, unread);
+            return refuse(clock, block, row, why_unread(clock, text));
         if (choose_day(clock, block, row, &meanings))
             return -1;
         clock->whole = meanings.whole;

@@ -115,6 +115,19 @@ int fd_cut_settle(fd_cutter *cutter, const fd_block *source)
     return 0;
 }
 
+/* A label called 2, as in a table with no header, would be read back as a grid point. */
+static const char *label_name(fd_arena *arena, const char *name)
+{
+    size_t size;
+    double position;
+    if (!fd_split_name(name, &size, &position))
+        return name;
+    char *other = fd_take(arena, strlen(name) + sizeof "_label", 1);
+    if (other)
+        stpcpy(stpcpy(other, name), "_label");
+    return other;
+}
+
 int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count)
 {
     const fd_columns *in = cutter->table.columns;
@@ -127,9 +140,9 @@ int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count)
         return -1;
     out[0] = "seq";
     for (size_t i = 0; i < count; i++)
-        out[1 + i] = names[i];
+        out[1 + i] = label_name(&cutter->arena, names[i]);
     for (size_t i = 0; i < cutter->keep.count; i++)
-        out[1 + count + i] = in->label_names[cutter->keep.column[i]];
+        out[1 + count + i] = label_name(&cutter->arena, in->label_names[cutter->keep.column[i]]);
     for (size_t i = 0; i < in->values; i++)
         if (fd_axis_names(&cutter->arena, &cutter->axis, in->value_names[i],
                           out + labels + i * points))

@@ -8,14 +8,17 @@ static int pick_time(fd_cutter *cutter, const fd_input *table, fd_picks *time, s
 {
     static const char *const usual[] = {"sample", "time", "onset", "t"};
     const fd_columns *in = table->columns;
-    if (table->options.seq)
-        fd_find_name(in->label_names, in->labels, table->options.seq, subject);
-    if (cutter->options->time && !fd_input_pick(table, &cutter->arena, cutter->options->time, time))
+    const char *named = cutter->options->time;
+    if (table->options.seq && fd_reader_find_label(table->reader, table->options.seq, subject))
+        return -1;
+    /* A column's number is that in the signal, and means nothing here. */
+    if (named && named[strspn(named, "0123456789,")] &&
+        !fd_input_pick(table, &cutter->arena, named, time))
         return 0;
     *time = (fd_picks){1, fd_take(&cutter->arena, 1, sizeof(size_t))};
     if (!time->column)
         return -1;
-    for (size_t i = cutter->options->time != NULL; i < FD_COUNT(usual); i++)
+    for (size_t i = named != NULL; i < FD_COUNT(usual); i++)
         if (fd_find_name(in->label_names, in->labels, usual[i], time->column))
             return 0;
     *time->column = *subject == 1 ? 2 : 1;

@@ -228,7 +228,7 @@ static int start(fd_groups *groups)
     size_t *naming = fd_take(&cutter->arena, ids.count + 1, sizeof *naming);
     groups->labels = fd_take(&cutter->arena, ids.count + 2 + cutter->keep.count, sizeof(fd_label));
     if (cutter->arena.failed ||
-        (cutter->subject && fd_find_label(cutter->table.columns, cutter->subject, naming)))
+        (cutter->subject && fd_reader_find_label(cutter->table.reader, cutter->subject, naming)))
         return -1;
     memcpy(naming + 1, ids.column, ids.count * sizeof *naming);
     groups->naming = (fd_picks){ids.count + 1, naming};

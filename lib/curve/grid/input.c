@@ -39,12 +39,13 @@ int fd_input_pick(const fd_input *table, fd_arena *arena, const char *names, fd_
     if (!names)
         return 0;
     /* A name may itself hold a comma. */
-    if (fd_find_name(table->columns->label_names, table->columns->labels, names, picks->column)) {
+    if (strchr(names, ',') &&
+        fd_find_name(table->columns->label_names, table->columns->labels, names, picks->column)) {
         picks->count = 1;
         return 0;
     }
     while (rest)
-        if (fd_find_label(table->columns, strsep(&rest, ","), &picks->column[picks->count++]))
+        if (fd_reader_find_label(table->reader, strsep(&rest, ","), &picks->column[picks->count++]))
             return -1;
     return 0;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { LONGEST_GAP = 10000 }; /* absent periods; more is likelier a mistyped date than a pause */
 
@@ -202,6 +203,13 @@ static int join_neighbours(fd_groups *groups, const fd_held *curve, bool follows
     return borrow(groups, fd_batch_earliest(batch, next), 1);
 }
 
+/* A spreadsheet's last row may have a sum where the time belongs. */
+static bool is_total(const fd_groups *groups, const fd_held *curve, fd_label id)
+{
+    return curve->count == 1 && groups->cutter->samples > 2 && id.size == strlen("total") &&
+           !strncasecmp(id.bytes, "total", id.size);
+}
+
 static int write_curve(fd_groups *groups, const fd_held *curve, bool ranked)
 {
     fd_cutter *cutter = groups->cutter;
@@ -214,6 +222,8 @@ static int write_curve(fd_groups *groups, const fd_held *curve, bool ranked)
     if (!begins && groups->periodic)
         begins = cross_gap(groups, curve);
     fd_block source = source_of(groups, curve);
+    if (is_total(groups, curve, id))
+        return fd_fail_at(&source, 0, "this looks like a row of totals, not a curve; remove it");
     cutter->curve.count = 0;
     if (begins < 0 || gather(groups, curve, &cutter->curve) || fd_cut_settle(cutter, &source))
         return -1;
