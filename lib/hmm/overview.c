@@ -9,7 +9,7 @@
 
 typedef struct {
     size_t states;
-    double *flows, *start;
+    double *flows, *start, *onward;
     double *exits; /* each state's chance of leaving when its turn came; 0 for a root */
     size_t *roots;
 } reduction;
@@ -17,9 +17,9 @@ typedef struct {
 static void remove_state(reduction *r, size_t k)
 {
     size_t states = r->states;
-    double *out = r->flows + k * states;
+    double *out = r->onward;
     for (size_t j = 0; j < states; j++) {
-        out[j] = j == k || r->exits[j] > 0 ? 0 : out[j];
+        out[j] = j == k || r->exits[j] > 0 ? 0 : r->flows[k * states + j];
         r->exits[k] += out[j];
     }
     if (r->exits[k] == 0)
@@ -52,8 +52,12 @@ static void restore_state(reduction *r, size_t k, double *shares)
 double *fd_long_run_shares(fd_arena *arena, const fd_model *model)
 {
     size_t states = model->states;
-    reduction r = {states, fd_doubles(arena, states * states), fd_doubles(arena, states),
-                   fd_doubles(arena, states), fd_take(arena, states, sizeof(size_t))};
+    reduction r = {states,
+                   fd_doubles(arena, states * states),
+                   fd_doubles(arena, states),
+                   fd_doubles(arena, states),
+                   fd_doubles(arena, states),
+                   fd_take(arena, states, sizeof(size_t))};
     double *shares = fd_doubles(arena, states);
     if (arena->failed)
         return NULL;

@@ -94,7 +94,7 @@ static double draw_legend(fd_buffer *out, double y, const fd_sketch *s)
     for (size_t k = 0; k < s->states; k++) {
         const char *name = s->model->names[k], *prefix = s->model->named ? "" : "state ";
         double width =
-            fd_svg_width(name, LEGEND_LETTERS) + fd_svg_width(prefix, LEGEND_LETTERS) + 86;
+            fd_svg_width(name, LEGEND_LETTERS) + fd_svg_width(prefix, LEGEND_LETTERS) + 96;
         if (x + width > PAGE) {
             x = MARGIN;
             y += LINE;
@@ -103,7 +103,7 @@ static double draw_legend(fd_buffer *out, double y, const fd_sketch *s)
         fd_state_stroke(out, k);
         fd_appendf(out, "/>\n<text x='%.1f' y='%.1f'>%s", x + 33, y, prefix);
         fd_svg_escape(out, name, LEGEND_LETTERS);
-        fd_appendf(out, "<tspan fill='#666'> %.*f%%</tspan></text>\n",
+        fd_appendf(out, "<tspan fill='#666'> (%.*f%%)</tspan></text>\n",
                    s->shares[k] > 0 && s->shares[k] < 0.01, 100 * s->shares[k]);
         x += width;
     }
@@ -169,12 +169,13 @@ static void draw_page(fd_buffer *out, const fd_sketch *s, const char *title)
     fd_buffer body = {0};
     double y = draw_legend(&body, draw_title(&body, MARGIN, s, title), s);
     y = draw_contexts(&body, draw_chain(&body, draw_values(&body, y, s), s), s) + 8;
-    fd_appendf(out,
-               "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-               "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" "
-               "viewBox=\"0 0 %d %.0f\" font-family=\"Helvetica, Arial, sans-serif\" "
-               "font-size=\"12\" fill=\"#222\">\n<title>Hidden Markov model: ",
-               PAGE, y, PAGE, y);
+    fd_appendf(
+        out,
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" "
+        "viewBox=\"0 0 %d %.0f\" font-family=\"Helvetica, Arial, sans-serif\" "
+        "font-size=\"12\" fill=\"#222\" xml:space=\"preserve\">\n<title>Hidden Markov model: ",
+        PAGE, y, PAGE, y);
     describe(out, s);
     fd_appendf(out, "</title>\n");
     fd_svg_rect(out, (fd_box){0, 0, PAGE, ceil(y)}, "white", 1);

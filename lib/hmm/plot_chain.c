@@ -31,21 +31,28 @@ static fd_box lane_of(const fd_axes *axes, size_t state)
                     fd_axes_y(axes, -(double)state - 0.86) - top};
 }
 
-/* The lane is filled to the share of each bin's rows that the state has. */
-static void fill_lane(fd_buffer *out, const fd_axes *axes, const fd_sketch *s, size_t state)
+static double share_from(const fd_sketch *s, uint64_t row, size_t state)
+{
+    return (double)s->bins[row / s->bin_rows][state] / (double)FD_MIN(s->bin_rows, s->rows - row);
+}
+
+/* The lane is filled to the state's share of each bin's rows, and is full at the share `highest`.
+ */
+static void fill_lane(fd_buffer *out, const fd_axes *axes, const fd_sketch *s, size_t state,
+                      double highest)
 {
     fd_box lane = lane_of(axes, state);
-    double floor = lane.y + lane.height, level = 0;
+    double base = lane.y + lane.height, level = 0;
     fd_svg_rect(out, lane, fd_state_colour(state), 0.07);
-    fd_appendf(out, "<path fill='%s' d='M%.1f %.1f", fd_state_colour(state), lane.x, floor);
+    fd_appendf(out, "<path fill='%s' d='M%.1f %.1f", fd_state_colour(state), lane.x, base);
     for (uint64_t row = 0; row < s->rows; row += s->bin_rows) {
-        uint64_t own = s->bins[row / s->bin_rows][state], all = FD_MIN(s->bin_rows, s->rows - row);
-        double height = own ? fmax(lane.height * (double)own / (double)all, 1) : 0;
+        double share = fmin(share_from(s, row, state) / highest, 1);
+        double height = share > 0 ? fmax(lane.height * share, 1) : 0;
         if (height != level)
-            fd_appendf(out, "H%.1fV%.1f", fd_axes_x(axes, (double)row + 0.5), floor - height);
+            fd_appendf(out, "H%.1fV%.1f", fd_axes_x(axes, (double)row + 0.5), base - height);
         level = height;
     }
-    fd_appendf(out, "H%.1fV%.1fz'/>\n", lane.x + lane.width, floor);
+    fd_appendf(out, "H%.1fV%.1fz'/>\n", lane.x + lane.width, base);
 }
 
 void fd_plot_timeline(fd_buffer *out, fd_box box, const fd_sketch *s)
@@ -53,8 +60,12 @@ void fd_plot_timeline(fd_buffer *out, fd_box box, const fd_sketch *s)
     box = fd_plot_heading(out, box, "Decoded states",
                           s->bin_rows > 1 ? ": share of nearby rows" : ", by row", "");
     fd_axes axes = draw_lanes(out, box, s, (fd_range){0.5, (double)s->rows + 0.5, .whole = true});
+    double highest = 0.01;
+    for (uint64_t row = 0; row + s->bin_rows <= s->rows; row += s->bin_rows)
+        for (size_t k = 0; k < s->states; k++)
+            highest = fmax(highest, share_from(s, row, k));
     for (size_t k = 0; k < s->states; k++)
-        fill_lane(out, &axes, s, k);
+        fill_lane(out, &axes, s, k, highest);
     for (size_t i = 1; s->sequences <= FD_SKETCH_BREAKS && i < s->sequences; i++) {
         double x = fd_axes_x(&axes, (double)s->breaks[i] + 0.5);
         fd_svg_rect(out, (fd_box){x - 0.5, axes.area.y, 1, axes.area.height}, "#222", 0.5);
@@ -96,7 +107,7 @@ void fd_plot_transitions(fd_buffer *out, fd_box box, const fd_sketch *s, size_t 
                                     model->contexts.labels[context - 1].bytes)
                   : fd_plot_heading(out, box, model->by ? "Pooled transitions" : "Transitions",
                                     ", row to column", "");
-    size_t letters = context ? NAME_LETTERS / 2 : NAME_LETTERS;
+    size_t letters = context && s->states > 3 ? NAME_LETTERS / 2 : NAME_LETTERS;
     double indent = widest_name(s, letters) + 14, left = box.x + indent, count = (double)s->states;
     double width = (box.width - indent) / count, height = (box.height - 28) / count;
     double bottom = box.y + count * height;

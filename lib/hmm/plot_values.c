@@ -63,7 +63,7 @@ void fd_plot_curves(fd_buffer *out, fd_box box, const fd_sketch *s, const fd_str
     size_t total = FD_MIN(CURVE_POINTS / s->width, (size_t)CURVES);
     fd_range x = {.low = s->positions[curve->first],
                   .high = s->positions[curve->first + curve->count - 1]};
-    box = fd_plot_heading(out, box, *curve->name ? curve->name : "curve", "", "");
+    box = fd_plot_heading(out, box, *curve->name ? curve->name : "Curves", "", "");
     fd_axes axes = fd_svg_axes(out, box, x, value_range(s, curve, total), INDENT);
     fd_appendf(out, "<g fill='none' stroke-linejoin='round'>\n");
     for (size_t k = 0; k < s->states; k++) {
