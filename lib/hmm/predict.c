@@ -174,8 +174,8 @@ static int open_report(predictor *p)
         names[p->shown + i] = i < p->width ? own[i]
                                            : edge_name(arena, own[i % p->width],
                                                        i < 2 * p->width ? "lower" : "upper");
-    p->batch = ahead ? 1 : 1 + BATCH_VALUES / count;
-    p->task_rows = 1 + TASK_VALUES / count;
+    p->batch = ahead ? 1 : 1 + BATCH_VALUES / (1 + count);
+    p->task_rows = 1 + TASK_VALUES / (1 + count);
     p->out = fd_doubles(arena, p->batch * count);
     if (!names || arena->failed)
         return -1;

@@ -99,7 +99,7 @@ static void enumerate(size_t end)
 {
     static double weights[MOST_PATHS];
     size_t length = end - first[end] + 1, count = count_paths(end), group = count / states;
-    size_t path[LENGTH], best = 0;
+    size_t path[LENGTH] = {0}, best = 0;
     double total = 0;
     memset(&truth[end], 0, sizeof truth[end]);
     for (size_t i = 0; i < count; i++) {
