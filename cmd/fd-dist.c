@@ -44,9 +44,9 @@ static void compare_curves(void)
     if (to && strcmp(to, "-") == 0 && (cli.file_count == 0 || strcmp(cli.files[0], "-") == 0))
         cli_misuse("--to and the input cannot both be standard input");
     fd_reader *input = cli_open_reader();
-    fd_read_options reading = {.wanted = fd_reader_columns(input),
-                               .missing = cli.reading.missing,
-                               .header = cli.reading.header};
+    fd_read_options reading = cli.reading;
+    reading.wanted = fd_reader_columns(input);
+    reading.columns = reading.seq = NULL;
     fd_reader *others = to ? cli_need(fd_reader_open(&to, 1, &reading)) : NULL;
     cli_check(fd_compare_curves(input, others, metric, cli_sink()));
     if (others)
