@@ -180,6 +180,7 @@ END
 @test "bad margins and bad models are refused with their cause" {
     printf '%s\n' 'a b' '1 2' '2 1' >rows.tsv
     fails_with 2 'not COLUMN=MARGIN' hmm-bw -k 1 --margins a=exp,b rows.tsv
+    fails_with 2 'column b has two margins' hmm-bw -k 1 -c a,b --margins a-b=exp,b=gamma rows.tsv
     fails_with 2 'no margin "beta".*weibull' hmm-bw -k 1 --margins a=beta rows.tsv
     fails_with 2 '"b" is not the name of a value column' hmm-bw -k 1 -c a --margins b=exp rows.tsv
     write_model bad.model 'a b' exp 'marginal 1 1'
@@ -204,13 +205,17 @@ END
     close_to 1e-10 <(estimates model) <(estimates whole.model)
 }
 
-@test "a step that lost likelihood is halved, and at last taken back" {
-    printf '%s\n' x 1 2 3 >x.tsv
-    write_model model x exp 'marginal 1 8.5' 'retreats 3' 'previous-marginal 1 0.5' \
-        'previous-loglik -5.1' 'iterations 1'
-    for rate in 4.5 2.5 0.5; do
-        hmm-stats -m model x.tsv >x.stats
-        hmm-update -q -m model -o model x.stats
-        [ "$(key marginal model) $(key iterations model)" = $'1\t'"$rate 1" ]
+@test "a step that loses likelihood is made again, shorter, by hmm-bw and hmm-update alike" {
+    # Strongly tied columns in the wrong families, where the surrogate is at its worst.
+    cp "$FIXTURES/copula-tied.tsv" rows.tsv
+    hmm-init -k 1 --margins x=gaussian,y=weibull rows.tsv >model
+    hmm-bw -m model --trace trace.tsv rows.tsv >whole.model
+    never_falls trace.tsv
+    local rounds=0
+    until [ "$(key converged model)" = yes ] || ((++rounds > 60)); do
+        hmm-stats -m model rows.tsv | hmm-update -m model -o model
     done
+    [ "$rounds" -gt "$(key iterations whole.model)" ]
+    close_to 1e-10 <(estimates model) <(estimates whole.model)
+    close_to 1e-6 <(key loglik whole.model) <(echo 106.833691) # by Nelder-Mead in SciPy
 }

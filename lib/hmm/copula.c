@@ -47,7 +47,6 @@ fd_copula_model *fd_copula_new(fd_model *model, const fd_family *families)
                                             .whitener = fd_doubles(arena, n * n),
                                             .precision = fd_doubles(arena, n * n)};
     self->values = new_values(model, self);
-    self->previous = new_values(model, self);
     return arena->failed ? NULL : self;
 }
 
@@ -133,6 +132,20 @@ static int settle(fd_model *model, fd_keys *file, bool has_floors)
     return 0;
 }
 
+static void last_update_keys(fd_model *model, fd_keys *file)
+{
+    fd_copula_model *self = model->parameters;
+    fd_keys_count(file, "retreats", &self->retreats, 0, MOST_RETREATS);
+    fd_keys_count(file, "previous-fixed", &self->fixed, 0, 2 * FD_FIX_COV - 1);
+    fd_state_keys(file, model, "previous-marginal", &self->previous.marginals,
+                  self->marginal_count);
+    if (self->pair_count)
+        fd_state_keys(file, model, "previous-correlation", &self->previous.correlations,
+                      self->pair_count);
+    fd_state_keys(file, model, "previous-sums", &self->statistics,
+                  fd_slope_place(self->columns, self->columns));
+}
+
 static int keys(fd_model *model, fd_keys *file)
 {
     if (family_keys(model, file) < 0)
@@ -144,14 +157,8 @@ static int keys(fd_model *model, fd_keys *file)
     bool has_floors = fd_keys_has(file, "floor", true);
     if (has_floors)
         fd_keys_vector(file, "floor", &self->floors, self->columns);
-    if (fd_keys_has(file, "retreats", model->fit.unfinished && self->retreats > 0)) {
-        fd_keys_count(file, "retreats", &self->retreats, 0, MOST_RETREATS);
-        fd_state_keys(file, model, "previous-marginal", &self->previous.marginals,
-                      self->marginal_count);
-        if (self->pair_count)
-            fd_state_keys(file, model, "previous-correlation", &self->previous.correlations,
-                          self->pair_count);
-    }
+    if (fd_keys_has(file, "retreats", model->fit.unfinished && self->retreats > 0))
+        last_update_keys(model, file);
     if (fd_keys_failed(file))
         return -1;
     return fd_keys_reading(file) ? settle(model, file, has_floors) : 0;
@@ -164,54 +171,65 @@ static size_t free_parameters(const fd_model *model, unsigned fixed)
                             (fixed & FD_FIX_COV ? 0 : self->pair_count));
 }
 
-static void blend(double *values, const double *previous, size_t count, double kept)
+static void copy_values(const fd_copula_model *self, size_t state, fd_copula_values from,
+                        fd_copula_values to)
 {
-    for (size_t i = 0; i < count; i++)
-        values[i] = kept > 0 ? previous[i] + kept * (values[i] - previous[i]) : previous[i];
+    size_t marginals = state * self->marginal_count, pairs = state * self->pair_count;
+    memcpy(to.marginals + marginals, from.marginals + marginals,
+           self->marginal_count * sizeof(double));
+    if (self->pair_count)
+        memcpy(to.correlations + pairs, from.correlations + pairs,
+               self->pair_count * sizeof(double));
 }
 
-/* Keeps a share of a state's last step. Valid values are a convex set. */
-static int shorten(const fd_model *model, size_t state, double kept)
+static int restore(const fd_model *model, size_t state)
 {
     const fd_copula_model *self = model->parameters;
-    size_t marginals = state * self->marginal_count, pairs = state * self->pair_count;
-    blend(self->values.marginals + marginals, self->previous.marginals + marginals,
-          self->marginal_count, kept);
-    blend(self->values.correlations + pairs, self->previous.correlations + pairs, self->pair_count,
-          kept);
+    copy_values(self, state, self->previous, self->values);
     return fd_copula_prepare(model, state);
+}
+
+/* A step that leaves the parameters' range is not taken. */
+static int step(const fd_model *model, double share)
+{
+    for (size_t k = 0; k < model->states; k++)
+        if (restore(model, k) < 0 || fd_copula_improve(model->parameters, k, share) < 0 ||
+            (fd_copula_prepare(model, k) < 0 && restore(model, k) < 0))
+            return -1;
+    return 0;
 }
 
 static int update(fd_model *model, const double *statistics, const double *occupancy,
                   unsigned fixed)
 {
     fd_copula_model *self = model->parameters;
-    blend(self->previous.marginals, self->values.marginals, model->states * self->marginal_count,
-          0);
-    blend(self->previous.correlations, self->values.correlations, model->states * self->pair_count,
-          0);
-    self->retreats = MOST_RETREATS;
-    for (size_t k = 0; k < model->states; k++) {
-        const double *own = statistics + k * fd_copula_places_of(self->columns).size;
-        if (occupancy[k] > 0 && fd_copula_improve(self, k, own, fixed) < 0)
-            return -1;
-        if (fd_copula_prepare(model, k) < 0 && shorten(model, k, 0) < 0)
-            return -1;
+    size_t size = fd_copula_sizes(model).statistics;
+    if (!self->statistics) {
+        self->statistics = fd_doubles(&model->arena, size);
+        self->previous = new_values(model, self);
     }
-    return 0;
+    if (model->arena.failed)
+        return -1;
+    memcpy(self->statistics, statistics, size * sizeof *statistics);
+    for (size_t k = 0; k < model->states; k++)
+        copy_values(self, k, self->values, self->previous);
+    self->fixed = fixed;
+    self->retreats = MOST_RETREATS;
+    (void)occupancy;
+    return step(model, 1);
 }
 
-/* The last retreat takes the whole step back, and the chain's update alone cannot lose. */
+/*
+ * The way to a far summit of the surrogate may begin downhill, so a shorter step is sought afresh.
+ * The last one leaves the margins alone, and then the surrogate is exact and cannot lose.
+ */
 static bool retreat(fd_model *model)
 {
     fd_copula_model *self = model->parameters;
     if (self->retreats == 0)
         return false;
     self->retreats--;
-    bool valid = true;
-    for (size_t k = 0; k < model->states; k++)
-        valid &= shorten(model, k, self->retreats ? 0.5 : 0) == 0;
-    return valid;
+    return step(model, self->retreats ? pow(3, (double)self->retreats - MOST_RETREATS) : 0) == 0;
 }
 
 /* A column that is constant in every state is the data's doing, and counts against no start. */

@@ -22,32 +22,31 @@ typedef struct {
     size_t columns, marginal_count, pair_count;
     fd_family *families;
     double *floors; /* the least width of each column's laws */
-    fd_copula_values values, previous;
-    size_t retreats; /* that the step from `previous` has left */
+    fd_copula_values values;
     fd_copula_state *states;
+    /* The last update, kept so that it can be made again with a shorter step. */
+    fd_copula_values previous;
+    double *statistics;
+    size_t fixed, retreats; /* those that are left */
 } fd_copula_model;
 
 /*
- * A state's statistics are weighted sums over the rows that are not wholly missing. First comes the
- * matrix of products of the scores and their derivatives: the first FD_MOMENT_PLANES planes, with
- * padded rows. Then come each column's sums of its slope's derivatives, and last the weight.
+ * A state's statistics are triangles from add_moments, over the rows that are not wholly missing:
+ * one of the scores and their derivatives, and then one for each column of its slope's derivatives.
  */
-enum { FD_MOMENT_PLANES = FD_SLOPE_BY_STRETCH };
+enum { FD_MOMENT_PLANES = FD_SLOPE_BY_STRETCH, FD_SLOPE_SUMS = 6 };
 
-typedef struct {
-    double sums[2], products[2][2];
-} fd_slope_sums;
-
-typedef struct {
-    size_t stride, slopes, weight, size;
-} fd_copula_places;
-
-static inline fd_copula_places fd_copula_places_of(size_t columns)
+/* Where a triangle has the product of two variables. */
+static inline size_t fd_moment_place(size_t a, size_t b)
 {
-    size_t stride = fd_padded(FD_MOMENT_PLANES * columns);
-    size_t slopes = FD_MOMENT_PLANES * columns * stride;
-    size_t weight = slopes + columns * sizeof(fd_slope_sums) / sizeof(double);
-    return (fd_copula_places){stride, slopes, weight, fd_padded(weight + 1)};
+    size_t row = FD_MAX(a, b) + 1;
+    return row * (row + 1) / 2 + FD_MIN(a, b) + 1;
+}
+
+/* Where a column's triangle begins; that of column n is the statistics' size. */
+static inline size_t fd_slope_place(size_t n, size_t column)
+{
+    return fd_moment_place(FD_MOMENT_PLANES * n, 0) - 1 + column * FD_SLOPE_SUMS;
 }
 
 /* In the log likelihood of a row. Searches stop here, well before rounding could steer them. */
@@ -88,8 +87,7 @@ fd_copula_model *fd_copula_new(fd_model *model, const fd_family *families);
 double fd_copula_floor(fd_family family, double spread);
 /* Makes a state follow from its values. The error says which of them is out of range. */
 int fd_copula_prepare(const fd_model *model, size_t state);
-/* Replaces a state's values by those that are best according to its statistics. */
-int fd_copula_improve(const fd_copula_model *self, size_t state, const double *statistics,
-                      unsigned fixed);
+/* Moves a state's values up its kept statistics' surrogate, within a share of the best step. */
+int fd_copula_improve(const fd_copula_model *self, size_t state, double share);
 
 #endif

@@ -83,11 +83,10 @@ static bool has_gaps(const fd_tile *tile, size_t n)
 fd_sizes fd_copula_sizes(const fd_model *model)
 {
     size_t n = model->columns.values;
-    fd_copula_places at = fd_copula_places_of(n);
     return (fd_sizes){.derived = n,
                       .notes = model->states * FD_PLANES * n + FD_PAD,
-                      .work = gaps_work(n) + FD_TILE * at.stride,
-                      .statistics = model->states * at.size};
+                      .work = gaps_work(n) + FD_TILE * n * 2,
+                      .statistics = model->states * fd_slope_place(n, n)};
 }
 
 /* u: the log of a value whose margin is positive, else the value. */
@@ -170,7 +169,7 @@ int fd_copula_evaluate(const fd_model *model, fd_tile *tile, double *logs, doubl
 static void add_spread(const gaps *g, size_t n, const double *planes, size_t rows, double weight,
                        double *moments)
 {
-    size_t m = g->count, stride = fd_copula_places_of(n).stride;
+    size_t m = g->count;
     const double *stretch = planes + FD_SLOPE_BY_STRETCH * n * rows, *shift = stretch + n * rows;
     for (size_t a = 0; a < m; a++)
         for (size_t b = 0; b < m; b++) {
@@ -179,55 +178,9 @@ static void add_spread(const gaps *g, size_t n, const double *planes, size_t row
             double left[] = {spread, spread * stretch[i * rows], spread * shift[i * rows]};
             double right[] = {1, stretch[j * rows], shift[j * rows]};
             for (size_t p = 0; p < FD_MOMENT_PLANES; p++)
-                for (size_t q = 0; q < FD_MOMENT_PLANES; q++)
-                    moments[(p * n + i) * stride + q * n + j] += left[p] * right[q];
+                for (size_t q = 0; q < p + (j <= i); q++)
+                    moments[fd_moment_place(p * n + i, q * n + j)] += left[p] * right[q];
         }
-}
-
-static void add_slopes(const double *stretch, const double *shift, const double *weights,
-                       size_t rows, fd_slope_sums *total)
-{
-    fd_slope_sums g = *total;
-    for (size_t row = 0; row < rows; row++) {
-        double a = weights[row] * stretch[row], b = weights[row] * shift[row];
-        g.sums[0] += a;
-        g.sums[1] += b;
-        g.products[0][0] += a * stretch[row];
-        g.products[0][1] += a * shift[row];
-        g.products[1][1] += b * shift[row];
-    }
-    g.products[1][0] = g.products[0][1];
-    *total = g;
-}
-
-static void add_moments(size_t n, const double *planes, const double *weights, size_t rows,
-                        double *statistics, double *weighted)
-{
-    fd_copula_places at = fd_copula_places_of(n);
-    size_t count = FD_MOMENT_PLANES * n;
-    memset(weighted, 0, rows * at.stride * sizeof *weighted);
-    for (size_t a = 0; a < count; a++)
-        for (size_t row = 0; row < rows; row++)
-            weighted[row * at.stride + a] = weights[row] * planes[a * rows + row];
-    fd_kernels()->multiply(&(fd_product){.rows = count,
-                                         .inner = rows,
-                                         .columns = count,
-                                         .a = planes,
-                                         .a_row = rows,
-                                         .a_inner = 1,
-                                         .b = weighted,
-                                         .b_row = at.stride,
-                                         .c = statistics,
-                                         .c_row = at.stride,
-                                         .add = true});
-    for (size_t j = 0; j < n; j++)
-        add_slopes(planes + (FD_SLOPE_BY_STRETCH * n + j) * rows,
-                   planes + (FD_SLOPE_BY_SHIFT * n + j) * rows, weights, rows,
-                   (fd_slope_sums *)(statistics + at.slopes) + j);
-    double weight = 0;
-    for (size_t row = 0; row < rows; row++)
-        weight += weights[row];
-    statistics[at.weight] += weight;
 }
 
 void fd_copula_accumulate(const fd_model *model, fd_tile *tile, const double *posterior,
@@ -236,7 +189,7 @@ void fd_copula_accumulate(const fd_model *model, fd_tile *tile, const double *po
     const fd_copula_model *self = model->parameters;
     size_t n = self->columns, rows = tile->rows, stride = fd_padded(model->states);
     bool gappy = has_gaps(tile, n);
-    for (size_t k = 0; k < model->states; k++, statistics += fd_copula_places_of(n).size) {
+    for (size_t k = 0; k < model->states; k++, statistics += fd_slope_place(n, n)) {
         const double *planes = tile->notes + k * FD_PLANES * n * rows;
         double weights[FD_TILE];
         gaps g = no_gaps(tile->work, n);
@@ -247,7 +200,10 @@ void fd_copula_accumulate(const fd_model *model, fd_tile *tile, const double *po
                 weights[row] *= g.count < n;
                 add_spread(&g, n, planes + row, rows, weights[row], statistics);
             }
-        add_moments(n, planes, weights, rows, statistics, tile->work + gaps_work(n));
+        fd_kernels()->add_moments(planes, FD_MOMENT_PLANES * n, rows, weights, rows, statistics);
+        for (size_t j = 0; j < n; j++)
+            fd_kernels()->add_moments(planes + (FD_MOMENT_PLANES * n + j) * rows, 2, n * rows,
+                                      weights, rows, statistics + fd_slope_place(n, j));
     }
 }
 

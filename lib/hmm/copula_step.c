@@ -31,11 +31,15 @@ typedef struct {
     double value;
 } point;
 
+/* Of one column's G. */
 typedef struct {
-    size_t n, stride;
-    const double *moments;
-    double share;          /* 1 over the weight */
-    fd_slope_sums *slopes; /* means and covariances */
+    double mean[2], covariance[2][2];
+} slope_moments;
+
+typedef struct {
+    size_t n;
+    double *moments; /* 3n x 3n: of the scores, and their derivatives in each entry of a step */
+    slope_moments *slopes;
     bool fixed_correlations;
     double *least, *most;
     point best, trial;
@@ -44,19 +48,19 @@ typedef struct {
 
 static double moment(const surrogate *f, size_t a, size_t b)
 {
-    return f->moments[a * f->stride + b] * f->share;
+    return f->moments[a * FD_MOMENT_PLANES * f->n + b];
 }
 
 /* The mean slope of column j after a step, over that before. */
 static double slope_after(const surrogate *f, const double *step, size_t j)
 {
-    return 1 + f->slopes[j].sums[0] * step[j] + f->slopes[j].sums[1] * step[f->n + j];
+    return 1 + f->slopes[j].mean[0] * step[j] + f->slopes[j].mean[1] * step[f->n + j];
 }
 
 /* Entry a of cov(G) d. */
 static double slope_drag(const surrogate *f, const double *step, size_t a)
 {
-    const double *row = f->slopes[a % f->n].products[a / f->n];
+    const double *row = f->slopes[a % f->n].covariance[a / f->n];
     return row[0] * step[a % f->n] + row[1] * step[f->n + a % f->n];
 }
 
@@ -89,7 +93,7 @@ static void find_gradient(surrogate *f)
     const point *at = &f->best;
     for (size_t a = 0; a < 2 * n; a++) {
         size_t j = a % n;
-        f->scaling[a] = f->slopes[j].sums[a / n] / slope_after(f, at->step, j);
+        f->scaling[a] = f->slopes[j].mean[a / n] / slope_after(f, at->step, j);
         f->gradient[a] = f->scaling[a] - slope_drag(f, at->step, a);
         for (size_t i = 0; i < n; i++)
             f->gradient[a] -= at->precision[j * n + i] * at->cross[a * n + i];
@@ -113,7 +117,7 @@ static bool find_curvature(surrogate *f)
         for (size_t b = 0; b < 2 * n; b++) {
             size_t i = a % n, j = b % n;
             double ta = f->scaling[a], tb = f->scaling[b], product = moment(f, n + a, n + b);
-            double sum = i == j ? f->slopes[j].products[a / n][b / n] : 0;
+            double sum = i == j ? f->slopes[j].covariance[a / n][b / n] : 0;
             if (f->fixed_correlations) {
                 sum += i == j ? ta * tb : 0;
             } else {
@@ -185,16 +189,45 @@ static void set_box(surrogate *f, const fd_copula_model *self, const fd_law *law
     }
 }
 
-static void average_slopes(surrogate *f, const double *sums)
+static void average(surrogate *f, const double *statistics)
 {
-    memcpy(f->slopes, sums, f->n * sizeof *f->slopes);
-    for (fd_slope_sums *g = f->slopes; g < f->slopes + f->n; g++) {
+    size_t count = FD_MOMENT_PLANES * f->n;
+    double weight = statistics[0];
+    for (size_t a = 0; a < count; a++)
+        for (size_t b = 0; b < count; b++)
+            f->moments[a * count + b] = statistics[fd_moment_place(a, b)] / weight;
+    for (size_t j = 0; j < f->n; j++) {
+        const double *sums = statistics + fd_slope_place(f->n, j);
+        slope_moments *g = &f->slopes[j];
         for (size_t p = 0; p < 2; p++)
-            g->sums[p] *= f->share;
+            g->mean[p] = sums[fd_moment_place(p, 0) - 1] / weight;
         for (size_t p = 0; p < 2; p++)
             for (size_t q = 0; q < 2; q++)
-                g->products[p][q] = g->products[p][q] * f->share - g->sums[p] * g->sums[q];
+                g->covariance[p][q] =
+                    sums[fd_moment_place(p, q)] / weight - g->mean[p] * g->mean[q];
     }
+}
+
+/* Narrows the box to a share of the best step's length. */
+static void narrow_box(surrogate *f, double share)
+{
+    double reach = 0;
+    for (size_t a = 0; a < 2 * f->n; a++)
+        reach = fmax(reach, share * fabs(f->best.step[a]));
+    for (size_t a = 0; a < 2 * f->n; a++) {
+        f->least[a] = fmax(f->least[a], -reach);
+        f->most[a] = fmin(f->most[a], reach);
+    }
+}
+
+static void climb(surrogate *f, const double *correlations)
+{
+    memset(f->best.step, 0, 2 * f->n * sizeof *f->best.step);
+    fd_unpack_correlations(correlations, f->n, f->best.r);
+    assess(f, &f->best);
+    for (int round = 0; round < MOST_ROUNDS; round++)
+        if (!(find_direction(f) > FD_NEGLIGIBLE_GAIN) || !advance(f))
+            break;
 }
 
 static point new_point(fd_arena *arena, size_t n)
@@ -209,8 +242,8 @@ static point new_point(fd_arena *arena, size_t n)
 static surrogate new_surrogate(fd_arena *arena, size_t n)
 {
     return (surrogate){.n = n,
-                       .stride = fd_copula_places_of(n).stride,
-                       .slopes = fd_take(arena, n, sizeof(fd_slope_sums)),
+                       .moments = fd_doubles(arena, 9 * n * n),
+                       .slopes = fd_take(arena, n, sizeof(slope_moments)),
                        .least = fd_doubles(arena, 2 * n),
                        .most = fd_doubles(arena, 2 * n),
                        .best = new_point(arena, n),
@@ -240,25 +273,24 @@ static void adopt(const point *best, const fd_copula_model *self, size_t state)
     }
 }
 
-int fd_copula_improve(const fd_copula_model *self, size_t state, const double *statistics,
-                      unsigned fixed)
+int fd_copula_improve(const fd_copula_model *self, size_t state, double share)
 {
-    fd_copula_places at = fd_copula_places_of(self->columns);
+    size_t n = self->columns;
+    const double *statistics = self->statistics + state * fd_slope_place(n, n);
+    const double *correlations = self->values.correlations + state * self->pair_count;
     fd_arena arena = {0};
-    surrogate f = new_surrogate(&arena, self->columns);
+    surrogate f = new_surrogate(&arena, n);
     int status = arena.failed ? -1 : 0;
-    if (status == 0 && statistics[at.weight] > 1e-100) {
-        f.moments = statistics;
-        f.share = 1 / statistics[at.weight];
-        f.fixed_correlations = fixed & FD_FIX_COV;
-        average_slopes(&f, statistics + at.slopes);
-        if (!(fixed & FD_FIX_MEAN))
+    if (status == 0 && statistics[0] > 1e-100) {
+        f.fixed_correlations = self->fixed & FD_FIX_COV;
+        average(&f, statistics);
+        if (!(self->fixed & FD_FIX_MEAN))
             set_box(&f, self, self->states[state].laws);
-        fd_unpack_correlations(self->values.correlations + state * self->pair_count, f.n, f.best.r);
-        assess(&f, &f.best);
-        for (int round = 0; round < MOST_ROUNDS; round++)
-            if (!(find_direction(&f) > FD_NEGLIGIBLE_GAIN) || !advance(&f))
-                break;
+        climb(&f, correlations);
+        if (share < 1) {
+            narrow_box(&f, share);
+            climb(&f, correlations);
+        }
         adopt(&f.best, self, state);
     }
     fd_arena_free(&arena);

@@ -60,49 +60,58 @@ const char *fd_margin_columns(fd_arena *arena, const char *margins)
     return list;
 }
 
-/* A value column's name, or two with a dash between them. Spoils the text. */
-static bool find_span(const fd_columns *columns, char *text, size_t *first, size_t *last)
+typedef struct {
+    size_t first, count;
+} span;
+
+static bool find_value(const fd_columns *columns, const char *name, size_t *index)
 {
-    if (fd_find_name(columns->value_names, columns->values, text, first)) {
-        *last = *first;
-        return true;
-    }
+    return fd_find_name(columns->value_names, columns->values, name, index);
+}
+
+/* The value columns that a name, or a range of names, stands for. Spoils the text. */
+static span find_span(const fd_columns *columns, char *text)
+{
+    size_t first, last;
+    if (find_value(columns, text, &first))
+        return (span){first, 1};
     for (char *dash = text; (dash = strchr(dash, '-')); *dash++ = '-') {
         *dash = '\0';
-        if (fd_find_name(columns->value_names, columns->values, text, first) &&
-            fd_find_name(columns->value_names, columns->values, dash + 1, last))
-            return *first <= *last;
+        last = columns->values - 1;
+        if (find_value(columns, text, &first) && (!dash[1] || find_value(columns, dash + 1, &last)))
+            return (span){first, last < first ? 0 : last - first + 1};
     }
-    return false;
+    return (span){0};
 }
 
 int fd_assign_margins(const char *margins, const fd_columns *columns, fd_family *families)
 {
-    fd_arena scratch = {0};
-    bool *given = fd_take(&scratch, columns->values, sizeof *given);
-    int status = given ? 0 : -1;
     for (size_t j = 0; j < columns->values; j++)
-        families[j] = FD_GAUSSIAN;
-    while (status == 0 && margins) {
+        families[j] = FD_FAMILIES;
+    while (margins) {
         fd_label item;
         fd_family family;
-        size_t first = 1, last = 0;
-        char *text, names[FD_LIST_SIZE];
-        if (next_margin(&margins, &item, &family) < 0 ||
-            !(text = fd_copy_text(&scratch, item.bytes, item.size)))
-            status = -1;
-        else if (!find_span(columns, text, &first, &last))
-            status = fd_misuse("--margins: \"%s\" is not the name of a value column; they are %s",
-                               text, fd_list_names(columns->value_names, columns->values, names));
-        for (size_t j = first; status == 0 && j <= last; j++) {
-            if (given[j])
-                status = fd_misuse("--margins: column %s has two margins", columns->value_names[j]);
-            given[j] = true;
+        char names[FD_LIST_SIZE];
+        if (next_margin(&margins, &item, &family) < 0)
+            return -1;
+        char *text = strndup(item.bytes, item.size);
+        if (!text)
+            return fd_fail("out of memory");
+        span found = find_span(columns, text);
+        free(text);
+        if (found.count == 0)
+            return fd_misuse("--margins: \"%.*s\" is not the name of a value column; they are %s",
+                             (int)item.size, item.bytes,
+                             fd_list_names(columns->value_names, columns->values, names));
+        for (size_t j = found.first; j < found.first + found.count; j++) {
+            if (families[j] != FD_FAMILIES)
+                return fd_misuse("--margins: column %s has two margins", columns->value_names[j]);
             families[j] = family;
         }
     }
-    fd_arena_free(&scratch);
-    return status;
+    for (size_t j = 0; j < columns->values; j++)
+        families[j] = families[j] == FD_FAMILIES ? FD_GAUSSIAN : families[j];
+    return 0;
 }
 
 bool fd_law_of(fd_family family, const double *parameters, fd_law *law)

@@ -168,6 +168,10 @@ enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SH
     X(isa, void, log, (const double *in, double *out, size_t count))                               \
     /* The normal quantiles of probabilities that are given as logs. In place if out is in. */     \
     X(isa, void, normal_quantiles, (const double *in, double *out, size_t count))                  \
+    /* Adds the weighted products of 1 and the variables, to a lower triangle packed by rows. */   \
+    X(isa, void, add_moments,                                                                      \
+      (const double *values, size_t variables, size_t stride, const double *weights, size_t count, \
+       double *sums))                                                                              \
     /* P(shape, x) if x < shape + 1, else Q, over the exponential of fd_gamma_log_front. */        \
     X(isa, double, gamma_ratio, (double shape, double x))                                          \
     /* Fills planes `stride` apart; adds log f(x) + z^2 / 2 to logs. A NaN has y = 0, adds 0. */   \
