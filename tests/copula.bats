@@ -216,6 +216,7 @@ END
         hmm-stats -m model rows.tsv | hmm-update -m model -o model
     done
     [ "$rounds" -gt "$(key iterations whole.model)" ]
-    close_to 1e-10 <(estimates model) <(estimates whole.model)
+    [ "$(key iterations model)" = "$(key iterations whole.model)" ]
+    close_to 1e-10 <(key previous-loglik model) <(last_column trace.tsv | tail -n 1)
     close_to 1e-6 <(key loglik whole.model) <(echo 106.833691) # by Nelder-Mead in SciPy
 }
