@@ -101,6 +101,11 @@ static int read_with(fd_label text, char point, double *value)
 unsigned fd_readings(fd_label text, double *likeliest)
 {
     double comma_value;
+    const char *end = text.bytes + text.size;
+    /* Most numbers are plain, and have no room for doubt. */
+    if (text.size && fd_scan_number(text.bytes, end, '.', likeliest) == end &&
+        (text.size < 5 || text.size > 8 || end[-4] != '.'))
+        return FD_WITH_POINT | (memchr(text.bytes, '.', text.size) ? 0 : FD_WITH_COMMA);
     text = fd_trimmed(text);
     int point = read_with(text, '.', likeliest), comma = read_with(text, ',', &comma_value);
     if (comma && (!point || comma < point))

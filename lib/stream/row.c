@@ -20,30 +20,86 @@ static int in_column(const fd_text *text, size_t column)
     return fd_fail("column %s: %s", fd_excerpt((fd_label){name, strlen(name)}, shown), fd_error());
 }
 
-/* Reads as many plain numbers as follow; 0 leaves the next field to the general way. */
-static size_t scan_run(const fd_dialect *dialect, fd_cursor *cursor, double *values, size_t count,
-                       bool *last)
+/* The two fast ways. Each gives the number of fields read; 0 leaves the next to the general way. */
+
+static const char *skip_spaces(const char *at, const char *end)
 {
-    const char *at = cursor->at;
+    while (at < end && *at == ' ')
+        at++;
+    return at;
+}
+
+static size_t scan_values(const fd_dialect *dialect, fd_cursor *cursor, double *values,
+                          size_t count, fd_field *field)
+{
+    const char *at = skip_spaces(cursor->at, cursor->end), *first = at;
     size_t done =
         fd_scan_numbers(&at, cursor->end, dialect->point, dialect->separator, values, count);
     if (!done)
         return 0;
-    at += *at == '\r' && dialect->newline == '\n' && at + 1 < cursor->end && at[1] == '\n';
-    *last = *at == dialect->newline;
-    if (!*last && (*at != dialect->separator || *at == ' ')) {
-        /* What ends the last number needs a closer look, so hand that number back. */
-        while (at > cursor->at && at[-1] != dialect->separator)
+    const char *next = *at == ' ' ? skip_spaces(at, cursor->end) : at;
+    next += next < cursor->end && *next == '\r' && dialect->newline == '\n';
+    field->last = next < cursor->end && *next == dialect->newline;
+    if (field->last) {
+        at = next;
+    } else if (*at != dialect->separator || (*at == ' ' && (next == cursor->end || *next <= ' '))) {
+        /* What follows the last number needs a closer look, so hand that number back. */
+        while (at > first && at[-1] != dialect->separator)
             at--;
+        if (!--done)
+            return 0;
         at--;
-        done--;
     }
     cursor->at = at + 1;
-    cursor->lines += *last;
+    cursor->lines += field->last;
+    field->text.size = 1;
     if (!isnan(dialect->missing_number))
         for (size_t i = 0; i < done; i++)
             values[i] = values[i] == dialect->missing_number ? NAN : values[i];
     return done;
+}
+
+/* The first separator or control character, eight bytes at a time; NULL if the end comes near. */
+static const char *find_break(const char *at, const char *end, char separator)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    for (uint64_t word; end - at > (ptrdiff_t)sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        uint64_t other = word ^ ones * (unsigned char)separator;
+        uint64_t found = (((other - ones) & ~other) | ((word - ones * ' ') & ~word)) & ones * 0x80;
+        if (found)
+            return at + __builtin_ctzll(found) / 8;
+    }
+    return NULL;
+}
+
+static size_t scan_label(const fd_dialect *dialect, fd_cursor *cursor, fd_field *field)
+{
+    const char *first = cursor->at, *at = find_break(first, cursor->end, dialect->separator);
+    if (!at || at == first || at - first > FD_MAX_LABEL || *first == '"' || *first == ' ' ||
+        at[-1] == ' ')
+        return 0;
+    field->text = (fd_label){first, (size_t)(at - first)};
+    at += *at == '\r' && at[1] == '\n' && dialect->newline == '\n';
+    if (*at != dialect->newline && (*at != dialect->separator || *at == ' '))
+        return 0;
+    field->last = *at == dialect->newline;
+    cursor->at = at + 1;
+    cursor->lines += field->last;
+    return 1;
+}
+
+static size_t scan_plain(const fd_text *text, const fd_role *role, fd_cursor *cursor,
+                         double *values, fd_label *labels, fd_field *field)
+{
+    if (role->run)
+        return scan_values(&text->dialect, cursor, values + role->value, role->run, field);
+    if (role->label < 0 || role->value >= 0 || !scan_label(&text->dialect, cursor, field))
+        return 0;
+    labels[role->label] = field->text;
+    if (role->is_seq)
+        labels[0] = field->text;
+    return 1;
 }
 
 static int store(const fd_text *text, const fd_role *role, const fd_field *field, double *values,
@@ -80,13 +136,10 @@ static fd_row_kind read_fields(const fd_text *text, fd_cursor *cursor, double *v
     fd_field field = {0};
     while (!field.last) {
         const fd_role *role = &text->roles[FD_MIN(column, count)];
-        size_t done = role->run ? scan_run(&text->dialect, cursor, values + role->value, role->run,
-                                           &field.last)
-                                : 0;
+        size_t done = scan_plain(text, role, cursor, values, labels, &field);
         if (done) {
             column += done;
             filled = true;
-            field.text.size = 1;
             continue;
         }
         int status = fd_next_field(&text->dialect, cursor, &field);
@@ -130,7 +183,7 @@ static bool repeats_label_names(const fd_text *text, const fd_label *labels, con
     return true;
 }
 
-static bool is_line(const fd_text *text, const fd_cursor *cursor, fd_label line)
+static inline bool is_line(const fd_text *text, const fd_cursor *cursor, fd_label line)
 {
     return line.size && *cursor->at == *line.bytes &&
            (size_t)(cursor->end - cursor->at) >= line.size &&

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { SAMPLE_BYTES = 1 << 16, LEAST_ROWS = 6 };
+enum { SAMPLE_BYTES = 1 << 14, LEAST_ROWS = 8, GLANCE = 1 << 16 };
 
 #define SIGN(bytes)                                                                                \
     {                                                                                              \
@@ -56,7 +56,7 @@ static char find_newline(const fd_cursor *text)
     for (const char *at = text->at; at < end && *at != '\n'; at++) {
         quoted ^= *at == '"';
         if (*at == '\r' && !quoted && at + 1 < end && at[1] != '\r' && at[1] != '\n')
-            return memchr(at, '\n', FD_MIN((size_t)(end - at), (size_t)SAMPLE_BYTES)) ? '\n' : '\r';
+            return memchr(at, '\n', FD_MIN((size_t)(end - at), (size_t)GLANCE)) ? '\n' : '\r';
     }
     return '\n';
 }
@@ -157,13 +157,13 @@ static size_t merit(const fd_sample *sample)
 /* Tabs and semicolons rarely fall by chance in every row. Commas and spaces often do. */
 static void choose_separator(fd_dialect *dialect, fd_cursor text, fd_sample *sample)
 {
-    size_t best = 0, span = FD_MIN((size_t)(text.end - text.at), (size_t)FD_MAX_LINE);
-    char chosen = '\t';
+    size_t best = 0, span = FD_MIN((size_t)(text.end - text.at), (size_t)FD_MAX_LABEL);
+    char chosen = '\t', surveyed = '\0';
     for (const char *candidate = "\t;,| "; *candidate && (*candidate != ' ' || best < 2);
          candidate++) {
-        dialect->separator = *candidate;
-        if (!memchr(text.at, *candidate, FD_MIN(span, (size_t)FD_MAX_LABEL)))
+        if (!memchr(text.at, *candidate, span))
             continue;
+        dialect->separator = surveyed = *candidate;
         survey(dialect, text, FD_SAMPLE_ROWS, sample);
         if (strchr("\t;", *candidate) && sample->width >= 2 &&
             sample->row[0].width == sample->width && sample->row[0].extent >= 2)
@@ -174,7 +174,8 @@ static void choose_separator(fd_dialect *dialect, fd_cursor text, fd_sample *sam
         }
     }
     dialect->separator = chosen;
-    survey(dialect, text, FD_SAMPLE_ROWS, sample);
+    if (chosen != surveyed)
+        survey(dialect, text, FD_SAMPLE_ROWS, sample);
 }
 
 static bool is_title(const fd_sample *sample, const fd_sample_row *row)
@@ -218,7 +219,7 @@ static int wait_for_line(fd_source *source, size_t *seen)
             return -1;
     }
     /* Taking all that has come keeps the number of looks small however the bytes arrive. */
-    return fd_source_gather(source, FD_MAX(2 * source->size, (size_t)SAMPLE_BYTES));
+    return fd_source_gather(source, FD_MAX(2 * source->size, (size_t)GLANCE));
 }
 
 bool fd_starts_as_ours(const fd_cursor *text)
