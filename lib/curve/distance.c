@@ -42,7 +42,8 @@ fd_targets *fd_targets_new(fd_arena *arena, size_t count, size_t width, const do
                             .norms = fd_doubles(arena, fd_padded(count))};
     if (arena->failed)
         return NULL;
-    targets->batch = FD_MIN(FD_MAX(BATCH_VALUES / FD_MAX(stride, 1) / 8, 1) * 8, (size_t)MAX_BATCH);
+    targets->batch =
+        FD_MIN(FD_MAX(BATCH_VALUES / FD_MAX(stride, 1) / 24, 1) * 24, (size_t)MAX_BATCH);
     for (size_t j = 0; j < width; j++)
         targets->total_weight += targets->weights[j] = weights ? weights[j] : 1;
     for (size_t k = count; k < fd_padded(count); k++)

@@ -144,7 +144,8 @@ static size_t find_item(const fd_store *list, size_t item_size, size_t row)
     while (high - low > 1) {
         size_t middle = (low + high) / 2, first;
         memcpy(&first, list->bytes + middle * item_size, sizeof first);
-        *(first <= row ? &low : &high) = middle;
+        low = first <= row ? middle : low;
+        high = first <= row ? high : middle;
     }
     return low;
 }
@@ -165,8 +166,8 @@ const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, doubl
             at->in_place ? at->in_place : (const void *)(data->values.bytes + at->offset);
         size_t count = FD_MIN(rows - done, (at < last ? at[1].first : data->rows) - first - done);
         values += (first + done - at->first) * width;
-        if (count == rows)
-            return values;
+        if (count == rows || !spare)
+            return count == rows ? values : NULL;
         memcpy(spare + done * width, values, count * width * sizeof *values);
         done += count;
     }

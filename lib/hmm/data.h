@@ -52,7 +52,7 @@ static inline const uint32_t *fd_codes(const fd_coded *column, size_t row)
     return column->codes.size ? (const uint32_t *)(const void *)column->codes.bytes + row : NULL;
 }
 
-/* Consecutive rows: in place, or copied to `spare` where they lie apart. */
+/* Consecutive rows: in place, or where they lie apart, copied to `spare`, which may be NULL. */
 const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, double *spare);
 /* A block of no rows that says where this row came from. */
 fd_block fd_data_origin(const fd_data *data, size_t row);

@@ -14,6 +14,7 @@ struct fd_bench {
     bool has_logs;
     double *emissions, *offsets, *logs, *posterior, *filtered, *future, *notes, *derived;
     uint32_t *contexts;
+    fd_tile *tiles;
     /* Scratch. */
     double *work, *spare, *flows, *entering, *leaving, *chain_work;
 };
@@ -45,7 +46,8 @@ fd_bench *fd_bench_new(const fd_job *job)
         .derived = fd_doubles(&arena, job->data->derived.size ? 0 : rows * job->sizes.derived),
         .contexts = job->data->contexts.codes.size ? fd_take(&arena, rows, sizeof(uint32_t)) : NULL,
         .work = fd_doubles(&arena, job->sizes.work),
-        .spare = fd_doubles(&arena, FD_MIN(rows, (size_t)FD_TILE) * job->data->columns.values),
+        .spare = fd_doubles(&arena, rows * job->data->columns.values),
+        .tiles = fd_take(&arena, rows / FD_TILE + 1, sizeof(fd_tile)),
         .flows = fd_doubles(&arena, job->chain.states * stride),
         .entering = fd_doubles(&arena, stride),
         .leaving = fd_doubles(&arena, stride),
@@ -75,29 +77,46 @@ static size_t context_at(const fd_bench *b, size_t row)
 
 /* Emissions. */
 
+static const double *kept_derived(const fd_job *job, size_t row)
+{
+    return (const double *)(const void *)job->data->derived.bytes + row * job->sizes.derived;
+}
+
 static void take_rows(fd_bench *b, size_t first, size_t rows)
 {
-    const uint32_t *codes = fd_codes(&b->job->data->contexts, first);
+    fd_data *data = b->job->data;
+    fd_sizes sizes = b->job->sizes;
+    const uint32_t *codes = fd_codes(&data->contexts, first);
     for (size_t row = 0; codes && row < rows; row++)
         b->contexts[row] = b->job->matrices ? b->job->matrices[codes[row]] : codes[row];
+    const double *values = fd_data_rows(data, first, rows, NULL);
+    double *spare = b->spare;
+    for (size_t at = 0; at < rows; at += FD_TILE) {
+        fd_tile *tile = &b->tiles[at / FD_TILE];
+        *tile = (fd_tile){.rows = FD_MIN((size_t)FD_TILE, rows - at),
+                          .derived = data->derived.size ? kept_derived(b->job, first + at)
+                                                        : b->derived + at * sizes.derived,
+                          .notes = b->notes + at * sizes.notes,
+                          .work = b->work};
+        tile->values = values ? values + at * data->columns.values
+                              : fd_data_rows(data, first + at, tile->rows, spare);
+        spare += tile->values == spare ? tile->rows * data->columns.values : 0;
+    }
     b->first = first;
     b->rows = rows;
     b->has_logs = false;
-    fd_data_touched(b->job->data, rows);
+    fd_data_touched(data, rows);
 }
 
-static fd_tile tile_at(const fd_bench *b, size_t at)
+/* The next stretch most likely follows this one, and is as long. */
+static void look_ahead(const fd_bench *b)
 {
     const fd_data *data = b->job->data;
-    fd_sizes sizes = b->job->sizes;
-    size_t rows = FD_MIN((size_t)FD_TILE, b->rows - at);
-    const double *derived = (const void *)data->derived.bytes;
-    return (fd_tile){.rows = rows,
-                     .values = fd_data_rows(data, b->first + at, rows, b->spare),
-                     .derived = data->derived.size ? derived + (b->first + at) * sizes.derived
-                                                   : b->derived + at * sizes.derived,
-                     .notes = b->notes + at * sizes.notes,
-                     .work = b->work};
+    size_t next = b->first + b->rows, size = FD_MIN(b->rows, data->rows - next) * sizeof(double);
+    if (size && data->derived.size)
+        fd_look_ahead(kept_derived(b->job, next), size * b->job->sizes.derived);
+    else if (size)
+        fd_look_ahead(fd_data_rows(data, next, 1, NULL), size * data->columns.values);
 }
 
 static int derive_tile(const fd_bench *b, size_t at, fd_tile *tile)
@@ -121,7 +140,7 @@ static void weigh(const fd_bench *b)
 {
     const fd_model *model = b->job->model;
     for (size_t at = 0; at < b->rows; at += FD_TILE) {
-        fd_tile tile = tile_at(b, at);
+        fd_tile tile = b->tiles[at / FD_TILE];
         double *emissions = b->emissions + at * b->stride;
         int status = derive_tile(b, at, &tile);
         if (status == 0 && model->emission->evaluate_scaled && !b->job->states) {
@@ -139,7 +158,7 @@ static void weigh(const fd_bench *b)
 static int weigh_in_logs(fd_bench *b)
 {
     for (size_t at = 0; !b->has_logs && at < b->rows; at += FD_TILE) {
-        fd_tile tile = tile_at(b, at);
+        fd_tile tile = b->tiles[at / FD_TILE];
         double *logs = b->logs + at * b->stride;
         if (derive_tile(b, at, &tile) < 0 || fd_evaluate_tile(b->job->model, &tile, logs, NULL) < 0)
             return fd_data_locate_error(b->job->data, b->first + at + tile.bad_row);
@@ -155,10 +174,10 @@ static double run_trellis(const fd_bench *b, size_t at, size_t rows, const doubl
                           const double *leaving)
 {
     size_t cell = at * b->stride;
-    double offsets[2] = {0};
+    double offset = 0;
     for (size_t row = 0; row < rows; row++)
-        offsets[row & 1] += b->offsets[at + row];
-    return offsets[0] + offsets[1] +
+        offset += b->offsets[at + row];
+    return offset +
            fd_kernels()->trellis(&(fd_trellis){.rows = rows,
                                                .states = b->states,
                                                .forward = b->job->chain.forward,
@@ -396,6 +415,7 @@ int fd_stretch_run(fd_bench *b, fd_stretch *stretch, fd_totals *totals, double *
 {
     const fd_data *data = b->job->data;
     take_rows(b, stretch->first, stretch->rows);
+    look_ahead(b);
     weigh(b);
     stretch->loglik = stretch->entropy = 0;
     memset(b->filtered - b->stride, 0, b->stride * sizeof(double));
@@ -412,7 +432,7 @@ int fd_stretch_run(fd_bench *b, fd_stretch *stretch, fd_totals *totals, double *
         return 0;
     count_moves(b, totals->moves);
     for (size_t at = 0; at < b->rows; at += FD_TILE) {
-        fd_tile tile = tile_at(b, at);
+        fd_tile tile = b->tiles[at / FD_TILE];
         b->job->model->emission->accumulate(b->job->model, &tile, b->posterior + at * b->stride,
                                             totals->statistics);
     }

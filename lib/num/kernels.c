@@ -20,6 +20,8 @@ DEFINE_SET(avx2);
 DEFINE_SET(avx512);
 #endif
 
+_Thread_local fd_lookahead fd_ahead;
+
 static const fd_kernel_set *usable[3], *chosen;
 static size_t usable_count;
 
@@ -64,4 +66,12 @@ int fd_check_kernels(void)
     for (size_t i = 0; i < usable_count; i++)
         fd_set_error(true, "%s %s", fd_error(), usable[i]->name);
     return -1;
+}
+
+void fd_look_ahead(const void *bytes, size_t size)
+{
+    const size_t cache_line = 64;
+    size_t pace = size / (fd_ahead.steps + 1) + 1;
+    fd_ahead =
+        (fd_lookahead){(uintptr_t)bytes, (uintptr_t)bytes + size, FD_MIN(pace, cache_line), 0};
 }

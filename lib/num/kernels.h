@@ -25,13 +25,25 @@ static inline void fd_unpad(double *to, const double *from, size_t rows, size_t 
             to[k] = from[k];
 }
 
+/*
+ * Memory that this thread will read soon. Its products fetch it a little at each step, so that
+ * waiting for memory overlaps with arithmetic. The pace comes from how many steps the last took.
+ */
+typedef struct {
+    uintptr_t next, end;
+    size_t pace, steps;
+} fd_lookahead;
+
+extern _Thread_local fd_lookahead fd_ahead;
+void fd_look_ahead(const void *bytes, size_t size);
+
 /* c = a b, or c += a b. Entry (i, k) of a is a[i * a_row + k * a_inner], so a may be transposed. */
 typedef struct {
     size_t rows, inner, columns; /* c's rows must have room for fd_padded(columns) */
     const double *a;
     size_t a_row, a_inner;
     const double *b;
-    size_t b_row;
+    size_t b_row; /* if that is fd_padded(columns), the last row must be padded too */
     double *c;
     size_t c_row;
     bool add;

@@ -32,18 +32,28 @@ static void check_exp_and_log(void)
     }
     double out[6];
     fd_kernels()->exp((double[]){-INFINITY, -800, 0, 710, INFINITY, NAN}, out, 6);
-    CHECK(out[0] == 0 && out[1] == 0 && out[2] == 1 && isinf(out[3]) && isinf(out[4]) && isnan(out[5]));
+    CHECK(out[0] == 0 && out[1] == 0 && out[2] == 1 && isinf(out[3]) && isinf(out[4]) &&
+          isnan(out[5]));
     fd_kernels()->log((double[]){0, 5e-324, 1, INFINITY, -1, NAN}, out, 6);
-    CHECK(out[0] == -INFINITY && out[2] == 0 && out[3] == INFINITY && isnan(out[4]) && isnan(out[5]));
+    CHECK(out[0] == -INFINITY && out[2] == 0 && out[3] == INFINITY && isnan(out[4]) &&
+          isnan(out[5]));
     CHECK_RELATIVE(out[1], log(5e-324), 5e-16);
 }
 
 static void check_product(size_t rows, size_t inner, size_t columns, bool transposed)
 {
     fd_arena arena = {0};
-    fd_product p = {rows, inner, columns, draw(&arena, rows * inner, 0), transposed ? 1 : inner,
-                    transposed ? rows : 1, draw(&arena, inner * columns, 0), columns,
-                    fd_doubles(&arena, rows * fd_padded(columns)), fd_padded(columns), false};
+    fd_product p = {rows,
+                    inner,
+                    columns,
+                    draw(&arena, rows * inner, 0),
+                    transposed ? 1 : inner,
+                    transposed ? rows : 1,
+                    draw(&arena, inner * columns, 0),
+                    columns,
+                    fd_doubles(&arena, rows * fd_padded(columns)),
+                    fd_padded(columns),
+                    false};
     CHECK(p.c);
     fd_kernels()->multiply(&p);
     p.add = true;

@@ -111,7 +111,8 @@ static void solve(fd_arena *arena, const instance *it, fd_totals *totals)
 {
     size_t n = it->shape.states, rows = it->shape.rows;
     long double *alpha = fd_take(arena, (rows + 1) * n, sizeof *alpha), loglik = 0;
-    long double *beta = fd_take(arena, n, sizeof *beta), *pair = fd_take(arena, n * n, sizeof *pair);
+    long double *beta = fd_take(arena, n, sizeof *beta),
+                *pair = fd_take(arena, n * n, sizeof *pair);
     long double *earlier = fd_take(arena, n, sizeof *earlier);
     CHECK(!arena->failed);
     normalise(alpha, n);
@@ -140,7 +141,8 @@ static void solve(fd_arena *arena, const instance *it, fd_totals *totals)
             double chance = exp((double)pair[i]);
             it->posterior[row * n + i % n] += chance;
             totals->statistics[i % n] += chance;
-            *(it->begins[row] ? &totals->start[i % n] : &totals->moves[it->contexts[row] * n * n + i]) += chance;
+            *(it->begins[row] ? &totals->start[i % n]
+                              : &totals->moves[it->contexts[row] * n * n + i]) += chance;
         }
         normalise(earlier, n);
         memcpy(beta, earlier, n * sizeof *beta);
@@ -161,7 +163,8 @@ static void check_problem(problem shape, uint64_t seed)
     fd_arena arena = {0};
     instance it = draw(&arena, shape, seed);
     fd_totals wanted, got;
-    CHECK(fd_totals_new(&arena, it.model, &wanted) == 0 && fd_totals_new(&arena, it.model, &got) == 0);
+    CHECK(fd_totals_new(&arena, it.model, &wanted) == 0 &&
+          fd_totals_new(&arena, it.model, &got) == 0);
     solve(&arena, &it, &wanted);
     fd_data *data = fd_data_new(&it.model->columns, 0);
     fd_block block = {.rows = shape.rows, .values = it.logs, .begins = it.begins, .file = "drawn"};
@@ -174,7 +177,8 @@ static void check_problem(problem shape, uint64_t seed)
         CHECK_CLOSE(got.sums[i], wanted.sums[i], 1e-8);
     fd_pass_free(pass);
     double loglik;
-    CHECK((pass = fd_pass_new(data, it.model)) && fd_pass_posteriors(pass, compare_posterior, &it, &loglik) == 0);
+    CHECK((pass = fd_pass_new(data, it.model)) &&
+          fd_pass_posteriors(pass, compare_posterior, &it, &loglik) == 0);
     CHECK(it.shape.rows == 0);
     CHECK_CLOSE(loglik, wanted.loglik, 1e-11);
     fd_pass_free(pass);
@@ -188,9 +192,9 @@ int main(void)
     const size_t one = SIZE_MAX;
     const problem problems[] = {
         {1, 300, 7, 0, 1, 1, false},
-        {3, 900, 2, 2, 2, 5, false},        /* very short sequences */
-        {3, 12000, one, 0, 1, 5, false},    /* cuts that the first margin settles */
-        {2, 12000, one, 0, 0.1, 30, false}, /* cuts that need a wider one */
+        {3, 900, 2, 2, 2, 5, false},          /* very short sequences */
+        {3, 12000, one, 0, 1, 5, false},      /* cuts that the first margin settles */
+        {2, 12000, one, 0, 0.1, 30, false},   /* cuts that need a wider one */
         {2, 12000, one, 2, 0.01, 1e5, false}, /* a chain that never forgets */
         {4, 12000, 5000, 3, 1, 20, false},
         {3, 9000, one, 0, 1, 1000, true},

@@ -75,18 +75,21 @@ INLINE mask first_lanes(size_t count)
     return (mask)((vector){EACH_LANE(PARTNER, 0)} < splat((double)(int64_t)count));
 }
 
-/* The first `count` doubles, or a whole vector if there are that many; the other lanes are 0. */
-INLINE vector load_first(const double *from, size_t count)
+/* The first `count` doubles, at least one and fewer than a vector; the other lanes are 0. */
+INLINE vector load_part(const double *from, size_t count)
 {
-    if (count >= LANES)
-        return load(from);
 #if LANES == 8
     return _mm512_maskz_loadu_pd((__mmask8)((1U << count) - 1), from);
 #elif LANES == 4
     return _mm256_maskload_pd(from, (__m256i)first_lanes(count));
 #else
-    return (vector){from[0], 0};
+    return (void)count, (vector){from[0], 0};
 #endif
+}
+
+INLINE vector load_first(const double *from, size_t count)
+{
+    return count >= LANES ? load(from) : load_part(from, count);
 }
 
 INLINE void store_first(double *to, size_t count, vector v)
