@@ -29,8 +29,9 @@ setup_file() {
     flags=$(PKG_CONFIG_LIBDIR=$PREFIX/lib/pkgconfig pkg-config --cflags --libs libfd)
     sh -c "${FDHMM_LINK:-cc} -std=c11 -pedantic -Wall -Wextra -Werror -o fit fit.c $flags"
     hmm-sim -m "$ROOT/examples/demo/true.model" -n 200 --noise 0.3 >days.tsv
-    sh -c "${EMULATOR:-} ./fit 3 days.tsv" >fit.out
-    [ -s fit.out ]
+    sh -c "${EMULATOR:-} ./fit 3 days.tsv" >states
+    { echo state && cat states; } | paste days.tsv - >decoded.tsv
+    [ "$(misplaced decoded.tsv)" = 0 ]
 }
 
 @test "every symbol that the library exports has its prefix" {
@@ -92,5 +93,7 @@ setup_file() {
     cp "$ROOT"/examples/demo/{Makefile,true.model} .
     make
     grep -q '</svg>' demo.svg
-    [ "$(misplaced states.tsv)" -le 12 ]
+    # Within a point of what the model that made the data can do.
+    hmm-decode -m true.model days.tsv >best.tsv
+    [ "$(misplaced states.tsv)" -le $(($(misplaced best.tsv) + 6)) ]
 }

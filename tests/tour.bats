@@ -48,7 +48,7 @@ tour() {
 @test "the main job with the inverse emission" {
     tour
     hmm-eval --truth truth states >agreement
-    grep -qi rand agreement
+    grep -qx "wrong"$'\t'"$(misplaced states)" agreement
 }
 
 @test "the main job with the gauss emission" {
