@@ -3,14 +3,15 @@ load chains
 
 # hide SEED: a stretch of a quarter of each curve, after two labels, becomes NA.
 hide() {
-    awk -F '\t' -v OFS='\t' -v state="$1" 'NR > 1 {
+    awk -F '\t' -v state="$1" 'NR == 1 { print; next } {
         state = (state * 16807) % 2147483647
         hidden = int((NF - 2) / 4)
         first = 3 + state % (NF - 1 - hidden)
-        for (i = first; i < first + hidden; i++) $i = "NA" } 1'
+        for (i = 1; i <= NF; i++)
+            printf "%s%s", (i >= first && i < first + hidden ? "NA" : $i), (i < NF ? "\t" : "\n") }'
 }
 
-# squared_error TRUTH GUESS: of the last $width columns, where both have a value.
+# squared_error TRUTH GUESS: over the curves, which come last, where both have a value.
 squared_error() {
     paste "$1" "$2" | awk -F '\t' -v own="$(head -n 1 "$1" | wc -w)" 'NR > 1 {
         for (i = 3; i <= own; i++)
@@ -95,6 +96,49 @@ covers() {
     covers 0.9 in bands 3
     awk -v OFS='\t' 'NR > 1 { $3 = "NA" } 1' in | hmm-predict -m m --fill --level 0.8 >bands
     covers 0.8 in bands 1
+}
+
+# fill_error FILE: the squared errors of --fill and of straight lines, with a quarter hidden.
+fill_error() {
+    hide 12345 <"$1" >hidden
+    hmm-bw -q -e student -k 2 "$1" >m
+    hmm-predict -m m --fill hidden >filled
+    awk -F '\t' 'NR == 1 { print; next } {
+        printf "%s\t%s", $1, $2
+        for (i = seen = 3; i <= NF; i++) {
+            while (seen <= NF && (seen < i || $seen == "NA")) seen++
+            if (i == 3) value = $seen
+            else if (seen <= NF) value += ($seen - value) / (seen - i + 1)
+            printf "\t%s", value }
+        print "" }' hidden >lines
+    echo "$(squared_error "$1" filled) $(squared_error "$1" lines)" >errors
+    cat errors
+}
+
+@test "--fill has under 0.08 of the error of straight lines on bike days" {
+    need_data
+    fill_error "$FDHMM_DATA/bike.tsv"
+    awk '{ exit !($1 > 0 && $1 < 0.08 * $2) }' errors
+}
+
+@test "--fill has under 0.1 of the error of straight lines on heartbeats" {
+    need_data
+    fill_error "$FDHMM_DATA/ecg106.tsv"
+    awk '{ exit !($1 > 0 && $1 < 0.1 * $2) }' errors
+}
+
+@test "--by weekday improves rolling forecasts of bike days that the fit has not seen" {
+    need_data
+    awk -F '\t' -v OFS='\t' '{ $2 = NR == 1 ? "weekday" : "d" NR % 7
+        if (NR == 1 || int(NR / 28) % 2 == 0) print >"fitted"
+        if (NR == 1 || int(NR / 28) % 2 == 1) print >"unseen" }' "$FDHMM_DATA/bike.tsv"
+    for by in "" --by=weekday; do
+        hmm-bw -q -e student -k 2 ${by:+"$by"} fitted >m
+        hmm-predict -m m --rolling unseen >forecast
+        squared_error unseen forecast
+    done >errors
+    cat errors
+    awk 'NR == 1 { pooled = $1 } END { exit !($1 > 0 && $1 < pooled) }' errors
 }
 
 @test "a live row is answered at once" {

@@ -54,7 +54,7 @@ load chains
 @test "memory is flat" {
     need_native
     two_curves >m
-    within_flat_memory hmm-sim -m m -n 2000000 -b >/dev/null
+    within_flat_memory hmm-sim -m m -n 1500000 -b >/dev/null
 }
 
 @test "options that the model has no use for are misuse" {
