@@ -32,7 +32,7 @@ typedef struct {
  */
 enum {
     CLI_MODEL = 1,   /* -m (--model) */
-    CLI_READS = 2,   /* file operands, --seq, --seq-length, --na, --decimal, --header, --no-header */
+    CLI_READS = 2,   /* file operands, --seq, --seq-length, --na, --decimal, --[no-]header */
     CLI_COLUMNS = 4, /* -c (--columns) */
     CLI_WRITES = 8,  /* -b (--binary), --digits */
     CLI_SEED = 16,   /* --seed */

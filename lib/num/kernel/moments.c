@@ -3,7 +3,7 @@
 
 enum { BLOCK = 64, VECTORS = BLOCK / LANES };
 
-INLINE vector load_part(const double *values, size_t count, size_t part)
+INLINE vector load_columns(const double *values, size_t count, size_t part)
 {
     return part * LANES < count ? load_first(values + part * LANES, count - part * LANES)
                                 : splat(0);
@@ -15,16 +15,16 @@ INLINE void add_block(const double *values, size_t variables, size_t stride, con
     for (size_t i = 0; i <= variables; i++) {
         vector weighted[VECTORS], total = splat(0);
         UNROLLED (size_t v = 0; v < VECTORS; v++) {
-            weighted[v] = load_part(weights, count, v);
+            weighted[v] = load_columns(weights, count, v);
             if (i > 0)
-                weighted[v] *= load_part(values + (i - 1) * stride, count, v);
+                weighted[v] *= load_columns(values + (i - 1) * stride, count, v);
             total += weighted[v];
         }
         *sums++ += across(plus, total)[0];
         for (size_t j = 0; j < i; j++) {
             total = splat(0);
             UNROLLED (size_t v = 0; v < VECTORS; v++)
-                total += weighted[v] * load_part(values + j * stride, count, v);
+                total += weighted[v] * load_columns(values + j * stride, count, v);
             *sums++ += across(plus, total)[0];
         }
     }
