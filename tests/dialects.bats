@@ -168,6 +168,28 @@ names_are() {
     reads_as '5\n3\n' 'seq|0\n1|5\n1|3\n'
 }
 
+@test "a counter in front of bare rows is remarked on" {
+    printf '%s\n' 1950,7,9 1951,4,6 1952,5,8 1953,3,1 | fd-grid >output 2>remarks
+    grep -- '-c 2-' remarks
+}
+
+@test "many title lines are skipped" {
+    { seq 30 | sed 's/^/Setting,/' && echo id,h0,h1,h2,h3 && seq 40 | sed 's/.*/a,&,7,2,5/'; } >input
+    fd-grid input >output
+    [ "$(head -n 2 output | tr '\t\n' '  ')" = 'seq id 0 1 2 3 1 a 1 7 2 5 ' ]
+}
+
+@test "a label that equals its column's name does not make a header" {
+    reads_as 'day,0,1,2\nnight,5,1,2\nday,3,9,4\n' 'seq|day|0|1|2\n1|night|5|1|2\n1|day|3|9|4\n'
+}
+
+@test "uneven ages are a grid above enough growth curves that lie far from them" {
+    { echo child,1,1.25,2,4,8 && seq 10 19 | sed 's/.*/c&,70.&,80.&,90.&,100.&,120.&/'; } >input
+    fd-grid input >output 2>remarks
+    [ "$(head -n 1 output | tr '\t' ' ')" = 'seq child 1 1.25 2 4 8' ]
+    grep 'taking the first row as the grid' remarks
+}
+
 @test "a first row of numbers is a grid where the rows below show it" {
     reads_as '0,0.5,1\n3.5,7.25,1.5\n' 'seq|0|0.5|1\n1|3.5|7.25|1.5\n'
     reads_as '0,1,10,11,2,3,4,5,6,7,8,9\n5,3,8,1,9,2,7,7,4,6,1,3\n' \

@@ -139,6 +139,20 @@ static bool has_commented_header(const search *self, fd_cursor *names)
     return !prose || row.numbers > row.words;
 }
 
+static bool counts_rows(const search *self)
+{
+    const fd_sample *sample = &self->sample;
+    double before = NAN, number;
+    for (size_t i = sample->first; i < sample->rows; i++, before = number) {
+        fd_cursor cursor = sample->row[i].cursor;
+        fd_field field;
+        if (fd_next_field(self->dialect, &cursor, &field) <= 0 ||
+            !fd_readings(field.text, &number) || (i > sample->first && number != before + 1))
+            return false;
+    }
+    return sample->rows - sample->first >= 4 && sample->extent > 1;
+}
+
 static int do_without_header(const search *self)
 {
     const fd_sample *sample = &self->sample;
@@ -148,6 +162,12 @@ static int do_without_header(const search *self)
     header->names = fd_numbered_names(self->arena, "", header->count);
     header->body = sample->row[sample->first].cursor;
     fd_tell(FD_DETAIL, "%s: no header", self->file);
+    if (!self->options->columns && !self->options->table && !self->options->seq &&
+        counts_rows(self))
+        fd_tell(
+            FD_NOTICE,
+            "%s: the first column counts upwards, but is read as a value; -c 2- makes it a label",
+            self->file);
     return header->names ? 0 : -1;
 }
 

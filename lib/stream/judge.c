@@ -120,6 +120,7 @@ typedef struct {
     size_t regular, regular_from_zero;
     bool monotone; /* they mostly run one way, as growth curves do */
     bool alike;    /* it is about as near to them as they are to each other, and no rounder */
+    bool far;      /* it is many times further from them than that */
 } company;
 
 static double distance(const double *a, const double *b, size_t count)
@@ -155,6 +156,7 @@ static company compare_below(const scales *self, const fd_sample *sample, const 
     bool rounder = top->whole == top->count && 2 * whole < numbers;
     below.monotone = 4 * same_way > 3 * steps;
     below.alike = !rounder && (below.rows < 3 || nearest <= 2 * widest);
+    below.far = below.rows >= 8 && nearest > 4 * widest;
     return below;
 }
 
@@ -166,13 +168,13 @@ static verdict weigh(const shape *top, const company *below)
     if (is_regular(top)) {
         if (below->regular)
             return top->first == 0 && !below->regular_from_zero ? LIKELY_HEADER : UNCLEAR;
-        if (top->count >= 5 || !below->alike)
+        if (top->count >= (top->first == 0 ? 3U : 5U) || !below->alike)
             return IS_HEADER;
         return top->first == 0 || (top->first == 1 && !below->monotone) ? LIKELY_HEADER : UNCLEAR;
     }
     if (top->count <= 4 && below->alike && top->whole < top->count && top->first != 0)
         return top->count == 2 ? IS_DATA : below->rows >= 3 ? LIKELY_DATA : UNCLEAR;
-    return below->alike || below->monotone ? UNCLEAR : LIKELY_HEADER;
+    return below->alike || (below->monotone && !below->far) ? UNCLEAR : LIKELY_HEADER;
 }
 
 static bool is_usual_name(fd_label text)

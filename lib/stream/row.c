@@ -177,10 +177,12 @@ static bool repeats_label_names(const fd_text *text, const fd_label *labels, con
     for (size_t i = 0; i < selection->columns.labels; i++)
         if (selection->label_from[i] != FD_NO_COLUMN && !is_label_name(text, labels[i]))
             return false;
-    for (size_t i = 0; i < selection->columns.values; i++)
-        if (isnan(values[i]) || (i && values[i] == values[i - 1]))
-            return false;
-    return true;
+    size_t rises = 0, falls = 0, count = selection->columns.values;
+    for (size_t i = 1; i < count; i++) {
+        rises += values[i] > values[i - 1];
+        falls += values[i] < values[i - 1];
+    }
+    return count > 1 && FD_MAX(rises, falls) + 1 == count;
 }
 
 static inline bool is_line(const fd_text *text, const fd_cursor *cursor, fd_label line)

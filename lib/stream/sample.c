@@ -91,7 +91,7 @@ int fd_measure_row(const fd_dialect *dialect, fd_cursor *cursor, fd_sample_row *
     return 1;
 }
 
-/* The table's width is the one that accounts for the most rows, and failing that the last. */
+/* The rows vote on the table's width, those of numbers the loudest. A tie goes to the later. */
 static void find_width(fd_sample *sample)
 {
     size_t most = 0;
@@ -99,7 +99,7 @@ static void find_width(fd_sample *sample)
         size_t votes = 0, extent = 0;
         for (const fd_sample_row *row = sample->row; row < sample->row + sample->rows; row++)
             if (row->width == sample->row[i].width) {
-                votes += row->numbers >= row->words ? 4 : 1;
+                votes += 1U + (row->numbers > 0) + 2U * (row->numbers > row->words);
                 extent = FD_MAX(extent, row->extent);
             }
         if (votes >= most) {
