@@ -84,9 +84,13 @@ static fd_view view_of(const fd_gauss_model *self, const fd_tile *tile, size_t r
         return fd_gauss_plain_view(self, point, work);
     if (!self->form.keeps_gaps)
         return fd_frame_condition(frame, tile->values + row * frame->width, work).view;
-    return (fd_view){
-        point,          facts + DERIVED, (size_t)facts[OBSERVED], (size_t)facts[UNKNOWNS],
-        facts[OUTSIDE], facts[LOG_DET]};
+    return (fd_view){point,
+                     facts + DERIVED,
+                     (size_t)facts[OBSERVED],
+                     (size_t)facts[UNKNOWNS],
+                     facts[OUTSIDE],
+                     facts[LOG_DET],
+                     NULL};
 }
 
 /* Squared distances and log determinants, each states x FD_TILE. */

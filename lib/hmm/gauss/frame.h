@@ -17,7 +17,7 @@ typedef struct {
     /* What fd_frame_prepare adds. */
     double *origin, *inverse_units; /* padded */
     double *loadings;               /* width x padded count: the axes, transposed */
-    double *shrink, *excess;        /* 1 / sqrt(variance) and sqrt(variance - 1) */
+    double *shrink, *signal;        /* 1 / sqrt(variance) and sqrt(1 - 1 / variance) */
     double log_det;
 } fd_frame;
 
@@ -29,13 +29,16 @@ typedef struct {
     const double *point;
     const double *directions; /* unknowns x padded kept */
     size_t observed, unknowns;
-    double outside; /* the squared distance under the frame, less |point|^2 */
-    double log_det; /* of the frame's covariance on the observed columns */
+    double outside;        /* the squared distance under the frame, less |point|^2 */
+    double log_det;        /* of the frame's covariance on the observed columns */
+    const size_t *missing; /* without a frame: the column that each direction picks */
 } fd_view;
 
 /* What conditioning on a row leaves behind, for questions about its missing columns. */
 typedef struct {
     fd_view view;
+    bool by_columns;
+    size_t order;
     double *lower, *cross, *amounts;
 } fd_conditioned;
 
@@ -54,6 +57,9 @@ int fd_frame_keys(fd_keys *keys, size_t width, fd_frame *frame);
 /* Doubles of scratch that any function below needs. */
 size_t fd_frame_work(const fd_frame *frame);
 
+/* Padded rows: y with 0 in its gaps, and its products with the axes. norms gets |y|^2. */
+void fd_frame_standardise(const fd_frame *frame, const double *values, size_t rows, double *y,
+                          double *products, double *norms, bool *gappy);
 /* Each row of out, `stride` apart, gets the kept scores and then `outside`; NaN if it has gaps. */
 void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, double *out,
                       size_t stride, double *work);
@@ -63,8 +69,8 @@ void fd_frame_curve(const fd_frame *frame, const double *scores, double *row);
 fd_conditioned fd_frame_condition(const fd_frame *frame, const double *row, double **work);
 /* Of one missing column's y under the frame: its mean. */
 double fd_frame_expect(const fd_frame *frame, const fd_conditioned *given, size_t column);
-/* Its variance; `shared` gets its covariance with each kept score. work is `count` doubles. */
+/* Its variance, for the gap-th missing column; `shared` gets its covariances with the scores. */
 double fd_frame_spread(const fd_frame *frame, const fd_conditioned *given, size_t column,
-                       double *shared, double *work);
+                       size_t gap, double *shared, double *work);
 
 #endif

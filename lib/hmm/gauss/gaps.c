@@ -22,36 +22,17 @@ fd_view fd_gauss_plain_view(const fd_gauss_model *self, const double *row, doubl
 {
     size_t dims = self->form.dims, stride = fd_padded(dims), unknowns = 0;
     double *point = fd_carve(work, stride), *directions = fd_carve(work, dims * stride);
+    size_t *missing = (size_t *)(void *)fd_carve(work, stride);
     for (size_t j = 0; j < dims; j++) {
-        bool missing = !row || isnan(row[j]);
-        point[j] = missing ? self->locations[j] : row[j];
-        if (!missing)
+        point[j] = row ? row[j] : NAN;
+        if (!isnan(point[j]))
             continue;
+        point[j] = self->locations[j];
+        missing[unknowns] = j;
         memset(directions + unknowns * stride, 0, stride * sizeof *directions);
         directions[unknowns++ * stride + j] = 1;
     }
-    return (fd_view){point, directions, dims - unknowns, unknowns, 0, 0};
-}
-
-/* M = rows rows' + (I - H H') / noise, where rows are the whitened directions. */
-static void fill_precision(const fd_gauss_model *self, const fd_view *view, const double *rows,
-                           double *matrix, double *work)
-{
-    size_t dims = self->form.dims, stride = fd_padded(dims), count = view->unknowns;
-    const double *h = view->directions;
-    fd_product product = {count, dims, count, h, stride, 1, work, stride, matrix, stride, false};
-    memset(work, 0, dims * stride * sizeof *work);
-    if (self->form.frame.count) {
-        fd_transpose(h, count, dims, stride, work, stride);
-        fd_kernels()->multiply(&product);
-        for (size_t i = 0; i < count; i++)
-            for (size_t j = 0; j <= i; j++)
-                matrix[i * stride + j] = ((i == j) - matrix[i * stride + j]) / self->noise;
-        product.add = true;
-    }
-    fd_transpose(rows, count, dims, stride, work, stride);
-    product.a = rows;
-    fd_kernels()->multiply(&product);
+    return (fd_view){point, directions, dims - unknowns, unknowns, 0, 0, missing};
 }
 
 static void add_rows(const double *amounts, const double *rows, size_t count, size_t dims,
@@ -61,36 +42,75 @@ static void add_rows(const double *amounts, const double *rows, size_t count, si
         &(fd_product){1, count, dims, amounts, 0, 1, rows, fd_padded(dims), sum, 0, true});
 }
 
+/* out = matrix (point - location), for a symmetric or transposed matrix of the state's. */
+static void apply_to_gap(const fd_gauss_model *self, size_t state, const double *matrices,
+                         const double *point, double *out, double *gap)
+{
+    size_t dims = self->form.dims, stride = fd_padded(dims);
+    for (size_t j = 0; j < dims; j++)
+        gap[j] = point[j] - self->locations[state * stride + j];
+    fd_kernels()->multiply(&(fd_product){1, dims, dims, gap, 0, 1, matrices + state * dims * stride,
+                                         stride, out, 0, false});
+}
+
+/* M = H (precision - I / noise) H' + I / noise, and half the quadratic's downward slope at 0. */
+static void pose_in_frame(const fd_gauss_model *self, const double *precision, const fd_view *view,
+                          const double *pull, double *matrix, double *slope, double *work)
+{
+    size_t dims = self->form.dims, stride = fd_padded(dims), count = view->unknowns;
+    const double *h = view->directions;
+    double *rows = fd_carve(&work, count * stride), inverse = 1 / self->noise;
+    fd_kernels()->multiply(
+        &(fd_product){count, dims, dims, h, stride, 1, precision, stride, rows, stride, false});
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < dims; j++)
+            rows[i * stride + j] -= inverse * h[i * stride + j];
+        slope[i] = inverse * fd_dot(h + i * stride, view->point, dims) -
+                   fd_dot(h + i * stride, pull, dims);
+    }
+    memset(work, 0, dims * stride * sizeof *work);
+    fd_transpose(h, count, dims, stride, work, stride);
+    fd_kernels()->multiply(
+        &(fd_product){count, dims, count, rows, stride, 1, work, stride, matrix, stride, false});
+    for (size_t i = 0; i < count; i++)
+        matrix[i * stride + i] += inverse;
+}
+
+/* Without a frame the directions pick columns, so M is a part of the precision. */
+static void pose_plain(size_t stride, const double *precision, const fd_view *view,
+                       const double *pull, double *matrix, double *slope)
+{
+    for (size_t i = 0; i < view->unknowns; i++) {
+        slope[i] = -pull[view->missing[i]];
+        for (size_t j = 0; j <= i; j++)
+            matrix[i * stride + j] = precision[view->missing[i] * stride + view->missing[j]];
+    }
+}
+
 fd_completion fd_gauss_complete(const fd_gauss_model *self, size_t state, const fd_view *view,
                                 double **work)
 {
     size_t dims = self->form.dims, stride = fd_padded(dims), count = view->unknowns;
     const fd_frame *frame = &self->form.frame;
-    const double *transposed = self->transposed + state * dims * stride, *h = view->directions;
+    const double *precision = self->precisions + state * dims * stride;
     fd_completion c = {.log_det = view->log_det + self->log_dets[state]};
-    c.point = fd_carve(work, 2 * stride);
-    c.whitened = c.point + stride;
+    c.point = fd_carve(work, stride);
     c.lower = fd_carve(work, count * stride);
-    double *scratch = *work, *w = fd_carve(&scratch, stride);
-    double *rows = fd_carve(&scratch, count * stride);
+    double *scratch = *work, *w = fd_carve(&scratch, stride), *pull = fd_carve(&scratch, stride);
 
-    memset(c.point, 0, 2 * stride * sizeof *c.point);
-    memcpy(c.point, view->point, dims * sizeof *c.point);
-    for (size_t j = 0; j < dims; j++)
-        w[j] = c.point[j] - self->locations[state * stride + j];
-    add_rows(w, transposed, dims, dims, c.whitened);
-    fd_kernels()->multiply(
-        &(fd_product){count, dims, dims, h, stride, 1, transposed, stride, rows, stride, false});
-    fill_precision(self, view, rows, c.lower, scratch);
-    for (size_t i = 0; i < count; i++)
-        w[i] = (frame->count ? fd_dot(h + i * stride, c.point, dims) / self->noise : 0) -
-               fd_dot(rows + i * stride, c.whitened, dims);
+    apply_to_gap(self, state, self->precisions, view->point, pull, scratch);
+    if (frame->count)
+        pose_in_frame(self, precision, view, pull, c.lower, w, scratch);
+    else
+        pose_plain(stride, precision, view, pull, c.lower, w);
     if (!fd_cholesky(c.lower, count, stride))
         c.log_det = NAN;
     fd_solve_lower(c.lower, count, stride, w);
     fd_solve_upper(c.lower, count, stride, w);
-    add_rows(w, h, count, dims, c.point);
-    add_rows(w, rows, count, dims, c.whitened);
+    memset(c.point, 0, stride * sizeof *c.point);
+    memcpy(c.point, view->point, dims * sizeof *c.point);
+    add_rows(w, view->directions, count, dims, c.point);
+    apply_to_gap(self, state, self->transposed, c.point, pull, scratch);
 
     for (size_t i = 0; i < count; i++)
         c.log_det += 2 * log(c.lower[i * stride + i]);
@@ -100,7 +120,7 @@ fd_completion fd_gauss_complete(const fd_gauss_model *self, size_t state, const 
                     (fd_dot(view->point, view->point, dims) - fd_dot(c.point, c.point, dims));
         c.outside = c.outside < 0 ? 0 : c.outside;
     }
-    c.square = fd_dot(c.whitened, c.whitened, dims) + c.outside / self->noise;
+    c.square = fd_dot(pull, pull, dims) + c.outside / self->noise;
     return c;
 }
 

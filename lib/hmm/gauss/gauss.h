@@ -35,7 +35,7 @@ typedef struct {
     /* What fd_gauss_refresh makes of those. Rows are padded. */
     double *locations;
     double *roots, *whiteners, *transposed; /* L with L L' = covariance, L^-1 and its transpose */
-    double *precisions;                     /* instead, where covariances are diagonal */
+    double *precisions; /* inverse covariances; diagonal ones have nothing else */
     double *log_dets;
     double *fronts; /* the log of the density's constant, by the number of observed values */
     double *work;
@@ -79,7 +79,7 @@ void fd_gauss_summarize(const fd_model *model, size_t state, fd_buffer *out);
 typedef struct {
     double square, log_det; /* of the observed values: squared distance, log |covariance| */
     double outside;         /* the completion's squared distance outside the scores */
-    double *point, *whitened;
+    double *point;
     double *lower; /* the Cholesky factor of the unknowns' precision, in rows like the point's */
 } fd_completion;
 

@@ -47,6 +47,7 @@ int fd_gauss_prepare(fd_model *model)
     if (fd_gauss_is_diagonal(&self->form)) {
         self->precisions = fd_doubles(arena, all);
     } else {
+        self->precisions = fd_doubles(arena, all * dims);
         self->roots = fd_doubles(arena, all * dims);
         self->whiteners = fd_doubles(arena, all * dims);
         self->transposed = fd_doubles(arena, all * dims);
@@ -84,6 +85,8 @@ static bool invert_matrix(const fd_gauss_model *self, size_t state)
     memcpy(whitener, root, dims * stride * sizeof *root);
     fd_invert_lower(whitener, dims, stride);
     fd_transpose(whitener, dims, dims, stride, self->transposed + at, stride);
+    fd_kernels()->multiply(&(fd_product){dims, dims, dims, whitener, 1, stride, whitener, stride,
+                                         self->precisions + at, stride, false});
     return true;
 }
 

@@ -79,20 +79,19 @@ static double condition_plain(const fd_gauss_model *self, size_t state, const do
     return completion.square;
 }
 
-/* out = noise covariance^-1 x - own, given x whitened. */
-static void tilt(const fd_gauss_model *self, size_t state, const double *whitened,
-                 const double *own, double *out)
+/* out = noise precision x - own. */
+static void tilt(const fd_gauss_model *self, size_t state, const double *x, const double *own,
+                 double *out)
 {
     size_t dims = self->form.dims, stride = fd_padded(dims);
-    fd_kernels()->multiply(&(fd_product){1, dims, dims, whitened, 0, 1,
-                                         self->whiteners + state * dims * stride, stride, out, 0,
-                                         false});
+    fd_kernels()->multiply(&(fd_product){
+        1, dims, dims, x, 0, 1, self->precisions + state * dims * stride, stride, out, 0, false});
     for (size_t i = 0; i < dims; i++)
         out[i] = self->noise * out[i] - own[i];
 }
 
 /*
- * A state's density is the frame's, widened by the noise and tilted by E = noise covariance^-1 - I
+ * A state's density is the frame's, widened by the noise and tilted by E = noise precision - I
  * in the scores. So a column that shares k with the scores under the frame moves by k . pull, and
  * its variance changes by |doubt E k|^2 - noise k'E k.
  */
@@ -105,16 +104,16 @@ static double condition_in_frame(const fd_gauss_model *self, size_t state, const
     fd_completion completion = fd_gauss_complete(self, state, &given.view, &work);
     const double *doubt = fd_gauss_doubt(self, &given.view, &completion, &work);
     double *pull = fd_carve(&work, stride), *shared = fd_carve(&work, stride);
-    double *whitened = fd_carve(&work, stride), *tilted = fd_carve(&work, stride);
-    tilt(self, state, completion.whitened, completion.point, pull);
-    for (size_t j = 0; j < frame->width; j++) {
+    double *tilted = fd_carve(&work, stride);
+    for (size_t i = 0; i < dims; i++)
+        tilted[i] = completion.point[i] - self->locations[state * stride + i];
+    tilt(self, state, tilted, completion.point, pull);
+    for (size_t j = 0, gap = 0; j < frame->width; j++) {
         if (row && !isnan(row[j]))
             continue;
-        double variance = fd_frame_spread(frame, &given, j, shared, work), unit = frame->units[j];
-        fd_kernels()->multiply(&(fd_product){1, dims, dims, shared, 0, 1,
-                                             self->transposed + state * dims * stride, stride,
-                                             whitened, 0, false});
-        tilt(self, state, whitened, shared, tilted);
+        double variance = fd_frame_spread(frame, &given, j, gap++, shared, work),
+               unit = frame->units[j];
+        tilt(self, state, shared, shared, tilted);
         variance = self->noise * (variance - fd_dot(shared, tilted, dims));
         for (size_t i = 0; i < given.view.unknowns; i++) {
             double along = fd_dot(doubt + i * stride, tilted, dims);

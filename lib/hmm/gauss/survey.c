@@ -15,9 +15,10 @@ enum {
     MOST_PLAIN = 32,   /* columns that are modelled without a frame */
     MOST_ASKED = 512,  /* the same, for plain vectors under --cov */
     MEDIAN_ROWS = 512, /* that a column's usual spread is taken from */
-    FILL_ROUNDS = 3,
+    FILL_ROUNDS = 10,
     SCORES = 24, /* in which states differ */
-    AXES = 64,   /* of a frame */
+    AXES = 64,   /* of a frame at most, or as many as hold AXIS_VALUES */
+    AXIS_VALUES = 1 << 16,
 };
 
 typedef struct {
@@ -161,6 +162,30 @@ static size_t count_flat(const survey *s, size_t asked)
     return live < asked ? s->width - live : 0;
 }
 
+static double least_variance(const survey *s)
+{
+    return FD_GAUSS_FLOOR * (double)s->layout->components / (double)s->width;
+}
+
+/*
+ * Ends the axes at the first that white noise could have made: it is under the Marchenko-Pastur
+ * edge for the directions that remain. Returns the mean variance of those directions.
+ */
+static double drop_noise(const survey *s, size_t kept, fd_basis *basis)
+{
+    double rest = basis->total;
+    size_t count = 0;
+    for (; count < basis->count; count++) {
+        double left = (double)(s->width - count), edge = 1 + sqrt(left / (double)s->present);
+        if (count >= kept && (basis->variances[count] < edge * edge * rest / left ||
+                              basis->variances[count] < least_variance(s)))
+            break;
+        rest -= basis->variances[count];
+    }
+    basis->count = count;
+    return fmax(rest / (double)(s->width - count), least_variance(s));
+}
+
 static int make_frame(survey *s, const double *values, size_t rows, size_t axes, fd_frame *frame)
 {
     fd_basis *basis = &s->basis;
@@ -173,12 +198,10 @@ static int make_frame(survey *s, const double *values, size_t rows, size_t axes,
             return -1;
         basis->functions[0] = 1 / sqrt(s->weights[0]);
     }
-    double rest = basis->total, floor = FD_GAUSS_FLOOR * (double)s->layout->components;
-    for (size_t i = 0; i < basis->count; i++)
-        rest -= basis->variances[i];
-    rest = fmax(rest / (double)(s->width - basis->count), floor / (double)s->width);
     size_t kept = FD_MIN(FD_MIN((size_t)SCORES, basis->count), FD_MAX(s->present / 8, (size_t)2));
-    return fd_frame_from_basis(s->arena, basis, s->weights, rest, kept, frame);
+    fd_basis useful = *basis;
+    double rest = drop_noise(s, kept, &useful);
+    return fd_frame_from_basis(s->arena, &useful, s->weights, rest, kept, frame);
 }
 
 typedef struct {
@@ -215,7 +238,7 @@ static int learn_frame(survey *s, size_t axes, fd_frame *frame, const double **v
     if (s->gappy && !(f.filled = fd_doubles(s->arena, rows * s->width)))
         return -1;
     for (size_t round = 0; round <= rounds; round++) {
-        size_t count = FD_MAX(axes >> FD_MIN(rounds - round, (size_t)3), (size_t)1);
+        size_t count = round < rounds ? FD_MIN(axes, 4 + round * round * 3 / 4) : axes;
         if (make_frame(s, *values, rows, count, frame) < 0)
             return -1;
         if (!s->gappy)
@@ -232,7 +255,8 @@ static int survey_in_frame(survey *s, fd_gauss_findings *found, size_t *flat)
 {
     fd_gauss_form *form = &found->form;
     const double *values = s->sample->values;
-    size_t axes = FD_MIN(FD_MIN((size_t)AXES, s->width - 1), FD_MAX(s->present / 6, (size_t)2));
+    size_t most = FD_MAX((size_t)AXES, AXIS_VALUES / s->width);
+    size_t axes = FD_MIN(FD_MIN(most, s->width - 1), FD_MAX(s->present / 6, (size_t)2));
     if (learn_frame(s, axes, &form->frame, &values) < 0)
         return -1;
     size_t dims = form->dims = found->features = form->frame.kept;
@@ -249,7 +273,7 @@ static int survey_in_frame(survey *s, fd_gauss_findings *found, size_t *flat)
         for (size_t i = 0; i < dims; i++)
             found->scores[row * dims + i] = isnan(point[dims]) ? NAN : point[i];
     }
-    double floor = FD_GAUSS_FLOOR * (double)s->layout->components / (double)s->width;
+    double floor = least_variance(s);
     double rest = form->frame.units[0] * s->weights[0] * form->frame.units[0];
     for (size_t i = 0; i < dims; i++)
         form->floors[i] = fmin(1, floor / (rest * form->frame.variances[i]));
