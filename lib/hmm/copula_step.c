@@ -46,6 +46,11 @@ typedef struct {
     double *gradient, *direction, *scaling, *curvature, *work;
 } surrogate;
 
+static size_t column_of(const surrogate *f, size_t entry)
+{
+    return entry < f->n ? entry : entry - f->n;
+}
+
 static double moment(const surrogate *f, size_t a, size_t b)
 {
     return f->moments[a * FD_MOMENT_PLANES * f->n + b];
@@ -60,8 +65,8 @@ static double slope_after(const surrogate *f, const double *step, size_t j)
 /* Entry a of cov(G) d. */
 static double slope_drag(const surrogate *f, const double *step, size_t a)
 {
-    const double *row = f->slopes[a % f->n].covariance[a / f->n];
-    return row[0] * step[a % f->n] + row[1] * step[f->n + a % f->n];
+    const double *row = f->slopes[column_of(f, a)].covariance[a >= f->n];
+    return row[0] * step[column_of(f, a)] + row[1] * step[f->n + column_of(f, a)];
 }
 
 /* Completes a point, from its step and the correlations to search from. */
@@ -92,8 +97,8 @@ static void find_gradient(surrogate *f)
     size_t n = f->n;
     const point *at = &f->best;
     for (size_t a = 0; a < 2 * n; a++) {
-        size_t j = a % n;
-        f->scaling[a] = f->slopes[j].mean[a / n] / slope_after(f, at->step, j);
+        size_t j = column_of(f, a);
+        f->scaling[a] = f->slopes[j].mean[a >= n] / slope_after(f, at->step, j);
         f->gradient[a] = f->scaling[a] - slope_drag(f, at->step, a);
         for (size_t i = 0; i < n; i++)
             f->gradient[a] -= at->precision[j * n + i] * at->cross[a * n + i];
@@ -115,9 +120,9 @@ static bool find_curvature(surrogate *f)
     fd_precision_of(f->work, n, cost);
     for (size_t a = 0; a < 2 * n; a++)
         for (size_t b = 0; b < 2 * n; b++) {
-            size_t i = a % n, j = b % n;
+            size_t i = column_of(f, a), j = column_of(f, b);
             double ta = f->scaling[a], tb = f->scaling[b], product = moment(f, n + a, n + b);
-            double sum = i == j ? f->slopes[j].covariance[a / n][b / n] : 0;
+            double sum = i == j ? f->slopes[j].covariance[a >= n][b >= n] : 0;
             if (f->fixed_correlations) {
                 sum += i == j ? ta * tb : 0;
             } else {

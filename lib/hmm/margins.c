@@ -184,7 +184,7 @@ double fd_law_score(const fd_law *law, double x)
     return planes[FD_SCORE];
 }
 
-/* Newton's method on a convex score, from Wilson and Hilferty's cube or the lower tail's power. */
+/* Halley's method on a convex score, from Wilson and Hilferty's cube or the lower tail's power. */
 static double log_gamma_quantile(const fd_law *law, double z)
 {
     double width = law->width, shape = 1 / (width * width), planes[FD_PLANES];
@@ -195,8 +195,9 @@ static double log_gamma_quantile(const fd_law *law, double z)
     for (int round = 0; round < 100; round++) {
         fd_kernels()->normal_scores(law, &u, 1, planes, 1, &(double){0});
         double miss = planes[FD_SCORE] - z;
-        u -= miss * width / planes[FD_BY_SHIFT];
-        if (fabs(miss) < 1e-7 * (1 + fabs(z)))
+        double slope = planes[FD_BY_SHIFT];
+        u -= miss * width / fmax(slope / 2, slope - miss * planes[FD_SLOPE_BY_SHIFT] / 2);
+        if (fabs(miss) < 1e-5 * (1 + fabs(z)))
             break;
     }
     return u;
