@@ -21,7 +21,7 @@
 /* Added to the scores' variances, it keeps R invertible where columns repeat each other. */
 #define RIDGE 1e-10
 
-enum { MOST_ROUNDS = 30, MOST_HALVINGS = 20 };
+enum { MOST_HALVINGS = 20 };
 
 /* Entry i of a step is the stretch of column i, and entry n + i its shift. */
 typedef struct {
@@ -225,12 +225,13 @@ static void narrow_box(surrogate *f, double share)
     }
 }
 
+/* A few rounds do, unless a margin's family fits badly. Few columns can afford many. */
 static void climb(surrogate *f, const double *correlations)
 {
     memset(f->best.step, 0, 2 * f->n * sizeof *f->best.step);
     fd_unpack_correlations(correlations, f->n, f->best.r);
     assess(f, &f->best);
-    for (int round = 0; round < MOST_ROUNDS; round++)
+    for (int round = 0; round < 30 + 2000 / (double)f->n; round++)
         if (!(find_direction(f) > FD_NEGLIGIBLE_GAIN) || !advance(f))
             break;
 }
