@@ -135,6 +135,8 @@ END
 @test "a mistyped year is refused or reported" {
     series 2024-01-01 2204-01-02 2024-01-03
     fails_with 1 'in.csv:3: 65[0-9]+ periods are absent between 2024-01-03 and 2204-01-02' "${daily[@]}" in.csv
+    series 0 5000 10000 15000 20000
+    fails_with 1 'in their unit' fd-grid --period 1 --time t --value x in.csv
     series 2024-01-01 2025-01-02
     fails_with 0 'absent periods: 366 .* before 2025-01-02' "${daily[@]}" in.csv
 }

@@ -103,11 +103,12 @@ END
 
 @test "each subject has its own events" {
     printf 'who,x\na,1\na,2\nb,3\nb,4\n' >in.csv
-    printf 'who,at\nb,0\na,1\n' >events.csv
+    printf 'who,at\nb,1\na,1\nb,0\n' >events.csv
     gives fd-grid --events events.csv --after 1 --seq who --value x in.csv <<'END'
 seq id x:0 x:1
 a   1  2   NA
 b   0  3   4
+b   1  4   NA
 END
     echo c,0 >>events.csv
     fails_with 1 'sequences that the signal lacks' fd-grid --events events.csv --after 1 --seq who --value x in.csv

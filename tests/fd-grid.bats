@@ -125,13 +125,18 @@ END
 }
 
 @test "a table with the newest row first gives the same curves" {
-    for id in 'd + 8' 'sprintf("%02d/03/2024", d + 12)'; do
+    for id in 'd + 8' '"run" (d + 8)' 'sprintf("%02d/03/2024", d + 12)'; do
         awk "BEGIN { print \"id,t,x\"; for (d = 0; d < 4; d++) for (t = 0; t < 3; t++) print $id \",\" t \",\" d * t }" >in.csv
         backward in.csv >back.csv
         "${long[@]}" back.csv | cmp - <("${long[@]}" in.csv)
         "${long[@]}" --grid 0:1:2 back.csv | cmp - <("${long[@]}" in.csv)
         fails_with 1 'out of order; --sort' piped back.csv "${long[@]}" --grid 0:1:2
     done
+}
+
+@test "falling times alone do not turn the curves around" {
+    printf 'id,t,x\na,9,1\na,5,2\nb,9,3\nb,5,4\n' >in.csv
+    [[ $("${long[@]}" in.csv | xargs) == 'seq id x:5 x:9 1 a 2 1 1 b 4 3' ]]
 }
 
 @test "interleaved curves in a stream are refused, and --sort takes them" {

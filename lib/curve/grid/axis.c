@@ -77,8 +77,9 @@ int fd_compare_times(const void *a, const void *b)
 static size_t thin(double *times, size_t count, double tolerance)
 {
     size_t kept = 0;
-    if (count)
-        qsort(times, count, sizeof *times, fd_compare_times);
+    if (!times)
+        return 0;
+    qsort(times, count, sizeof *times, fd_compare_times);
     for (size_t i = 0; i < count; i++)
         if (!kept || times[i] - times[kept - 1] > tolerance)
             times[kept++] = times[i];

@@ -26,7 +26,8 @@ static int take_format(fd_clock *clock, const char *format)
             return 0;
         }
     size_t size = strlen(format), time = find_directive(format, "HIklRTr");
-    if (size >= FD_STAMP_SIZE || (find_directive(format, "YyFDc") == size && strcmp(format, "%s")))
+    if (size >= FD_STAMP_SIZE ||
+        (find_directive(format, "YyFDc") == size && strcmp(format, "%s") != 0))
         return fd_misuse("--date-format: \"%s\" is not dmy, mdy, ymd, %%s or a pattern with a "
                          "year, such as %%d/%%m/%%Y",
                          format);

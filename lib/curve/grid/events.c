@@ -9,7 +9,8 @@ static int pick_time(fd_cutter *cutter, const fd_input *table, fd_picks *time, s
     static const char *const usual[] = {"sample", "time", "onset", "t"};
     const fd_columns *in = table->columns;
     const char *named = cutter->options->time;
-    if (table->options.seq && fd_reader_find_label(table->reader, table->options.seq, subject))
+    const char *seq = cutter->table.options.seq;
+    if (seq && fd_reader_find_label(table->reader, seq, subject))
         return -1;
     /* A column's number is that in the signal, and means nothing here. */
     if (named && named[strspn(named, "0123456789,")] &&
@@ -29,16 +30,15 @@ static int pick_labels(fd_cutter *cutter, const fd_input *table, fd_picks *time,
                        fd_events *events)
 {
     const fd_columns *in = table->columns;
-    size_t subject = 0;
     *carried = (fd_picks){0, fd_take(&cutter->arena, in->labels, sizeof(size_t))};
     events->names = fd_take(&cutter->arena, in->labels, sizeof *events->names);
-    if (cutter->arena.failed || pick_time(cutter, table, time, &subject))
+    if (cutter->arena.failed || pick_time(cutter, table, time, &events->subject))
         return -1;
     size_t id = time->count == 1 ? time->column[0] : 0;
     if (id)
         carried->column[carried->count++] = id;
     for (size_t column = 1; column < in->labels; column++)
-        if (column != subject && column != id)
+        if (column != events->subject && column != id)
             carried->column[carried->count++] = column;
     for (size_t i = 0; i < carried->count; i++) {
         const char *name = in->label_names[carried->column[i]];
@@ -63,7 +63,7 @@ static int add_event(const fd_cutter *cutter, fd_clock *clock, const fd_picks *c
                           "the signal's clock with --time");
     for (size_t i = 0; i < carried->count; i++)
         fd_pack_label(&events->text, fd_cell(clock->table, block, row, carried->column[i]));
-    fd_label sequence = fd_cell(clock->table, block, row, 0);
+    fd_label sequence = fd_cell(clock->table, block, row, events->subject);
     if (events->text.failed ||
         fd_dictionary_add(&events->sequences, sequence, &event.sequence) < 0 ||
         fd_reserve(&events->event, &events->capacity, events->count + 1, sizeof event))
@@ -105,7 +105,7 @@ int fd_events_read(fd_cutter *cutter, fd_events *events)
     fd_input table = {.paths = &cutter->options->events,
                       .count = 1,
                       .options = {.table = true,
-                                  .seq = signal->seq,
+
                                   .missing = signal->missing,
                                   .decimal = signal->decimal}};
     if (fd_input_open(&table))

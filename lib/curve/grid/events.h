@@ -15,6 +15,7 @@ typedef struct {
     fd_event *event;
     size_t labels; /* the time as it was written, then the other columns */
     const char **names;
+    size_t subject; /* the column that names the sequences */
     fd_dictionary sequences;
     fd_buffer text;
     fd_clock_kind kind;

@@ -54,27 +54,20 @@ static bool continues(const fd_groups *groups, const placed_row *row)
     return true;
 }
 
-/* An id that is a date or a number tells the curves' order. Other ids are no fault. */
-static double rank_id(fd_groups *groups, const placed_row *row)
+/* Ids that are dates tell the curves' order. Other ids are no fault. */
+static double date_of_id(fd_groups *groups, const placed_row *row)
 {
-    if (groups->naming.count != 2)
-        return NAN;
     fd_clock *clock = &groups->id_clock;
     fd_moment moment;
-    bool is_read = clock->picks.count && fd_clock_read(clock, row->block, row->index, &moment) > 0;
-    groups->dated = is_read && clock->kind == FD_CLOCK_DATES && clock->whole;
-    if (groups->dated)
-        return moment.day + moment.second / FD_DAY_SECONDS;
-    if (is_read && clock->kind == FD_CLOCK_NUMBERS)
-        return moment.second;
-    clock->picks.count = 0;
-    return NAN;
+    groups->dated = groups->dated && fd_clock_read(clock, row->block, row->index, &moment) > 0 &&
+                    clock->kind == FD_CLOCK_DATES && clock->whole;
+    return groups->dated ? moment.day + moment.second / FD_DAY_SECONDS : NAN;
 }
 
 static int begin_curve(fd_groups *groups, const placed_row *row, fd_held *curve)
 {
     const fd_block *block = row->block;
-    curve->rank = groups->periodic ? row->period : rank_id(groups, row);
+    curve->rank = groups->periodic ? row->period : date_of_id(groups, row);
     curve->day = row->moment->day;
     curve->file = block->file;
     curve->line = block->lines ? block->lines[row->index] : block->first_line + row->index;
@@ -231,6 +224,7 @@ static int start(fd_groups *groups)
         (cutter->subject && fd_reader_find_label(cutter->table.reader, cutter->subject, naming)))
         return -1;
     memcpy(naming + 1, ids.column, ids.count * sizeof *naming);
+    groups->dated = ids.count == 1;
     groups->naming = (fd_picks){ids.count + 1, naming};
     groups->batch.labels = groups->naming.count + cutter->keep.count;
     groups->batch.samples.width = groups->edge.width = cutter->curve.width;

@@ -39,10 +39,9 @@ typedef struct {
     fd_history sequences;
     fd_buffer sequence, piece; /* the last curve's sequence, and its name after --split-gap */
     size_t pieces;
-    double rank; /* the last curve's */
-    bool backward;
+    double rank;     /* the last curve's */
     fd_samples edge; /* its last sample */
-    double absent, longest_gap, gap_end;
+    double present, absent, longest_gap, gap_end;
 } fd_groups;
 
 /* Writes the first `count` curves of the batch. One more may follow them, just begun. */

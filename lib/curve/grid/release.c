@@ -74,13 +74,6 @@ static int open_output(fd_groups *groups, size_t count)
     names[0] = "id";
     for (size_t i = 1; i < groups->naming.count; i++)
         names[i - 1] = cutter->table.columns->label_names[groups->naming.column[i]];
-    /* Numbered curves whose rows all come latest first are a table that was sorted backward. */
-    groups->backward = true;
-    for (size_t i = 0; i < count; i++) {
-        const fd_held *curve = &groups->batch.curves[i];
-        groups->backward &= fd_batch_ran_backward(&groups->batch, curve) ||
-                            (curve->count == 1 && groups->batch.samples.count > count + 1);
-    }
     return fd_cut_open(cutter, names, groups->periodic ? 1 : groups->naming.count - 1);
 }
 
@@ -90,6 +83,38 @@ static int by_arrival(const void *left, const void *right)
     if (a->sequence != b->sequence)
         return a->sequence < b->sequence ? -1 : 1;
     return (a->index > b->index) - (a->index < b->index);
+}
+
+/* Shorter ids come first, so that run9 precedes run10. */
+static int compare_ids(const fd_groups *groups, const fd_held *a, const fd_held *b)
+{
+    for (size_t i = 1; i < groups->naming.count; i++) {
+        fd_label x = fd_batch_label(&groups->batch, a, i), y = fd_batch_label(&groups->batch, b, i);
+        if (!fd_same_label(x, y))
+            return x.size != y.size ? (x.size > y.size) - (x.size < y.size)
+                                    : memcmp(x.bytes, y.bytes, x.size);
+    }
+    return 0;
+}
+
+/* Where the times fall within each curve and the ids fall too, the newest row came first. */
+static bool is_backward(const fd_groups *groups, size_t count)
+{
+    const fd_batch *batch = &groups->batch;
+    size_t backward = 0, rising = 0, falling = 0;
+    for (size_t i = 0; i < count; i++) {
+        const fd_held *curve = &batch->curves[i];
+        if (curve->count > 1 && !fd_batch_ran_backward(batch, curve))
+            return false;
+        backward += curve->count > 1;
+        const fd_held *next = curve + 1; /* perhaps the one that has just begun */
+        if (i + 1 < batch->keys.count && next->sequence == curve->sequence)
+            ++*(compare_ids(groups, curve, next) > 0 ? &falling : &rising);
+    }
+    if (backward && falling && rising)
+        fd_tell(FD_NOTICE, "the times fall within each curve, but the curves are left in the "
+                           "input's order; if that is newest first, reverse its rows");
+    return backward && falling && !rising;
 }
 
 static int by_rank(const void *left, const void *right)
@@ -138,13 +163,15 @@ static int cross_gap(fd_groups *groups, const fd_held *curve)
     char text[FD_NUMBER_SIZE];
     if (limit && gap >= (double)limit)
         return split(groups);
-    if (!limit && gap > LONGEST_GAP) {
+    if (!limit &&
+        (gap > LONGEST_GAP || groups->absent + gap > LONGEST_GAP + 100 * groups->present)) {
         char other[FD_NUMBER_SIZE];
         fd_label from = fd_period_name(&groups->period, groups->rank, other);
         fd_label to = fd_period_name(&groups->period, curve->rank, text);
         fd_block source = source_of(groups, curve);
         return fd_fail_at(&source, 0,
-                          "%.0f periods are absent between %.*s and %.*s; if neither is mistyped, "
+                          "%.0f periods are absent between %.*s and %.*s; if no time is mistyped "
+                          "and the period is in their unit, "
                           "give --split-gap N to start a new sequence after N absent ones",
                           gap, (int)from.size, from.bytes, (int)to.size, to.bytes);
     }
@@ -231,6 +258,7 @@ static int write_curve(fd_groups *groups, const fd_held *curve, bool ranked)
         join_neighbours(groups, curve, !begins && curve->rank == groups->rank + 1))
         return -1;
     groups->rank = curve->rank;
+    groups->present++;
     groups->labels[1] = id;
     for (size_t i = 1; i < groups->batch.labels; i++)
         groups->labels[i + groups->periodic] = fd_batch_label(&groups->batch, curve, i);
@@ -240,12 +268,19 @@ static int write_curve(fd_groups *groups, const fd_held *curve, bool ranked)
 int fd_groups_release(fd_groups *groups, size_t count)
 {
     fd_held *curves = groups->batch.curves;
-    if (!groups->cutter->rows.capacity && open_output(groups, count))
+    bool is_first = !groups->cutter->rows.capacity, ranked = groups->periodic || groups->dated;
+    if (is_first && open_output(groups, count))
         return -1;
-    bool ranked = groups->periodic || groups->dated || groups->backward;
-    for (size_t i = 0; i < count; i++)
-        ranked &= !isnan(curves[i].rank);
     qsort(curves, count, sizeof *curves, ranked ? by_rank : by_arrival);
+    if (is_first && !ranked && is_backward(groups, count)) {
+        if (count < groups->batch.keys.count)
+            return fd_groups_disorder(groups, &curves[count], "the curve",
+                                      fd_batch_label(&groups->batch, &curves[count], 1),
+                                      "comes after a later one");
+        for (size_t i = 0; i < count; i++)
+            curves[i].rank = -(double)i;
+        qsort(curves, count, sizeof *curves, by_rank);
+    }
     for (size_t i = 0; i < count; i++)
         if (write_curve(groups, &curves[i], ranked))
             return -1;
