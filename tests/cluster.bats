@@ -21,7 +21,8 @@ need_parallel() {
 kill_workers() {
     cat >faulty/hmm-stats <<END
 #!/bin/sh
-call=1
+call=0
+for _ in faulty/[0-9]*; do call=\$((call + 1)); done
 until mkdir "faulty/\$call" 2>/dev/null; do call=\$((call + 1)); done
 if [ "\$call" $1 ]; then touch killed && kill -9 \$\$; fi
 exec '$(command -v hmm-stats)' "\$@"
