@@ -152,6 +152,12 @@ names_are() {
     refused 'pm2.5,sensor1\n1,2\n' 'no column is named for a grid point.*-c'
 }
 
+@test "columns named in --margins keep their names" {
+    awk 'BEGIN { print "V1,V2"; for (i = 1; i <= 40; i++) print 1 + i % 7 "," i % 5 }' >input
+    hmm-bw -k 1 --margins V1=exp,V2=gaussian input >model
+    grep -x $'columns\tV1\tV2' model
+}
+
 @test "a stray name among grid points and a row of totals are remarked on" {
     names_are id,0,1,2x,3 'id 2x 0 1 3'
     grep '"2x" stands among grid points' remarks
@@ -169,7 +175,7 @@ names_are() {
 }
 
 @test "a counter in front of bare rows is remarked on" {
-    printf '%s\n' 1950,7,9 1951,4,6 1952,5,8 1953,3,1 | fd-grid >output 2>remarks
+    printf '%s\n' 1950,7,2,9 1951,4,6,1 1952,5,8,2 1953,3,1,7 | fd-grid >output 2>remarks
     grep -- '-c 2-' remarks
 }
 

@@ -90,7 +90,7 @@ model() {
     table plain 'x:0' 1 2 3
     [ "$(fd-grid a a | seqs)" = 'a a b 2:a 2:a 2:b ' ]
     [ "$(cat a a | fd-grid | seqs)" = 'a a b 2:a 2:a 2:b ' ]
-    [ "$(fd-grid plain - <plain | seqs)" = '1 1 1 2 2 2 ' ]
+    [ "$(fd-grid plain - < <(cat plain) | seqs)" = '1 1 1 2 2 2 ' ]
     [ "$(fd-grid a plain | seqs)" = 'a a b 2:1 2:1 2:1 ' ]
     [ "$(fd-grid a a | fd-grid - a | seqs)" = 'a a b 2:a 2:a 2:b 3:a 3:a 3:b ' ]
     [ "$({ cat a && fd-grid -b a && cat a; } | fd-grid | seqs)" = 'a a b 2:a 2:a 2:b 3:a 3:a 3:b ' ]

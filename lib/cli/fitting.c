@@ -74,9 +74,11 @@ fd_data *cli_load_data(const fd_model *model)
 {
     static fd_arena arena;
     static fd_data *data;
-    if (cli_fitting.fit.margins && !cli.reading.columns && !model)
-        cli_check((cli.reading.columns = fd_margin_columns(&arena, cli_fitting.fit.margins)) ? 0
-                                                                                             : -1);
+    if (cli_fitting.fit.margins && !cli.reading.columns && !model) {
+        cli.reading.columns = fd_margin_columns(&arena, cli_fitting.fit.margins);
+        cli_check(cli.reading.columns ? 0 : -1);
+        cli.reading.table = true; /* V1 and V2 keep the names by which the margins know them */
+    }
     if (model && model->by && !cli_fitting.data.by)
         cli_fitting.data.by = model->by;
     cli.reading.wanted = model ? &model->columns : NULL;

@@ -174,11 +174,10 @@ static int match(const chooser *self, const fd_columns *wanted, size_t *found, c
     return status;
 }
 
-static int find_wanted(chooser *self, const fd_columns *first, fd_selection *selection)
+static int find_wanted(chooser *self, const fd_columns *wanted, fd_selection *selection)
 {
     const fd_read_options *options = self->options;
-    const fd_columns *wanted = first ? first : options->wanted,
-                     *fallback = first ? NULL : options->fallback;
+    const fd_columns *fallback = options->fallback;
     const char *missing, *missing_too = "",
                          *whose = options->wanted ? "the model" : "the first file";
     size_t *found = fd_take(self->arena, FD_MAX(wanted->values, fallback ? fallback->values : 0),
@@ -265,7 +264,7 @@ int fd_select(fd_arena *arena, const fd_heading *heading, const fd_read_options 
     /* Where columns have names, those find them in later files, in whatever order. */
     const char *list = first && !heading->nameless ? NULL : options->columns;
     if (find_seq(&self) < 0 || pick(&self, list, wanted) < 0 ||
-        (wanted ? find_wanted(&self, first, selection) : name_values(&self, &selection->columns)) <
+        (wanted ? find_wanted(&self, wanted, selection) : name_values(&self, &selection->columns)) <
             0 ||
         list_labels(&self, selection) < 0)
         return -1;
