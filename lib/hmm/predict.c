@@ -170,10 +170,13 @@ static int open_report(predictor *p)
     fd_arena *arena = &p->report.arena;
     size_t count = p->shown + p->width * (p->options.level > 0 ? 3 : 1);
     const char **names = fd_numbered_names(arena, "p", count);
-    for (size_t i = 0; names && p->shown + i < count; i++)
-        names[p->shown + i] = i < p->width ? own[i]
-                                           : edge_name(arena, own[i % p->width],
-                                                       i < 2 * p->width ? "lower" : "upper");
+    for (size_t j = 0; names && j < p->width; j++) {
+        names[p->shown + j] = own[j];
+        if (p->options.level > 0) {
+            names[p->shown + p->width + j] = edge_name(arena, own[j], "lower");
+            names[p->shown + 2 * p->width + j] = edge_name(arena, own[j], "upper");
+        }
+    }
     p->batch = ahead ? 1 : 1 + BATCH_VALUES / (1 + count);
     p->task_rows = 1 + TASK_VALUES / (1 + count);
     p->out = fd_doubles(arena, p->batch * count);

@@ -298,6 +298,27 @@ static void check_lag(size_t lag)
     run_case(NULL, &(fd_decode_options){.lagged = lagged, .lag = lag});
 }
 
+/* Rows halfway between the means, one at the end of a block, stay with their neighbours. */
+static void check_in_memory(void)
+{
+    enum { COUNT = 9000, STAY = 1000 };
+    static const char text[] = "fdhmm-model\t1\nemission\tinverse\nmetric\tl2\nstates\t2\n"
+                               "columns\tx\nstart\t1\t0\ntrans\t1\t0.9\t0.1\ntrans\t2\t0.1\t0.9\n"
+                               "mean\t1\t0\nmean\t2\t1\nend\n";
+    static double values[COUNT];
+    static size_t path[COUNT];
+    model = fd_model_parse("model", (fd_label){text, sizeof text - 1});
+    CHECK(model);
+    for (size_t row = 0; row < COUNT; row++)
+        values[row] = row % 10 == 5 ? 0.5 : (double)(row / STAY % 2) + 0.01;
+    CHECK(fd_viterbi(model, values, COUNT, path) == 0);
+    for (size_t row = 0; row < COUNT; row++)
+        CHECK(path[row] == row / STAY % 2);
+    values[5000] = INFINITY;
+    CHECK(fd_viterbi(model, values, COUNT, path) < 0 && strstr(fd_error(), "5001"));
+    fd_model_free(model);
+}
+
 int main(void)
 {
     static const size_t shapes[][2] = {{1, 14}, {2, 14}, {3, 8}, {5, 5}, {9, 4}, {37, 2}, {70, 2}};
@@ -318,5 +339,6 @@ int main(void)
             run_in_pieces(5, &(fd_infer_options){.samples = SAMPLES}, NULL);
             fd_model_free(model);
         }
+    check_in_memory();
     return 0;
 }
