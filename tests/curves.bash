@@ -1,5 +1,7 @@
 # Curves from formulas, for the tests of fd-dist, fd-pca, fd-smooth and hmm-plot.
 
+load chains
+
 # curves ROWS POINTS FORMULA: an awk formula in the row r, from 1, and the position t in [0, 1].
 # It may use pi, the point j from 0, and noise(), which is seeded, with mean 0 and variance 1.
 curves() {
@@ -25,11 +27,6 @@ curves() {
         }'
 }
 
-# Writes its arguments as lines, with tabs for spaces.
-table() {
-    printf '%s\n' "$@" | tr ' ' '\t'
-}
-
 # rms_below LIMIT FILE FILE: two tables of curves differ by less, in root mean square.
 rms_below() {
     paste "$2" "$3" | awk -F '\t' -v limit="$1" '
@@ -40,10 +37,11 @@ rms_below() {
 
 # answers_at_once FILE command ...: the file's rows come out while the input is still open.
 answers_at_once() {
-    local file=$1 lines
+    local file=$1
     shift
-    lines=$(wc -l <"$file")
-    mkfifo answered
-    { cat "$file" && cat answered; } | timeout 20 "$@" | { head -n "$lines" >answer && : >answered; }
-    [[ ${PIPESTATUS[1]} == 0 && $(wc -l <answer) == "$lines" ]]
+    go_live "$@"
+    cat "$file" >&8
+    await_lines "$(wc -l <"$file")"
+    hang_up
+    mv live.out answer
 }

@@ -78,6 +78,12 @@ load curves
     answers_at_once in.tsv fd-smooth
 }
 
+@test "memory is flat" {
+    need_native
+    { table 'x:0 x:1 x:2' && yes "$(table '1 3 2')" | head -n 2000000; } | within_flat_memory fd-smooth --lambda 0 >got
+    [ "$(wc -l <got)" -eq 2000001 ]
+}
+
 @test "what cannot be done is refused" {
     table 'x:0 x:1 x:2' '1 2 3' '1 0 3' >in.tsv
     fails_with 1 'in.tsv:3: column x:1: 0 has no logarithm' fd-smooth --log in.tsv

@@ -1,8 +1,8 @@
 load helpers
 load curves
 
-# model STATES COMPONENTS POINTS: state k's mean is k, with a ripple.
-model() {
+# ripples STATES COMPONENTS POINTS: state k's mean is k, with a ripple.
+ripples() {
     awk -v states="$1" -v components="$2" -v points="$3" 'BEGIN {
         printf "fdhmm-model\t1\nemission\tinverse\nstates\t%d\ncolumns", states
         for (c = 1; c <= components; c++) for (j = 0; j < points; j++) printf "\tlead%d:%d", c, j
@@ -27,7 +27,7 @@ is_picture() {
 }
 
 @test "the picture has each component, the decoded path, the matrix and round ticks" {
-    model 2 2 2 >m
+    ripples 2 2 2 >m
     table 'lead1:0 lead1:1 lead2:0 lead2:1' '1 1.3 1.3 1' '1 1.3 1.3 1' '1 NA 1.3 1' '2 2.3 2.3 2' >in.tsv
     hmm-plot -m m in.tsv >got
     is_picture got
@@ -38,7 +38,7 @@ is_picture() {
 }
 
 @test "data is optional" {
-    model 3 1 5 >m
+    ripples 3 1 5 >m
     hmm-plot -m m </dev/null >got
     is_picture got
     grep -q 'Stationary shares' got
@@ -50,7 +50,7 @@ is_picture() {
 @test "it stays under 1 MB, and says what it leaves out" {
     for shape in '1 1 2 1' '2 1 3 200000' '12 8 100 3000' '24 12 60 3000' '70 20 9 3000'; do
         read -r states components points rows <<<"$shape"
-        model "$states" "$components" "$points" >m
+        ripples "$states" "$components" "$points" >m
         hmm-sim -m m -n "$rows" --noise 0.1 -b | hmm-plot -m m >got
         is_picture got
         grep -q ", $rows row" got
@@ -91,7 +91,7 @@ is_picture() {
 }
 
 @test "bad data leaves no picture" {
-    model 2 1 2 >m
+    ripples 2 1 2 >m
     table 'lead1:0 lead1:1' '1 2' '1 abc' >in.tsv
     fails_with 1 'in.tsv:3' hmm-plot -m m -o got in.tsv
     [ ! -e got ]

@@ -48,7 +48,7 @@ static size_t coefficients_at(const fd_penalised *p)
 
 static size_t gaps_at(const fd_penalised *p)
 {
-    return coefficients_at(p) + p->size * fd_padded(FD_MAX(p->count, p->band));
+    return coefficients_at(p) + p->size * FD_MAX(fd_padded(p->count) + 1, p->band);
 }
 
 size_t fd_spline_memo(const fd_spline *spline)
@@ -198,11 +198,11 @@ int fd_spline_fit(const fd_spline *spline, double *memo, double *values)
     double *coefficients = memo + coefficients_at(p), squares[FD_MAX_LAMBDAS], level, scale;
     standardize(values, p->points, &level, &scale);
     fd_kernels()->solve_bands(p, memo + head_size, values, coefficients, squares);
-    size_t best = cross_validate(head, squares, p->count), stride = fd_padded(p->count);
+    size_t best = cross_validate(head, squares, p->count);
     if (best == p->count)
         return fd_fail("its %zu values lie too close together to fit a spline", head->observed);
     for (size_t i = 0; i < p->size; i++)
-        coefficients[i] = coefficients[i * stride + best];
+        coefficients[i] = coefficients[fd_lane_at(p->size, best) + i * FD_PAD];
     level = spline->derivative ? 0 : level;
     scale *= spline->output_scale;
     for (size_t j = head->first; j < head->end; j++) {

@@ -31,9 +31,9 @@ static fd_box lane_of(const fd_axes *axes, size_t state)
                     fd_axes_y(axes, -(double)state - 0.86) - top};
 }
 
-static double share_from(const fd_sketch *s, uint64_t row, size_t state)
+static double bin_share(const fd_sketch *s, size_t bin, size_t state)
 {
-    return (double)s->bins[row / s->bin_rows][state] / (double)FD_MIN(s->bin_rows, s->rows - row);
+    return (double)s->bins[bin][state] / (double)FD_MIN(s->bin_rows, s->rows - bin * s->bin_rows);
 }
 
 /* The lane is filled to the state's share of each bin's rows, and is full at the share `highest`.
@@ -45,8 +45,8 @@ static void fill_lane(fd_buffer *out, const fd_axes *axes, const fd_sketch *s, s
     double base = lane.y + lane.height, level = 0;
     fd_svg_rect(out, lane, fd_state_colour(state), 0.07);
     fd_appendf(out, "<path fill='%s' d='M%.1f %.1f", fd_state_colour(state), lane.x, base);
-    for (uint64_t row = 0; row < s->rows; row += s->bin_rows) {
-        double share = fmin(share_from(s, row, state) / highest, 1);
+    for (uint64_t bin = 0, row = 0; row < s->rows; bin++, row += s->bin_rows) {
+        double share = fmin(bin_share(s, bin, state) / highest, 1);
         double height = share > 0 ? fmax(lane.height * share, 1) : 0;
         if (height != level)
             fd_appendf(out, "H%.1fV%.1f", fd_axes_x(axes, (double)row + 0.5), base - height);
@@ -61,9 +61,9 @@ void fd_plot_timeline(fd_buffer *out, fd_box box, const fd_sketch *s)
                           s->bin_rows > 1 ? ": share of nearby rows" : ", by row", "");
     fd_axes axes = draw_lanes(out, box, s, (fd_range){0.5, (double)s->rows + 0.5, .whole = true});
     double highest = 0.01;
-    for (uint64_t row = 0; row + s->bin_rows <= s->rows; row += s->bin_rows)
+    for (size_t bin = 0; (bin + 1) * s->bin_rows <= s->rows; bin++)
         for (size_t k = 0; k < s->states; k++)
-            highest = fmax(highest, share_from(s, row, k));
+            highest = fmax(highest, bin_share(s, bin, k));
     for (size_t k = 0; k < s->states; k++)
         fill_lane(out, &axes, s, k, highest);
     for (size_t i = 1; s->sequences <= FD_SKETCH_BREAKS && i < s->sequences; i++) {
