@@ -54,6 +54,8 @@ names_are() {
 @test "another separator inside labels does not mislead" {
     reads_as 'id\tx:0\tx:1\n1,2,3,4,5\t1\t2\n6,7,8,9,1\t4\t3\n' 'seq|id|x:0|x:1\n1|1,2,3,4,5|1|2\n1|6,7,8,9,1|4|3\n'
     reads_as 'id,x:0,x:1\na;b c,1,2\nd;e f,4,3\n' 'seq|id|x:0|x:1\n1|a;b c|1|2\n1|d;e f|4|3\n'
+    reads_as 'id x:0\na 12,6\nb 7,8\n' 'seq|id|x:0\n1|a|12.6\n1|b|7.8\n'
+    reads_as 'id,x:0\nroom 12,6\nroom 7,8\n' 'seq|id|x:0\n1|room 12|6\n1|room 7|8\n'
     reads_as 'heart rate\n60\n61.5\n' 'seq|heart rate\n1|60\n1|61.5\n' -c 'heart rate'
 }
 

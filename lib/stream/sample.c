@@ -154,22 +154,44 @@ static size_t merit(const fd_sample *sample)
     return sample->width >= 2 ? 1 + numbers : split && !sample->row[0].numbers && numbers;
 }
 
+static size_t agreeing_rows(const fd_sample *sample)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sample->rows; i++)
+        count += sample->row[i].width == sample->width;
+    return count;
+}
+
+/* Commas between spaced cells may be decimal marks, unless a space follows them. */
+static bool spaces_could_win(char chosen, size_t best, fd_label text)
+{
+    const char *last = memrchr(text.bytes, ',', FD_MIN(text.size, (size_t)SAMPLE_BYTES));
+    return best < 2 ||
+           (chosen == ',' && last && last + 1 < text.bytes + text.size && last[1] != ' ');
+}
+
 /* Tabs and semicolons rarely fall by chance in every row. Commas and spaces often do. */
 static void choose_separator(fd_dialect *dialect, fd_cursor text, fd_sample *sample)
 {
-    size_t best = 0, span = FD_MIN((size_t)(text.end - text.at), (size_t)FD_MAX_LABEL);
+    fd_label start = {text.at, FD_MIN((size_t)(text.end - text.at), (size_t)FD_MAX_LABEL)};
+    size_t best = 0, agreeing = 0;
     char chosen = '\t', surveyed = '\0';
-    for (const char *candidate = "\t;,| "; *candidate && (*candidate != ' ' || best < 2);
-         candidate++) {
-        if (!memchr(text.at, *candidate, span))
+    for (const char *candidate = "\t;,| "; *candidate; candidate++) {
+        bool spaces = *candidate == ' ';
+        if (!memchr(start.bytes, *candidate, start.size) ||
+            (spaces && !spaces_could_win(chosen, best, start)))
             continue;
         dialect->separator = surveyed = *candidate;
         survey(dialect, text, FD_SAMPLE_ROWS, sample);
         if (strchr("\t;", *candidate) && sample->width >= 2 &&
             sample->row[0].width == sample->width && sample->row[0].extent >= 2)
             return;
-        if (merit(sample) > best) {
+        bool wins = spaces && best >= 2
+                        ? 2 * merit(sample) > best && agreeing_rows(sample) > agreeing
+                        : merit(sample) > best;
+        if (wins) {
             best = merit(sample);
+            agreeing = agreeing_rows(sample);
             chosen = *candidate;
         }
     }
