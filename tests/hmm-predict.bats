@@ -121,10 +121,10 @@ fill_error() {
     awk '{ exit !($1 > 0 && $1 < 0.08 * $2) }' errors
 }
 
-@test "--fill has under 0.1 of the error of straight lines on heartbeats" {
+@test "--fill has under 0.07 of the error of straight lines on heartbeats" {
     need_data
     fill_error "$FDHMM_DATA/ecg106.tsv"
-    awk '{ exit !($1 > 0 && $1 < 0.1 * $2) }' errors
+    awk '{ exit !($1 > 0 && $1 < 0.07 * $2) }' errors
 }
 
 @test "--by weekday improves rolling forecasts of bike days that the fit has not seen" {
