@@ -42,6 +42,7 @@ typedef struct {
     const fd_sample *sample;
     size_t states;
     bool left_right;
+    const fd_model *leader; /* if not NULL, make variant `index` of this model instead */
 } fd_start;
 
 /*
@@ -76,6 +77,8 @@ struct fd_emission {
                           const fd_fit_options *options);
     /* Gives a model that has only a chain and columns its parameters. */
     int (*start)(fd_model *model, const void *form, fd_start *start);
+    /* Optional: how many variants of the best start should be tried against it. */
+    size_t (*variants)(const void *form);
     /* Reads or writes the parameters; use fd_state_keys for those that each state has. */
     int (*keys)(fd_model *model, fd_keys *keys);
     size_t (*free_parameters)(const fd_model *model, unsigned fixed);

@@ -1,6 +1,7 @@
 /*
  * Starts race on the sample, side by side, in legs of a few iterations. After each leg those that
- * cannot be expected to catch up drop out. The winner then runs on all the data.
+ * cannot be expected to catch up drop out. The emission may then send variants of the leader
+ * after it, and the winner runs on all the data.
  */
 #include "hmm/search.h"
 
@@ -23,8 +24,10 @@ typedef struct {
 
 typedef struct {
     fd_search *search;
-    size_t states, count;
-    entrant *entrants;
+    size_t states, starts;
+    size_t first, count;    /* entrants from `first` up to `count` are in the present heat */
+    entrant *entrants;      /* the starts, and then the variants */
+    const fd_model *leader; /* of the starts */
 } race;
 
 int fd_search_open(fd_search *search, fd_data *data, const fd_fit_options *options)
@@ -60,10 +63,13 @@ static void spread_left_right(fd_model *model, const fd_data *data)
                                                                  : 1;
 }
 
-static fd_model *make_start(const fd_search *search, size_t states, size_t index)
+static fd_model *make_start(const race *self, size_t index)
 {
+    const fd_search *search = self->search;
+    size_t states = self->states;
     const fd_excerpt *excerpt = &search->excerpt;
-    fd_start start = {.index = index,
+    fd_start start = {.index = index < self->starts ? index : index - self->starts,
+                      .leader = index < self->starts ? NULL : self->leader,
                       .random = fd_random_new(search->options->seed, index),
                       .sample = &excerpt->sample,
                       .states = states,
@@ -74,6 +80,8 @@ static fd_model *make_start(const fd_search *search, size_t states, size_t index
     model->emission = search->emission;
     if (start.left_right)
         spread_left_right(model, search->data);
+    if (start.leader)
+        memcpy(model->transitions, start.leader->transitions, states * states * sizeof(double));
     if (fd_model_name_states(model, excerpt->names, excerpt->name_count, NULL) == 0 &&
         fd_adapt_model(model, search->data, search->options) == 0 &&
         search->emission->start(model, search->form, &start) == 0)
@@ -86,7 +94,8 @@ static int enter_start(void *context, size_t index, size_t thread)
 {
     race *self = context;
     (void)thread;
-    return (self->entrants[index].model = make_start(self->search, self->states, index)) ? 0 : -1;
+    index += self->first;
+    return (self->entrants[index].model = make_start(self, index)) ? 0 : -1;
 }
 
 static int remember_loglik(void *context, size_t iteration, double loglik)
@@ -113,7 +122,7 @@ static int run_leg(void *context, size_t index, size_t thread)
 {
     const race *self = context;
     const fd_excerpt *excerpt = &self->search->excerpt;
-    entrant *runner = &self->entrants[index];
+    entrant *runner = &self->entrants[self->first + index];
     fd_fit_options options = *self->search->options;
     options.trace = remember_loglik;
     options.context = runner;
@@ -149,28 +158,30 @@ static bool may_rest(const entrant *runner, const entrant *best)
            (!best->outcome.collapsed && fit->bic - 2 * HORIZON * pace > best->model->fit.bic);
 }
 
-static entrant *run_race(race *self)
+static entrant *run_heat(race *self, size_t count)
 {
+    self->first = self->count;
+    self->count += count;
     fd_search *search = self->search;
-    entrant *end = self->entrants + self->count;
-    if (fd_parallel(self->count, enter_start, self) < 0 ||
+    entrant *begin = self->entrants + self->first, *end = begin + count;
+    if (fd_parallel(count, enter_start, self) < 0 ||
         (!search->sample_is_derived &&
          fd_data_derive(search->excerpt.data, self->entrants[0].model) < 0))
         return NULL;
     search->sample_is_derived = true;
     for (size_t done = 0; done < RACE_ITERATIONS; done += LEG) {
-        if (fd_parallel(self->count, run_leg, self) < 0)
+        if (fd_parallel(count, run_leg, self) < 0)
             return NULL;
         const entrant *best = leader(self);
         size_t running = 0;
-        for (entrant *at = self->entrants; at < end; at++)
+        for (entrant *at = begin; at < end; at++)
             running += !(at->resting = may_rest(at, best));
         if (running == 0)
             break;
     }
-    for (entrant *at = self->entrants; at < end; at++)
-        fd_tell(FD_DETAIL, "%zu states, start %zu: loglik %.10g after %zu iterations%s",
-                self->states, (size_t)(at - self->entrants) + 1, at->model->fit.loglik,
+    for (entrant *at = begin; at < end; at++)
+        fd_tell(FD_DETAIL, "%zu states, %s %zu: loglik %.10g after %zu iterations%s", self->states,
+                self->first ? "variant" : "start", (size_t)(at - begin) + 1, at->model->fit.loglik,
                 at->model->fit.iterations, at->outcome.collapsed ? ", collapsed" : "");
     return leader(self);
 }
@@ -220,13 +231,19 @@ fd_model *fd_search_states(fd_search *search, size_t states, bool unfitted, fd_o
 {
     fd_arena arena = {0};
     size_t restarts = search->options->restarts;
-    race self = {search, states, restarts ? restarts : search->emission->restarts, NULL};
-    self.entrants = fd_take(&arena, self.count, sizeof *self.entrants);
-    entrant *winner = self.entrants ? run_race(&self) : NULL;
+    const fd_emission *emission = search->emission;
+    size_t variants = emission->variants ? emission->variants(search->form) : 0;
+    race self = {
+        .search = search, .states = states, .starts = restarts ? restarts : emission->restarts};
+    self.entrants = fd_take(&arena, self.starts + variants, sizeof *self.entrants);
+    entrant *winner = self.entrants ? run_heat(&self, self.starts) : NULL;
+    if (winner && variants) {
+        self.leader = winner->model;
+        winner = run_heat(&self, variants);
+    }
     fd_model *model = NULL, *start = NULL;
-    if (winner &&
-        (unfitted ? (start = make_start(search, states, (size_t)(winner - self.entrants))) != NULL
-                  : finish_winner(search, winner) == 0)) {
+    if (winner && (unfitted ? (start = make_start(&self, (size_t)(winner - self.entrants))) != NULL
+                            : finish_winner(search, winner) == 0)) {
         *outcome = winner->outcome;
         model = renumbered(unfitted ? start : winner->model, &search->excerpt, outcome);
     }

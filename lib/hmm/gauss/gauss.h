@@ -121,6 +121,7 @@ typedef struct {
 
 const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
                             const fd_fit_options *options);
+size_t fd_gauss_variants(const void *form);
 int fd_gauss_start(fd_model *model, const void *form, fd_start *start);
 
 /* predict.c */

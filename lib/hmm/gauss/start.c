@@ -5,14 +5,38 @@
 
 enum { RANK = 3 }; /* of a state's own part, unless --cov says otherwise */
 
-/* Starts take turns at the structures. Under a frame, `full` would split states by their noise. */
-static void choose_structure(fd_gauss_form *form, size_t states, size_t index)
+/* Under a frame the others are left out: `full` would split the states by their noise. */
+static const fd_structure variants[] = {FD_SHARED, FD_FULL, FD_DIAGONAL};
+
+size_t fd_gauss_variants(const void *form)
 {
-    size_t turn = index % 6;
-    bool small = form->dims <= 2 * RANK, plain = form->frame.count == 0;
-    bool full = plain && (small ? turn < 5 : turn == 1 || turn == 4);
-    form->structure = full || states == 1 ? FD_FULL : FD_SHARED;
-    form->rank = form->structure == FD_FULL || turn == 5 ? 0 : FD_MIN((size_t)RANK, form->dims / 2);
+    const fd_gauss_findings *found = form;
+    return !found->chooses ? 0 : found->form.frame.count ? 1 : FD_COUNT(variants);
+}
+
+static void choose_structure(fd_gauss_form *form, const fd_start *start)
+{
+    bool full = start->states == 1 ||
+                (!form->frame.count && (form->dims <= 2 * (size_t)RANK || start->index % 3 == 1));
+    form->structure = start->leader ? variants[start->index] : full ? FD_FULL : FD_SHARED;
+    form->rank = start->leader || full ? 0 : FD_MIN((size_t)RANK, (form->dims + 1) / 2);
+}
+
+/* The leader's parameters, with its covariances averaged, kept or cut to their diagonals. */
+static void follow_leader(fd_model *model, const fd_gauss_model *leader)
+{
+    fd_gauss_model *self = model->parameters;
+    size_t states = model->states, dims = self->form.dims, entries = fd_gauss_entries(&self->form);
+    self->df = leader->df;
+    self->noise = leader->noise;
+    memcpy(self->means, leader->means, states * model->columns.values * sizeof *self->means);
+    for (size_t i = 0; i < states * entries; i++)
+        self->shared[i % entries] += leader->covariances[i] / (double)states;
+    for (size_t i = 0; i < states * entries; i++)
+        self->covariances[i] = self->form.structure == FD_SHARED ? self->shared[i % entries]
+                               : self->form.structure == FD_FULL
+                                   ? leader->covariances[i]
+                                   : leader->covariances[i * dims + i % dims];
 }
 
 /* Raw scores show level and drift, whitened ones shape, and tamed ones rare classes. */
@@ -83,38 +107,56 @@ static int fit_groups(fd_model *model, const double *statistics)
     return status;
 }
 
-int fd_gauss_start(fd_model *model, const void *form, fd_start *start)
+static int start_from_groups(fd_model *model, const fd_gauss_findings *found, fd_start *start)
 {
-    const fd_gauss_findings *found = form;
-    size_t states = model->states, width = model->columns.values, dims = found->form.dims, state;
-    fd_gauss_model *self = model->parameters = fd_take(&model->arena, 1, sizeof *self);
-    if (!self)
-        return -1;
-    *self = (fd_gauss_model){.form = found->form, .df = found->df, .noise = 1};
-    if (found->chooses)
-        choose_structure(&self->form, states, start->index);
-    size_t entries = fd_gauss_entries(&self->form);
-    self->means = fd_doubles(&model->arena, states * width);
-    self->covariances = fd_doubles(&model->arena, states * entries);
-    self->shared = fd_doubles(&model->arena, entries);
-    if (fd_gauss_prepare(model) < 0)
-        return -1;
-    for (size_t k = 0; k < states; k++) {
-        memcpy(self->means + k * width, found->centre, width * sizeof *self->means);
-        for (size_t j = 0; j < dims; j++)
-            self->covariances[k * entries + j * (entries > dims ? dims + 1 : 1)] =
-                self->form.floors[j] / FD_GAUSS_FLOOR;
-    }
+    const fd_gauss_model *self = model->parameters;
     fd_arena scratch = {0};
     int32_t *groups = fd_take(&scratch, found->rows, sizeof *groups);
-    double *statistics = fd_doubles(&scratch, states * fd_gauss_statistics(&self->form));
+    double *statistics = fd_doubles(&scratch, model->states * fd_gauss_statistics(&self->form));
     double *work = fd_doubles(&scratch, fd_gauss_sizes(model).work);
-    int status = -1;
-    if (!scratch.failed && fd_gauss_refresh(model, &state) == 0 &&
-        find_groups(found, start, &scratch, groups) == 0) {
+    int status = scratch.failed ? -1 : find_groups(found, start, &scratch, groups);
+    if (status == 0) {
         sum_groups(model, found, groups, statistics, work);
         status = fit_groups(model, statistics);
     }
     fd_arena_free(&scratch);
     return status;
+}
+
+/* What a state keeps if its group is empty: the mean curve, and about the data's spread. */
+static void spread_widely(fd_model *model, const double *centre)
+{
+    fd_gauss_model *self = model->parameters;
+    size_t width = model->columns.values, dims = self->form.dims;
+    size_t entries = fd_gauss_entries(&self->form), step = entries > dims ? dims + 1 : 1;
+    for (size_t k = 0; k < model->states; k++) {
+        memcpy(self->means + k * width, centre, width * sizeof *self->means);
+        for (size_t j = 0; j < dims; j++)
+            self->covariances[k * entries + j * step] =
+                self->form.floors[self->form.structure == FD_SPHERICAL ? 0 : j] / FD_GAUSS_FLOOR;
+    }
+}
+
+int fd_gauss_start(fd_model *model, const void *form, fd_start *start)
+{
+    const fd_gauss_findings *found = form;
+    fd_gauss_model *self = model->parameters = fd_take(&model->arena, 1, sizeof *self);
+    if (!self)
+        return -1;
+    *self = (fd_gauss_model){.form = found->form, .df = found->df, .noise = 1};
+    if (found->chooses)
+        choose_structure(&self->form, start);
+    size_t entries = fd_gauss_entries(&self->form), state;
+    self->means = fd_doubles(&model->arena, model->states * model->columns.values);
+    self->covariances = fd_doubles(&model->arena, model->states * entries);
+    self->shared = fd_doubles(&model->arena, entries);
+    if (fd_gauss_prepare(model) < 0)
+        return -1;
+    if (start->leader)
+        follow_leader(model, start->leader->parameters);
+    else
+        spread_widely(model, found->centre);
+    if (fd_gauss_refresh(model, &state) < 0)
+        return fd_fail("the values are too large or too small to take their covariance");
+    return start->leader ? 0 : start_from_groups(model, found, start);
 }
