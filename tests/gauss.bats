@@ -1,0 +1,193 @@
+#!/usr/bin/env bats
+# The gauss and student emissions.
+
+load helpers
+load models
+
+# vectors EMISSION [LINE]: three states of a model as a person would write it.
+vectors() {
+    tr ' ' '\t' <<END
+fdhmm-model 1
+emission $1
+states 3
+columns a b
+start 0.5 0.3 0.2
+trans 1 0.9 0.05 0.05
+trans 2 0.1 0.8 0.1
+trans 3 0.1 0.1 0.8
+mean 1 0 0
+mean 2 4 1
+mean 3 0 6
+cov 1 1 0.6 0.6 1
+cov 2 2 -0.5 -0.5 0.5
+cov 3 0.3 0 0 3${2:+
+$2}
+end
+END
+}
+
+# curves ROWS POINTS [SHARE MISSING]: two shapes at wandering levels, with smooth and white noise.
+curves() {
+    awk -v rows="$1" -v points="$2" -v share="${3:-0}" '
+        function noise() { seed = seed * 16807 % 2147483647; return seed / 2147483647 - 0.5 }
+        BEGIN {
+            seed = 77
+            printf "truth"
+            for (j = 0; j < points; j++) printf "\tx:%d", j
+            for (row = 0; row < rows; row++) {
+                kind = row % 7 < 5; level = 0.9 * level + 3 * noise(); drift = 0
+                printf "\n%d", kind
+                for (j = 0; j < points; j++) {
+                    drift += 0.3 * noise()
+                    value = level + sin((2 + kind) * 3 * j / points) * 2 + drift + 0.2 * noise()
+                    printf "\t%s", noise() + 0.5 < share ? "NA" : sprintf("%.4f", value)
+                }
+            }
+            print ""
+        }'
+}
+
+# error MODEL DATA [hmm-eval option ...]
+error() {
+    hmm-decode -m "$1" "$2" | hmm-eval "${@:3}" | key error -
+}
+
+never_falls() {
+    awk 'NR > 2 && $NF < last - 1e-7 { print "fell at " $0; exit 1 }
+        { last = $NF } END { if (NR < 3) exit 1 }' "$1"
+}
+
+@test "densities, gaps, forecasts, draws and updates agree with the textbook" {
+    for isa in $(instruction_sets); do
+        FDHMM_ISA=$isa gauss
+    done
+}
+
+@test "a model written by hand has the density that it says" {
+    vectors gauss >model
+    printf 'a\tb\n1\t2\n1\tNA\n' | fd-dist -m model | cut -f 2,5 >got
+    awk 'BEGIN { OFS = "\t"; OFMT = "%.15g"; d = (1 - 2 * 0.6 * 2 + 4) / 0.64; l = log(8 * atan2(1, 1))
+        print "dist:1", "logb:1"; print sqrt(d), -l - log(0.8) - d / 2; print 1, -(l + 1) / 2 }' >wanted
+    close_to 1e-12 got wanted
+}
+
+@test "the likelihood never falls, in any structure, with gaps, narrow or wide" {
+    curves 150 6 0.15 >narrow
+    curves 150 40 0.05 >wide
+    for data in narrow wide; do
+        for emission in gauss student; do
+            for cov in spherical diag tied full rank:2; do
+                hmm-bw -q -k 3 -e $emission --cov $cov --restarts 1 --tol 0 --max-iter 15 \
+                    --trace trace $data >model
+                never_falls trace
+                [ "$(key covariance model)" = $cov ]
+            done
+        done
+    done
+}
+
+@test "shape is found under a wandering level, in any units" {
+    curves 200 40 0.01 >data
+    hmm-bw -q -k 2 -e student data >model
+    holds 'error == 0' error="$(error model data)"
+    for power in 100 -100; do
+        sed -E "2,\$s/(\.[0-9]+)/\1e$power/g" data >scaled
+        hmm-bw -q -k 2 -e student scaled >other
+        holds 'error == 0' error="$(error other scaled)"
+        holds '(b + n * p * log(10) - a) ^ 2 < 0.01' a="$(key loglik model)" p=$power \
+            b="$(key loglik other)" n="$(grep -o '\.[0-9]*' data | wc -l | tr -d ' ')"
+    done
+}
+
+@test "constant and repeated columns, and more points than curves, are fine" {
+    curves 140 8 | awk '{ print $0 "\t" (NR == 1 ? "x:8\tx:9" : 5 "\t" $2) }' >flat
+    curves 42 300 >wide
+    for data in flat wide; do
+        for emission in gauss student; do
+            hmm-bw -q -k 2 -e $emission --trace trace $data >model
+            holds 'error < 0.03' error="$(error model $data)"
+            never_falls trace
+        done
+    done
+}
+
+@test "BIC finds the number of states, and the fit the degrees of freedom" {
+    vectors gauss | hmm-sim -m - -n 1500 >data
+    hmm-bw -q -c a,b -e gauss -k 1-5 data >model
+    [ "$(key states model) $(key covariance model)" = "3 full" ]
+    vectors student 'df 5' | hmm-sim -m - -n 3000 >data
+    hmm-bw -q -c a,b -e student -k 2-4 data >model
+    [ "$(key states model)" = 3 ]
+    holds 'df > 4 && df < 6.5' df="$(key df model)"
+}
+
+@test "BIC finds the number of states in wide curves drawn from a fitted model" {
+    curves 300 40 >data
+    for emission in gauss student; do
+        hmm-bw -q -k 2 -e $emission data | hmm-sim -m - -n 600 | hmm-bw -q -e $emission -k 1-4 >model
+        [ "$(key states model)" = 2 ]
+    done
+}
+
+@test "free parameters are counted, and fixed ones stay" {
+    curves 100 6 >data
+    # Two for the chain of a single sequence and twelve for the means, then the covariances.
+    for case in spherical=2 diag=12 tied=21 full=42 rank:1=33; do
+        hmm-bw -q -k 2 -e gauss --cov "${case%=*}" --restarts 1 data >model
+        holds 'count == 14 + more' count="$(key parameters model)" more="${case#*=}"
+    done
+    hmm-init -k 2 -e student --cov full --df 7 data >start
+    hmm-bw -q -m start --fix mean data >model
+    [ "$(key mean model) $(key df model) $(key parameters model)" = "$(key mean start) 7 44" ]
+    [ "$(key cov model)" != "$(key cov start)" ]
+    hmm-bw -q -m start --fix cov data >model
+    [ "$(key cov model) $(key parameters model)" = "$(key cov start) 14" ]
+    [ "$(key mean model)" != "$(key mean start)" ]
+}
+
+@test "distances piped into hmm-fb equal the curves, and threads change nothing" {
+    curves 200 40 0.05 >data
+    hmm-bw -q -j 1 -k 2 -e student --restarts 3 data >model
+    hmm-bw -q -j 3 -k 2 -e student --restarts 3 data | cmp - model
+    hmm-fb -m model data | awk '{ print $NF }' >direct
+    fd-dist -m model data | hmm-fb -m model | awk '{ print $NF }' >piped
+    close_to 1e-12 piped direct
+}
+
+@test "a spike outside the kept components has a tiny tail" {
+    curves 400 60 >data
+    hmm-bw -q -k 2 -e gauss data >model
+    awk -v OFS='\t' 'NR == 11 { $30 += 2 } NR <= 11' data | hmm-fb -m model --score >scores
+    awk 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "tail") at = i; next }
+        (NR == 11) != ($at < 1e-6) { exit 1 } END { if (!at) exit 1 }' scores
+}
+
+@test "bad covariances and options are refused" {
+    printf 'a\tb\n1\t2\n3\t1\n0\t0\n' >data
+    vectors gauss | sed 's/0\.6/1.5/g' >model
+    fails_with 1 'model:12: cov 1: .*not positive definite' hmm-fb -m model data
+    vectors gauss | sed 's/0\.6/0.1/' >model
+    fails_with 1 'cov 1: .*not symmetric' hmm-fb -m model data
+    vectors gauss 'covariance tied' >model
+    fails_with 1 'cov 2: .*not tied' hmm-fb -m model data
+    vectors student 'df 0' >model
+    fails_with 1 'df: .*positive' hmm-fb -m model data
+    fails_with 2 'no covariance "rank:x"' hmm-bw -k 1 -c a,b -e gauss --cov rank:x data
+}
+
+@test "the public data's regimes are found" {
+    need_data
+    make -s -f "$ROOT/examples/accuracy/Makefile" DATA="$FDHMM_DATA" \
+        CASES='bike traffic ecg106 ecg208' METHODS=student >table
+    for limit in bike=2 traffic=3 ecg106=0.5 ecg208=5; do
+        holds 'error <= limit' error="$(key "${limit%=*}" table | cut -f 2)" limit="${limit#*=}"
+    done
+}
+
+@test "BIC picks three states in simulatedFD" {
+    need_data
+    for emission in gauss student; do
+        hmm-bw -q -e $emission -k 2-5 "$FDHMM_DATA/simulatedFD.tsv" >model
+        [ "$(key states model)" = 3 ]
+    done
+}
