@@ -40,8 +40,7 @@ int main(int argc, char **argv)
 {
     static const char *const names[] = {"iteration", "loglik"};
     static const fd_columns traced = {.values = 2, .value_names = names};
-    static fd_model *model;
-    model = cli_parse_fitting(&command, argc, argv);
+    fd_model *model = cli_parse_fitting(&command, argc, argv);
     fd_fit_options *fit = &cli_fitting.fit;
     fit->select = (fd_criterion)criterion;
     fit->checkpoint = checkpoint_path ? write_checkpoint : NULL;
@@ -57,5 +56,5 @@ int main(int argc, char **argv)
         model = cli_need(fd_fit(data, fit));
     if (checkpoint_path)
         cli_check(write_checkpoint(NULL, model));
-    return cli_finish_with_model(model);
+    return cli_finish_fitting(model, NULL);
 }

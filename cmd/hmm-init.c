@@ -13,8 +13,7 @@ static const cli_command command = {"hmm-init", "make a starting model",
 
 int main(int argc, char **argv)
 {
-    static fd_model *model;
     cli_parse_fitting(&command, argc, argv);
-    model = cli_need(fd_init(cli_load_data(NULL), &cli_fitting.fit));
-    return cli_finish_with_model(model);
+    fd_model *model = cli_need(fd_init(cli_load_data(NULL), &cli_fitting.fit));
+    return cli_finish_fitting(model, NULL);
 }

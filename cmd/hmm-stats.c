@@ -9,9 +9,8 @@ static const cli_command command = {"hmm-stats", "take one shard's statistics un
 
 int main(int argc, char **argv)
 {
-    static fd_buffer text;
-    const fd_model *model = cli_parse_fitting(&command, argc, argv);
+    fd_buffer text = {0};
+    fd_model *model = cli_parse_fitting(&command, argc, argv);
     cli_check(fd_shard_totals(model, cli_load_data(model), cli_fitting.fit.skip_last, &text));
-    cli_write(&text);
-    return cli_finish();
+    return cli_finish_fitting(model, &text);
 }

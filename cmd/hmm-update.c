@@ -11,5 +11,5 @@ int main(int argc, char **argv)
 {
     fd_model *model = cli_parse_fitting(&command, argc, argv);
     cli_check(fd_merge_shards(model, cli.files, cli.file_count, &cli_fitting.fit));
-    return cli_finish_with_model(model);
+    return cli_finish_fitting(model, NULL);
 }

@@ -62,8 +62,7 @@ typedef struct {
     const char *missing;        /* one more spelling of NA */
     char decimal;               /* '.' or ','; 0 lets the numbers show which */
     fd_header header;
-    bool table;     /* not curves: every column outside `columns` is a label, whatever its name */
-    bool unchecked; /* leave binary values untouched: the caller will notice infinities */
+    bool table; /* not curves: every column outside `columns` is a label, whatever its name */
     int (*idle)(void *context); /* called before the reader waits for input; -1 fails the read */
     void *idle_context;
 } fd_read_options;

@@ -45,7 +45,7 @@ peak_kilobytes() {
     mkdir spool
     TMPDIR=spool hmm-bw -k 2 --memory 1K sim.tsv >fit.model
     rmdir spool
-    TMPDIR=spool fails_with 1 'kept in spool: .*TMPDIR' hmm-bw -k 2 --memory 1K sim.tsv
+    TMPDIR=spool fails_with 1 'in spool: .*TMPDIR' hmm-bw -k 2 --memory 1K sim.tsv
 }
 
 @test "a killed fit carries on from its checkpoint to the same model" {

@@ -8,6 +8,8 @@
 #include <string.h>
 
 struct cli_fitting cli_fitting;
+static fd_reader *reader;
+static fd_data *data;
 
 static size_t read_states(const char **text)
 {
@@ -48,7 +50,6 @@ static unsigned read_fixed_parts(const char *list)
 
 fd_model *cli_parse_fitting(const cli_command *command, int argc, char **argv)
 {
-    static fd_model *model;
     fd_fit_options *fit = &cli_fitting.fit;
     *fit = fd_fit_defaults();
     cli_parse(command, argc, argv);
@@ -58,7 +59,7 @@ fd_model *cli_parse_fitting(const cli_command *command, int argc, char **argv)
     if (cli_fitting.fix)
         fit->fixed = read_fixed_parts(cli_fitting.fix);
     if (cli.model || !(command->shared & CLI_SEED)) {
-        model = cli_read_model();
+        fd_model *model = cli_read_model();
         cli_check(fd_check_refit(model, fit));
         return model;
     }
@@ -72,8 +73,7 @@ fd_model *cli_parse_fitting(const cli_command *command, int argc, char **argv)
 
 fd_data *cli_load_data(const fd_model *model)
 {
-    static fd_arena arena;
-    static fd_data *data;
+    fd_arena arena = {0};
     if (cli_fitting.fit.margins && !cli.reading.columns && !model) {
         cli.reading.columns = fd_margin_columns(&arena, cli_fitting.fit.margins);
         cli_check(cli.reading.columns ? 0 : -1);
@@ -82,8 +82,9 @@ fd_data *cli_load_data(const fd_model *model)
     if (model && model->by && !cli_fitting.data.by)
         cli_fitting.data.by = model->by;
     cli.reading.wanted = model ? &model->columns : NULL;
-    cli.reading.unchecked = true;
-    return data = cli_need(fd_data_load(cli_open_reader(), &cli_fitting.data));
+    reader = cli_open_reader();
+    fd_arena_free(&arena);
+    return data = cli_need(fd_data_load(reader, &cli_fitting.data));
 }
 
 int cli_save_model(const char *path, const fd_model *model)
@@ -94,11 +95,15 @@ int cli_save_model(const char *path, const fd_model *model)
     return status;
 }
 
-int cli_finish_with_model(const fd_model *model)
+int cli_finish_fitting(fd_model *model, fd_buffer *text)
 {
-    fd_buffer text = {0};
-    cli_check(fd_model_print(model, &text));
-    cli_write(&text);
-    free(text.bytes);
+    fd_buffer printed = {0};
+    if (!text)
+        cli_check(fd_model_print(model, text = &printed));
+    cli_write(text);
+    free(text->bytes);
+    fd_model_free(model);
+    fd_data_free(data);
+    fd_reader_close(reader);
     return cli_finish();
 }

@@ -34,7 +34,7 @@ fd_model *cli_parse_fitting(const cli_command *command, int argc, char **argv);
 /* The operands, in the model's columns unless it is NULL. */
 fd_data *cli_load_data(const fd_model *model);
 int cli_save_model(const char *path, const fd_model *model);
-/* Writes the model as the output, and then does as cli_finish. */
-int cli_finish_with_model(const fd_model *model);
+/* Writes the text, or the model if that is NULL; frees them and the data; and calls cli_finish. */
+int cli_finish_fitting(fd_model *model, fd_buffer *text);
 
 #endif

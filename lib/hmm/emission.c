@@ -50,17 +50,21 @@ int fd_evaluate_tile(const fd_model *model, fd_tile *tile, double *logs, double 
         fd_refuse_infinity(&model->columns, tile);
         return -1;
     }
-    for (size_t row = 0; row < tile->rows; row++) {
+    bool finite = true;
+    size_t bad_row = tile->rows;
+    for (size_t row = tile->rows; row-- > 0;) {
         double sum = 0;
         for (size_t k = 0; k < states; k++)
             sum += logs[row * stride + k];
-        if (sum < INFINITY)
-            continue;
-        if (fd_refuse_infinity(&model->columns, tile) < 0)
-            return -1;
-        tile->bad_row = row;
-        return fd_fail("the values are too far from the model's to compute with; check their "
-                       "units, or give a code for \"missing\" to --na");
+        finite &= isfinite(sum) != 0;
+        bad_row = sum < INFINITY ? bad_row : row;
     }
-    return 0;
+    if (!finite && !model->emission->allows_infinity &&
+        fd_refuse_infinity(&model->columns, tile) < 0)
+        return -1;
+    if (bad_row == tile->rows)
+        return 0;
+    tile->bad_row = bad_row;
+    return fd_fail("the values are too far from the model's to compute with; check their units, or "
+                   "give a code for \"missing\" to --na");
 }

@@ -70,7 +70,8 @@ struct fd_emission {
     const char *name;
     unsigned takes;
     bool is_density, has_distance;
-    size_t restarts; /* by default */
+    bool allows_infinity; /* in its columns */
+    size_t restarts;      /* by default */
 
     /* The form that all starts and all numbers of states share. It outlives those models. */
     const void *(*survey)(fd_arena *arena, const fd_model *blank, const fd_sample *sample,

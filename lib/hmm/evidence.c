@@ -108,6 +108,7 @@ static int open_reader(fd_evidence *self, const char *const *paths, size_t count
     reading.fallback = model->emission && !needs_columns ? given : NULL;
     if (!(self->reader = fd_reader_open(paths, count, &reading)))
         return -1;
+    fd_reader_set_use(self->reader, FD_UNCHECKED);
     if (!model->emission || fd_reader_used_fallback(self->reader))
         return 0;
     return prepare_evaluation(&self->arena, model, &self->evaluation);
@@ -167,6 +168,9 @@ static int take_given_logs(fd_evidence *self, const fd_block *block)
         const double *given = block->values + row * states;
         size_t missing = 0;
         for (size_t k = 0; k < states; k++) {
+            if (given[k] == INFINITY)
+                return fd_fail_at(block, row, "column logb:%zu: a log emission cannot be +Inf",
+                                  k + 1);
             missing += isnan(given[k]) != 0;
             self->logs[row * states + k] = isnan(given[k]) ? 0 : given[k];
         }

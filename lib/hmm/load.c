@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { RELEASE_BYTES = 8 << 20 };
+
 typedef struct {
     fd_coded *coded;
     size_t column, limit;
@@ -50,13 +52,21 @@ static int read_all(fd_data *data, coder *labels, coder *contexts)
 {
     fd_block block;
     int status;
+    size_t joined = 0;
     while ((status = fd_read(data->reader, &block)) > 0) {
         for (size_t row = 0; row < block.rows; row++)
             if (block.begins[row]) {
                 fd_label name = block.labels[row * data->columns.labels];
                 data->name_hash = fd_hash(data->name_hash, name.bytes, name.size);
             }
-        block.mapped &= block.rows >= FD_TILE; /* scraps are quicker to use once joined */
+        if (block.mapped && block.rows < FD_TILE) { /* scraps are quicker to use once joined */
+            block.mapped = false;
+            joined += block.rows * data->columns.values * sizeof(double);
+        }
+        if (joined > RELEASE_BYTES) {
+            fd_reader_release(data->reader);
+            joined = 0;
+        }
         if (code_block(data, &block, labels) < 0 || code_block(data, &block, contexts) < 0 ||
             fd_data_append(data, &block, labels->codes, contexts->codes) < 0)
             return -1;
@@ -73,6 +83,7 @@ fd_data *fd_data_load(fd_reader *reader, const fd_data_options *options)
     if (!data)
         return NULL;
     data->reader = reader;
+    fd_reader_set_use(reader, FD_KEPT);
     coder labels = {.coded = &data->labels, .limit = FD_MAX_STATES};
     coder contexts = {.coded = &data->contexts, .limit = FD_MAX_CONTEXTS};
     int status =

@@ -41,7 +41,8 @@ static int evaluate_given(const fd_model *model, fd_tile *tile, double *logs, do
     return 0;
 }
 
-static const fd_emission given_logs = {.sizes = given_sizes, .evaluate = evaluate_given};
+static const fd_emission given_logs = {
+    .allows_infinity = true, .sizes = given_sizes, .evaluate = evaluate_given};
 
 static int store_labels(smoother *self, const fd_block *block)
 {

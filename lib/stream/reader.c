@@ -14,6 +14,7 @@ struct fd_reader {
     size_t path_count, opened;
     fd_columns columns;
     bool used_fallback;
+    fd_use use;
     /* A source may hold several files, joined by cat. */
     fd_source source;
     bool lent;       /* a block pointed into its mapping */
@@ -154,9 +155,9 @@ static int next_file(fd_reader *self)
 /* On failure the block still holds the rows before the fault. */
 static int read_block(fd_reader *self, fd_block *block)
 {
-    int status = self->stored.decoder
-                     ? fd_stored_read(&self->stored, &self->selection, &self->rows, block)
-                     : fd_text_read(&self->text, &self->rows, block);
+    int status = self->stored.decoder ? fd_stored_read(&self->stored, self->use, &self->selection,
+                                                       &self->rows, block)
+                                      : fd_text_read(&self->text, &self->rows, block);
     if (status == 0)
         return next_file(self);
     if (status < 0 && !self->stored.decoder)
@@ -189,6 +190,11 @@ bool fd_reader_ready(fd_reader *reader)
     if (reader->ended || *reader->failure || reader->source.regular)
         return true;
     return reader->stored.decoder ? fd_stored_ready(&reader->stored) : fd_text_ready(&reader->text);
+}
+
+void fd_reader_set_use(fd_reader *reader, fd_use use)
+{
+    reader->use = use;
 }
 
 void fd_reader_release(const fd_reader *reader)

@@ -4,13 +4,12 @@
 #include "stream/stream.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ALWAYS_FITS = 8 << 20, DISK_BUFFER = 1 << 18, PATH_SIZE = 4096 };
+enum { ALWAYS_FITS = 8 << 20, DISK_BUFFER = 1 << 18 };
 
 bool fd_budget_take(fd_budget *budget, size_t size)
 {
@@ -23,17 +22,11 @@ bool fd_budget_take(fd_budget *budget, size_t size)
     return true;
 }
 
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
 static int disk_failed(const char *cause)
 {
-    return fd_fail("the data exceeds memory and cannot be kept in %s: %s; set TMPDIR to a folder "
-                   "with room, or raise --memory",
-                   temporary_folder(), cause);
+    return fd_fail("the data exceeds memory and cannot be kept on disk (%s); raise --memory, or "
+                   "point TMPDIR at a folder with room",
+                   cause);
 }
 
 static int write_out(const fd_store *store, const void *bytes, size_t size)
@@ -59,11 +52,8 @@ static void drop_buffer(fd_store *store)
 
 static int move_to_disk(fd_store *store, fd_budget *budget)
 {
-    char path[PATH_SIZE];
-    snprintf(path, sizeof path, "%s/fdhmm-XXXXXX", temporary_folder());
-    if ((store->descriptor = mkstemp(path)) < 0)
-        return disk_failed(strerror(errno));
-    unlink(path);
+    if ((store->descriptor = fd_temporary_file()) < 0)
+        return disk_failed(fd_error());
     store->on_disk = true;
     budget->used -= store->size;
     if (flush(store) < 0)

@@ -23,7 +23,7 @@ int fd_find_decoder(fd_source *source, const fd_decoder **decoder)
     for (size_t i = 0; i < FD_COUNT(decoders); i++) {
         const char *magic = decoders[i]->magic;
         size_t same = 0;
-        int status;
+        int status = 0;
         /* A byte at a time, so as never to wait for more of a line of text. */
         while (magic[same] && (status = fd_source_need(source, same + 1)) > 0 &&
                source->bytes[same] == magic[same])
@@ -47,7 +47,7 @@ static int in_file(const fd_stored *self)
 int fd_stored_open(fd_stored *self, fd_arena *arena, const fd_decoder *decoder, fd_source *source,
                    const fd_read_options *options, fd_heading *heading)
 {
-    *self = (fd_stored){.decoder = decoder, .source = source, .unchecked = options->unchecked};
+    *self = (fd_stored){.decoder = decoder, .source = source};
     self->dialect = fd_dialect_of(options);
     if (!(self->state = decoder->open(source, &self->columns)))
         return in_file(self);
@@ -157,11 +157,12 @@ static int refuse_infinities(const fd_selection *selection, fd_block *block)
     return 0;
 }
 
-int fd_stored_read(fd_stored *self, const fd_selection *selection, fd_rows *rows, fd_block *block)
+int fd_stored_read(fd_stored *self, fd_use use, const fd_selection *selection, fd_rows *rows,
+                   fd_block *block)
 {
     fd_block *unread = &self->unread;
     if (!unread->rows) {
-        if (!self->unchecked)
+        if (use != FD_KEPT)
             fd_source_release(self->source);
         *unread = (fd_block){0};
         int status = self->decoder->read(self->state, self->source, unread);
@@ -184,7 +185,7 @@ int fd_stored_read(fd_stored *self, const fd_selection *selection, fd_rows *rows
                         .mapped = in.mapped};
     self->rows += in.rows;
     int status = in_place ? 0 : gather_values(self, selection, &in, rows, block);
-    if (!(self->unchecked && in_place) && refuse_infinities(selection, block) < 0)
+    if ((use == FD_CHECKED || !in_place) && refuse_infinities(selection, block) < 0)
         return -1;
     return status < 0 ? -1 : 1;
 }

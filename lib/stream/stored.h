@@ -10,7 +10,6 @@ typedef struct {
     fd_source *source;
     fd_columns columns; /* as stored; the heading has the labels and then the values */
     fd_dialect dialect;
-    bool unchecked;
     fd_block unread;
     uint64_t rows; /* so far */
 } fd_stored;
@@ -23,7 +22,8 @@ int fd_stored_open(fd_stored *self, fd_arena *arena, const fd_decoder *decoder, 
  * As a decoder's `read`, with the labels in rows->labels and those that the file lacks left unset.
  * On failure the block holds the rows before the one at fault.
  */
-int fd_stored_read(fd_stored *self, const fd_selection *selection, fd_rows *rows, fd_block *block);
+int fd_stored_read(fd_stored *self, fd_use use, const fd_selection *selection, fd_rows *rows,
+                   fd_block *block);
 bool fd_stored_ready(fd_stored *self);
 void fd_stored_close(fd_stored *self);
 

@@ -44,6 +44,12 @@ bool fd_reader_has_seq(const fd_reader *reader);
 int fd_reader_find_label(const fd_reader *reader, const char *name, size_t *index);
 /* Would fd_read return without waiting for more input? */
 bool fd_reader_ready(fd_reader *reader);
+/*
+ * What the caller does with binary values that are used in place. Unless they are to be checked,
+ * the reader does not touch them, and the caller must notice infinities. Kept ones stay in memory.
+ */
+typedef enum { FD_CHECKED, FD_UNCHECKED, FD_KEPT } fd_use;
+void fd_reader_set_use(fd_reader *reader, fd_use use);
 /* Lets all pages of mapped files leave memory. They can still be read. */
 void fd_reader_release(const fd_reader *reader);
 /* Is this label a spelling of "missing", the reader's own included? reader may be NULL. */

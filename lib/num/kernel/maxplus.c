@@ -11,20 +11,6 @@
 
 enum { PANEL = 8 };
 
-/* What `larger` gives, in the one instruction that compilers do not find for it. */
-INLINE vector maximum(vector a, vector b)
-{
-#if LANES == 8
-    return _mm512_max_pd(a, b);
-#elif LANES == 4
-    return _mm256_max_pd(a, b);
-#elif defined(__SSE2__)
-    return _mm_max_pd(a, b);
-#else
-    return larger(a, b);
-#endif
-}
-
 typedef struct {
     const double *previous; /* or NULL, and then the matrix is the start */
     const double *matrix, *logs;
@@ -42,11 +28,11 @@ INLINE vector score_panel(step s, vector high, size_t k, size_t vectors)
         best[j] = splat(s.previous ? s.previous[0] : 0) + load(ways + j * LANES);
     for (size_t i = 1; s.previous && i < s.states; i++)
         UNROLLED (size_t j = 0; j < vectors; j++)
-            best[j] = maximum(best[j], splat(s.previous[i]) + load(ways + i * stride + j * LANES));
+            best[j] = larger(best[j], splat(s.previous[i]) + load(ways + i * stride + j * LANES));
     UNROLLED (size_t j = 0; j < vectors; j++, k += LANES) {
         vector score = best[j] + (load_first(s.logs + k, s.states - k) - high);
         store(s.scores + k, score);
-        top = maximum(score, top);
+        top = larger(score, top);
     }
     return top;
 }
@@ -57,15 +43,15 @@ INLINE bool score_row(step s, size_t span)
     vector high = splat(-INFINITY), top = splat(-INFINITY);
     size_t k = 0;
     for (; k + LANES < span; k += LANES)
-        high = maximum(high, load(s.logs + k));
-    high = choose(first_lanes(s.states - k), maximum(high, load_first(s.logs + k, s.states - k)),
-                  high);
-    high = across(maximum, high);
+        high = larger(high, load(s.logs + k));
+    high =
+        choose(first_lanes(s.states - k), larger(high, load_first(s.logs + k, s.states - k)), high);
+    high = across(larger, high);
     k = 0;
     UNROLLED (size_t vectors = PANEL; vectors > 0; vectors /= 2)
         for (; k + (vectors - 1) * LANES < span; k += vectors * LANES)
-            top = maximum(top, score_panel(s, high, k, vectors));
-    top = across(maximum, top);
+            top = larger(top, score_panel(s, high, k, vectors));
+    top = across(larger, top);
     if (top[0] < SUNK)
         for (k = 0; k < span; k += LANES)
             store(s.scores + k, load(s.scores + k) - top);
@@ -100,9 +86,9 @@ INLINE size_t first_largest(const double *a, const double *b, size_t count)
         vector sum = load(a + k) + load(b + k);
         lanes += LANES;
         places = choose((mask)(sum > top), lanes, places);
-        top = maximum(sum, top);
+        top = larger(sum, top);
     }
-    places = choose((mask)(top == across(maximum, top)), places, splat(INFINITY));
+    places = choose((mask)(top == across(larger, top)), places, splat(INFINITY));
     return (size_t)(int64_t)across(smaller, places)[0];
 }
 

@@ -101,15 +101,26 @@ INLINE void store_first(double *to, size_t count, vector v)
             to[lane] = v[lane];
 }
 
-/* Each gives b where either is NaN. */
+/* Each gives b where either is NaN. x86 has that in one instruction, which compilers do not find.
+ */
+#if LANES == 8
+#define EXTREME(name, compare, a, b) _mm512_##name##_pd(a, b)
+#elif LANES == 4
+#define EXTREME(name, compare, a, b) _mm256_##name##_pd(a, b)
+#elif defined(__SSE2__)
+#define EXTREME(name, compare, a, b) _mm_##name##_pd(a, b)
+#else
+#define EXTREME(name, compare, a, b) choose((mask)((a)compare(b)), a, b)
+#endif
+
 INLINE vector smaller(vector a, vector b)
 {
-    return choose((mask)(a < b), a, b);
+    return EXTREME(min, <, a, b);
 }
 
 INLINE vector larger(vector a, vector b)
 {
-    return choose((mask)(a > b), a, b);
+    return EXTREME(max, >, a, b);
 }
 
 INLINE vector plus(vector a, vector b)
