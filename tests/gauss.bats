@@ -99,6 +99,14 @@ never_falls() {
     done
 }
 
+@test "one wild value does not mislead the t" {
+    for points in 12 40; do
+        curves 200 $points | awk -v OFS='\t' 'NR == 50 { $9 = 1e12 } 1' >data
+        hmm-bw -q -k 2 -e student data >model
+        holds 'error <= 0.005' error="$(error model data)"
+    done
+}
+
 @test "constant and repeated columns, and more points than curves, are fine" {
     curves 140 8 | awk '{ print $0 "\t" (NR == 1 ? "x:8\tx:9" : 5 "\t" $2) }' >flat
     curves 42 300 >wide

@@ -54,7 +54,8 @@ int fd_gauss_prepare(fd_model *model)
     }
     self->log_dets = fd_doubles(arena, model->states);
     self->fronts = fd_doubles(arena, model->columns.values + 1);
-    self->work = fd_doubles(arena, fd_frame_work(&self->form.frame) + fd_padded(dims + 1));
+    self->work = fd_doubles(arena, fd_frame_work(&self->form.frame) + fd_padded(dims + 1) +
+                                       fd_gauss_entries(&self->form));
     return arena->failed ? -1 : 0;
 }
 
@@ -169,6 +170,12 @@ static bool fits_structure(const fd_gauss_model *self, size_t state)
     return true;
 }
 
+static bool shared_is_definite(const fd_gauss_model *self)
+{
+    size_t dims = self->form.dims;
+    return fd_cholesky(memcpy(self->work, self->shared, dims * dims * sizeof(double)), dims, dims);
+}
+
 static int accept(fd_model *model, fd_keys *keys)
 {
     fd_gauss_model *self = model->parameters;
@@ -183,6 +190,8 @@ static int accept(fd_model *model, fd_keys *keys)
             return fd_keys_reject(keys, "floors", 0, "they must be positive");
     if (fd_gauss_prepare(model) < 0)
         return -1;
+    if (form->rank && !shared_is_definite(self))
+        return fd_keys_reject(keys, "shared", 0, "the covariance is not positive definite");
     if (fd_gauss_refresh(model, &state) < 0)
         return fd_keys_reject(keys, "cov", state + 1, "the covariance is not positive definite");
     for (size_t k = 0; k < model->states; k++) {

@@ -15,6 +15,7 @@ enum {
     MOST_PLAIN = 32,   /* columns that are modelled without a frame */
     MOST_ASKED = 512,  /* the same, for plain vectors under --cov */
     MEDIAN_ROWS = 512, /* that a column's usual spread is taken from */
+    REACH = 5,
     FILL_ROUNDS = 10,
     SCORES = 24, /* in which states differ */
     AXES = 64,   /* of a frame at most, or as many as hold AXIS_VALUES */
@@ -25,6 +26,8 @@ typedef struct {
     fd_arena *arena;
     const fd_layout *layout;
     const fd_sample *sample;
+    const double *values;         /* the sample's, or a copy with its outliers drawn in */
+    bool *suspect;                /* for each column: does it have a value far from the rest? */
     size_t width, present, gappy; /* columns; rows with a value; those of them with a gap */
     double *variances, *weights;
     fd_basis basis;
@@ -42,11 +45,15 @@ static size_t count_missing(const double *row, size_t width)
 static int measure_columns(survey *s)
 {
     size_t width = s->width;
-    double *first = fd_doubles(s->arena, 3 * width), *sums = first + width, *seen = sums + width;
-    if (!first || !(s->variances = fd_doubles(s->arena, width)))
+    double *first = fd_doubles(s->arena, width), *sums = fd_doubles(s->arena, width);
+    double *seen = fd_doubles(s->arena, width), *farthest = fd_doubles(s->arena, width);
+    s->variances = fd_doubles(s->arena, width);
+    s->suspect = fd_take(s->arena, width, sizeof *s->suspect);
+    if (s->arena->failed)
         return -1;
+    s->present = s->gappy = 0;
     for (size_t row = 0; row < s->sample->rows; row++) {
-        const double *x = s->sample->values + row * width;
+        const double *x = s->values + row * width;
         size_t missing = count_missing(x, width);
         s->present += missing < width;
         s->gappy += missing > 0 && missing < width;
@@ -55,6 +62,7 @@ static int measure_columns(survey *s)
                 continue;
             first[j] = seen[j]++ == 0 ? x[j] : first[j];
             sums[j] += x[j] - first[j];
+            farthest[j] = FD_MAX(farthest[j], fabs(x[j] - first[j]));
             s->variances[j] += (x[j] - first[j]) * (x[j] - first[j]);
         }
     }
@@ -65,6 +73,7 @@ static int measure_columns(survey *s)
         if (!(s->variances[j] < 1e290) || (s->variances[j] < 1e-280 && drift != 0))
             return fd_fail("the values are too large or too small to take their variance; check "
                            "their units, or give a code for \"missing\" to --na");
+        s->suspect[j] = farthest[j] * farthest[j] > fmin(100, seen[j] / 4) * s->variances[j];
         largest = fmax(largest, s->variances[j]);
     }
     for (size_t j = 0; j < width; j++) {
@@ -102,26 +111,48 @@ static int rising(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* The median and the interquartile range of one column of `rows` rows; both 0 if it is empty. */
-static double quartiles(const double *column, size_t rows, size_t width, double *range)
+typedef struct {
+    double low, median, high;
+} quantiles;
+
+/* Of one column of `rows` rows, with 1 / parts of its values beyond each end; 0 if it is empty. */
+static quantiles quantiles_of(const double *column, size_t rows, size_t width, size_t parts)
 {
-    double values[MEDIAN_ROWS];
+    double values[MEDIAN_ROWS] = {0};
     size_t count = 0;
-    for (size_t row = 0; row < rows; row += rows / MEDIAN_ROWS + 1) {
-        values[count] = column[row * width];
-        count += !isnan(values[count]);
-    }
+    for (size_t row = 0; row < rows; row += rows / MEDIAN_ROWS + 1)
+        if (!isnan(column[row * width]))
+            values[count++] = column[row * width];
     qsort(values, count, sizeof *values, rising);
-    *range = count ? values[count * 3 / 4] - values[count / 4] : 0;
-    return count ? values[count / 2] : 0;
+    size_t cut = count > 8 ? (count + parts - 1) / parts : 0, last = count ? count - 1 : 0;
+    return (quantiles){values[cut], values[count / 2], values[last - cut]};
 }
 
-/* The column's variance, or its squared interquartile range where outliers make that smaller. */
-static double usual_variance(const survey *s, size_t column)
+/*
+ * One wild value would otherwise decide the frame and the floors, so the survey sees it drawn in
+ * to REACH times its column's usual range. The fit sees it as it is.
+ */
+static int draw_in_outliers(survey *s)
 {
-    double range, median = quartiles(s->sample->values + column, s->sample->rows, s->width, &range);
-    double least = fmax(1e-18 * median * median, 1e-280);
-    return fmin(s->variances[column], range > 0 ? fmax(range * range, least) : INFINITY);
+    size_t rows = s->sample->rows, width = s->width;
+    double *copy = NULL;
+    for (size_t j = 0; j < width; j++) {
+        if (!s->suspect[j])
+            continue;
+        quantiles usual = quantiles_of(s->values + j, rows, width, 100);
+        double reach = REACH * (usual.high - usual.low), low = usual.low - reach,
+               high = usual.high + reach;
+        for (size_t at = j; reach > 0 && at < rows * width; at += width) {
+            if (!(s->values[at] < low || s->values[at] > high))
+                continue;
+            if (!copy && !(copy = fd_doubles(s->arena, rows * width)))
+                return -1;
+            if (s->values != copy)
+                s->values = memcpy(copy, s->values, rows * width * sizeof *copy);
+            copy[at] = copy[at] < low ? low : high;
+        }
+    }
+    return copy ? measure_columns(s) : 0;
 }
 
 /*
@@ -133,14 +164,14 @@ static int tame_scores(fd_arena *arena, fd_gauss_findings *found)
     size_t features = found->features;
     if (!(found->tamed = fd_doubles(arena, found->rows * (features + 1))))
         return -1;
-    double medians[SCORES], ranges[SCORES];
+    quantiles bulk[SCORES];
     for (size_t i = 0; i < features; i++)
-        medians[i] = quartiles(found->scores + i, found->rows, features, &ranges[i]);
+        bulk[i] = quantiles_of(found->scores + i, found->rows, features, 4);
     for (size_t row = 0; row < found->rows; row++) {
         double *scores = found->scores + row * features,
                *tamed = found->tamed + row * (features + 1);
         for (size_t i = 0; i < features; i++) {
-            tamed[i] = (scores[i] - medians[i]) / fmax(ranges[i], 1e-3);
+            tamed[i] = (scores[i] - bulk[i].median) / fmax(bulk[i].high - bulk[i].low, 1e-3);
             scores[i] = fabs(scores[i]) > 4 ? 2 * scores[i] / sqrt(fabs(scores[i])) : scores[i];
         }
         double radius = 1 + fd_dot(tamed, tamed, features) / (double)features;
@@ -214,7 +245,7 @@ static int fill_row(void *context, size_t index, size_t thread)
 {
     const filling *f = context;
     const fd_frame *frame = f->frame;
-    const double *row = f->s->sample->values + index * frame->width;
+    const double *row = f->s->values + index * frame->width;
     double *out = f->filled + index * frame->width, *work = f->work + thread * fd_frame_work(frame);
     size_t missing = count_missing(row, frame->width);
     memcpy(out, row, frame->width * sizeof *out);
@@ -254,7 +285,7 @@ static int learn_frame(survey *s, size_t axes, fd_frame *frame, const double **v
 static int survey_in_frame(survey *s, fd_gauss_findings *found, size_t *flat)
 {
     fd_gauss_form *form = &found->form;
-    const double *values = s->sample->values;
+    const double *values = s->values;
     size_t most = FD_MAX((size_t)AXES, AXIS_VALUES / s->width);
     size_t axes = FD_MIN(FD_MIN(most, s->width - 1), FD_MAX(s->present / 6, (size_t)2));
     if (learn_frame(s, axes, &form->frame, &values) < 0)
@@ -298,8 +329,8 @@ static int survey_plain(survey *s, fd_gauss_findings *found, size_t *flat)
 {
     size_t width = found->form.dims = s->width;
     size_t axes = fd_gauss_is_diagonal(&found->form) ? FD_MIN(width, (size_t)MOST_PLAIN) : width;
-    if (fd_principal_components(s->arena, s->layout, s->weights, s->sample->values, found->rows,
-                                axes, &s->basis) < 0)
+    if (fd_principal_components(s->arena, s->layout, s->weights, s->values, found->rows, axes,
+                                &s->basis) < 0)
         return -1;
     *flat = fd_gauss_is_diagonal(&found->form) ? 0 : count_flat(s, axes);
     size_t features = FD_MIN(width - count_flat(s, axes), FD_MIN(s->basis.count, (size_t)SCORES));
@@ -311,10 +342,10 @@ static int survey_plain(survey *s, fd_gauss_findings *found, size_t *flat)
     if (s->arena->failed)
         return -1;
     for (size_t j = 0; j < width; j++)
-        found->form.floors[j] = FD_GAUSS_FLOOR * usual_variance(s, j);
+        found->form.floors[j] = FD_GAUSS_FLOOR * s->variances[j];
     for (size_t row = 0; row < found->rows; row++) {
         double *point = found->points + row * (width + 1), *scores = found->scores + row * features;
-        memcpy(point, s->sample->values + row * width, width * sizeof *point);
+        memcpy(point, s->values + row * width, width * sizeof *point);
         size_t missing = count_missing(point, width);
         if (missing)
             fd_bridge_gaps(s->layout, s->basis.mean, point);
@@ -338,8 +369,11 @@ static bool needs_frame(const survey *s, const fd_gauss_findings *found)
 const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
                             const fd_fit_options *options)
 {
-    survey s = {
-        .arena = arena, .layout = &blank->layout, .sample = sample, .width = blank->columns.values};
+    survey s = {.arena = arena,
+                .layout = &blank->layout,
+                .sample = sample,
+                .values = sample->values,
+                .width = blank->columns.values};
     fd_gauss_findings *found = fd_take(arena, 1, sizeof *found);
     if (!found)
         return NULL;
@@ -347,7 +381,7 @@ const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sam
         .form.structure = FD_FULL, .chooses = !options->covariance, .rows = sample->rows};
     size_t flat;
     if ((options->covariance && fd_gauss_parse_structure(options->covariance, &found->form) < 0) ||
-        measure_columns(&s) < 0 || weigh_columns(&s) < 0 ||
+        measure_columns(&s) < 0 || draw_in_outliers(&s) < 0 || weigh_columns(&s) < 0 ||
         (needs_frame(&s, found) ? survey_in_frame : survey_plain)(&s, found, &flat) < 0 ||
         tame_scores(arena, found) < 0)
         return NULL;

@@ -33,6 +33,12 @@ typedef struct {
     bool floored;
 } step;
 
+static int fail_range(void)
+{
+    return fd_fail("the values are too large or too far apart to take their covariance; check "
+                   "their units, or give a code for \"missing\" to --na");
+}
+
 /* out = a b', all dims x dims. */
 static void times_transposed(step *s, const double *a, const double *b, double *out, double *work)
 {
@@ -126,7 +132,7 @@ static int fit_shared_round(step *s)
     if (s->self->form.rank) {
         memcpy(s->root, s->shared, s->size * sizeof *s->root);
         if (!fd_cholesky(s->root, s->dims, s->stride))
-            return fd_fail("the model's shared covariance is not positive definite");
+            return fail_range();
         memcpy(s->whitener, s->root, s->size * sizeof *s->root);
         fd_invert_lower(s->whitener, s->dims, s->stride);
     }
@@ -236,12 +242,6 @@ static void fit_mean(step *s, fd_model *model, size_t state, const double *total
         memcpy(mean, shift, s->dims * sizeof *mean);
     for (size_t i = 0; i < FD_TOTALS; i++)
         s->totals[i] += totals[i];
-}
-
-static int fail_range(void)
-{
-    return fd_fail("the values are too large or too far apart to take their covariance; check "
-                   "their units, or give a code for \"missing\" to --na");
 }
 
 static int take_step(step *s, fd_model *model, const double *statistics, unsigned fixed)
