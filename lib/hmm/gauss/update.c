@@ -17,6 +17,7 @@
 
 #define LEAST_WEIGHT 1e-10 /* a state with less keeps its parameters */
 #define CONDITION 1e-13    /* Cholesky fails on variances this far below the diagonal */
+#define LEAST_GAIN 1e-3    /* in log-likelihood, for each entry of a shared covariance */
 #define LEAST_DF 2.1
 #define MOST_DF 200.0
 
@@ -39,12 +40,15 @@ static int fail_range(void)
                    "their units, or give a code for \"missing\" to --na");
 }
 
-/* out = a b', all dims x dims. */
-static void times_transposed(step *s, const double *a, const double *b, double *out, double *work)
+/* matrix = whitener symmetric whitener'. */
+static void whiten(step *s, const double *symmetric)
 {
-    fd_transpose(b, s->dims, s->dims, s->stride, work, s->stride);
-    fd_kernels()->multiply(&(fd_product){s->dims, s->dims, s->dims, a, s->stride, 1, work,
-                                         s->stride, out, s->stride, false});
+    size_t dims = s->dims, stride = s->stride;
+    fd_kernels()->multiply(&(fd_product){dims, dims, dims, s->whitener, stride, 1, symmetric,
+                                         stride, s->matrix, stride, false});
+    fd_transpose(s->matrix, dims, dims, stride, s->product, stride);
+    fd_kernels()->multiply(&(fd_product){dims, dims, dims, s->whitener, stride, 1, s->product,
+                                         stride, s->matrix, stride, false});
 }
 
 static void add_outer(const step *s, double amount, const double *vector, double *matrix)
@@ -113,8 +117,7 @@ static int fit_part(step *s, size_t state)
 {
     size_t dims = s->dims, stride = s->stride, rank = FD_MIN(s->self->form.rank, dims);
     double *part = s->parts + state * s->size;
-    times_transposed(s, s->whitener, s->scatters + state * s->size, s->product, part);
-    times_transposed(s, s->product, s->whitener, s->matrix, part);
+    whiten(s, s->scatters + state * s->size);
     memset(part, 0, s->size * sizeof *part);
     if (fd_leading_eigen(s->matrix, dims, stride, rank, s->values) < 0)
         return -1;
@@ -126,37 +129,59 @@ static int fit_part(step *s, size_t state)
     return 0;
 }
 
-/* With the parts held, an EM step takes S to the mean of the scatters less their parts. */
-static int fit_shared_round(step *s)
+/* An EM step for S with the parts held: the mean of the scatters less their parts. */
+static void pool_scatters(const step *s, double *pooled)
 {
-    if (s->self->form.rank) {
-        memcpy(s->root, s->shared, s->size * sizeof *s->root);
-        if (!fd_cholesky(s->root, s->dims, s->stride))
-            return fail_range();
-        memcpy(s->whitener, s->root, s->size * sizeof *s->root);
-        fd_invert_lower(s->whitener, s->dims, s->stride);
-    }
-    memset(s->shared, 0, s->size * sizeof *s->shared);
+    memset(pooled, 0, s->size * sizeof *pooled);
     for (size_t k = 0; k < s->states; k++) {
-        if (s->self->form.rank && fit_part(s, k) < 0)
-            return -1;
         double share = s->weights[k] / s->totals[FD_WEIGHT];
         for (size_t i = 0, at = k * s->size; i < s->size; i++, at++)
-            s->shared[i] += share * (s->factor * s->scatters[at] - s->parts[at]);
+            pooled[i] += share * (s->factor * s->scatters[at] - s->parts[at]);
     }
-    return raise_to_floors(s, s->shared);
+}
+
+/*
+ * Along a direction that every part covers, S would shrink for hundreds of iterations while the
+ * covariances hardly change. So a step that promises next to nothing is not taken.
+ */
+static bool is_worth_taking(step *s, const double *proposed)
+{
+    double squares = 0, entries = (double)(s->dims * (s->dims + 1)) / 2;
+    whiten(s, proposed);
+    for (size_t i = 0; i < s->dims; i++) {
+        double *row = s->matrix + i * s->stride;
+        row[i] -= 1;
+        squares += fd_dot(row, row, s->dims);
+    }
+    return s->totals[FD_WEIGHT] * squares / 4 > LEAST_GAIN * entries;
 }
 
 static int fit_shared(step *s)
 {
-    size_t rank = s->self->form.rank;
-    for (size_t i = 0; rank && i < s->dims; i++)
+    size_t bytes = s->size * sizeof(double);
+    if (s->self->form.rank == 0) {
+        pool_scatters(s, s->shared);
+        return raise_to_floors(s, s->shared);
+    }
+    for (size_t i = 0; i < s->dims; i++)
         for (size_t j = 0; j < s->dims; j++)
             s->shared[i * s->stride + j] = s->factor * s->self->shared[i * s->dims + j];
-    for (size_t round = 0; round < (rank ? ROUNDS : 1); round++)
-        if (fit_shared_round(s) < 0)
+    for (size_t round = 0; round < ROUNDS; round++) {
+        if (!fd_cholesky(memcpy(s->root, s->shared, bytes), s->dims, s->stride))
+            return fail_range();
+        fd_invert_lower(memcpy(s->whitener, s->root, bytes), s->dims, s->stride);
+        for (size_t k = 0; k < s->states; k++)
+            if (fit_part(s, k) < 0)
+                return -1;
+        double *proposed = s->root;
+        pool_scatters(s, proposed);
+        if (raise_to_floors(s, proposed) < 0)
             return -1;
-    return 0;
+        if (!is_worth_taking(s, proposed))
+            break;
+        memcpy(s->shared, proposed, bytes);
+    }
+    return raise_to_floors(s, s->shared);
 }
 
 static int fit_covariances(step *s)
@@ -195,7 +220,7 @@ static double fit_df(double target, double now)
         double middle = (low + high) / 2;
         *(log(middle / 2) - fd_digamma(middle / 2) > target ? &low : &high) = middle;
     }
-    return low;
+    return high == MOST_DF ? high : low;
 }
 
 static int fit_spread(step *s)
