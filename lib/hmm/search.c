@@ -10,6 +10,8 @@
 #include <math.h>
 #include <string.h>
 
+#define STRAY 0.005 /* the share of rows that a refinement may move */
+
 enum { LEG = 6, RACE_ITERATIONS = 16 * LEG, HORIZON = 12 };
 enum {
     SLOW = 2000
@@ -18,16 +20,16 @@ enum {
 typedef struct {
     fd_model *model;
     fd_outcome outcome;
-    bool resting;
+    bool resting, only_refines, strayed;
     double trace[RACE_ITERATIONS];
 } entrant;
 
 typedef struct {
     fd_search *search;
     size_t states, starts;
-    size_t first, count;    /* entrants from `first` up to `count` are in the present heat */
-    entrant *entrants;      /* the starts, and then the variants */
-    const fd_model *leader; /* of the starts */
+    size_t first, count;   /* entrants from `first` up to `count` are in the present heat */
+    entrant *entrants;     /* the starts, and then the variants */
+    const entrant *leader; /* of the starts */
 } race;
 
 int fd_search_open(fd_search *search, fd_data *data, const fd_fit_options *options)
@@ -69,7 +71,7 @@ static fd_model *make_start(const race *self, size_t index)
     size_t states = self->states;
     const fd_excerpt *excerpt = &search->excerpt;
     fd_start start = {.index = index < self->starts ? index : index - self->starts,
-                      .leader = index < self->starts ? NULL : self->leader,
+                      .leader = index < self->starts ? NULL : self->leader->model,
                       .random = fd_random_new(search->options->seed, index),
                       .sample = &excerpt->sample,
                       .states = states,
@@ -84,8 +86,10 @@ static fd_model *make_start(const race *self, size_t index)
         memcpy(model->transitions, start.leader->transitions, states * states * sizeof(double));
     if (fd_model_name_states(model, excerpt->names, excerpt->name_count, NULL) == 0 &&
         fd_adapt_model(model, search->data, search->options) == 0 &&
-        search->emission->start(model, search->form, &start) == 0)
+        search->emission->start(model, search->form, &start) == 0) {
+        self->entrants[index].only_refines = start.only_refines;
         return model;
+    }
     fd_model_free(model);
     return NULL;
 }
@@ -129,11 +133,19 @@ static int run_leg(void *context, size_t index, size_t thread)
     options.checkpoint = NULL;
     options.fixed |= excerpt->is_whole ? 0 : FD_FIX_START; /* its sequences begin anywhere */
     (void)thread;
-    return runner->resting ? 0 : carry_on(runner, excerpt->data, options, LEG);
+    if (!runner->resting && carry_on(runner, excerpt->data, options, LEG) < 0)
+        return -1;
+    double shift = 0; /* twice the rows that the states have gained or lost */
+    for (size_t k = 0; runner->only_refines && k < self->states; k++)
+        shift += fabs(runner->outcome.occupancy[k] - self->leader->outcome.occupancy[k]);
+    runner->strayed = shift / 2 > STRAY * (double)excerpt->data->rows;
+    return 0;
 }
 
 static bool beats(const entrant *a, const entrant *b)
 {
+    if (a->strayed)
+        return false;
     if (a->outcome.collapsed != b->outcome.collapsed)
         return b->outcome.collapsed;
     return a->model->fit.bic < b->model->fit.bic;
@@ -151,7 +163,7 @@ static entrant *leader(const race *self)
 static bool may_rest(const entrant *runner, const entrant *best)
 {
     const fd_fit_record *fit = &runner->model->fit;
-    if (fit->converged || fit->iterations == 0)
+    if (fit->converged || fit->iterations == 0 || runner->strayed)
         return true;
     double pace = fabs(fit->loglik - runner->trace[fit->iterations - 1]);
     return pace * SLOW < (double)fit->observations ||
@@ -182,7 +194,10 @@ static entrant *run_heat(race *self, size_t count)
     for (entrant *at = begin; at < end; at++)
         fd_tell(FD_DETAIL, "%zu states, %s %zu: loglik %.10g after %zu iterations%s", self->states,
                 self->first ? "variant" : "start", (size_t)(at - begin) + 1, at->model->fit.loglik,
-                at->model->fit.iterations, at->outcome.collapsed ? ", collapsed" : "");
+                at->model->fit.iterations,
+                at->strayed             ? ", changed the states"
+                : at->outcome.collapsed ? ", collapsed"
+                                        : "");
     return leader(self);
 }
 
@@ -238,7 +253,7 @@ fd_model *fd_search_states(fd_search *search, size_t states, bool unfitted, fd_o
     self.entrants = fd_take(&arena, self.starts + variants, sizeof *self.entrants);
     entrant *winner = self.entrants ? run_heat(&self, self.starts) : NULL;
     if (winner && variants) {
-        self.leader = winner->model;
+        self.leader = winner;
         winner = run_heat(&self, variants);
     }
     fd_model *model = NULL, *start = NULL;

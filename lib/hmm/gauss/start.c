@@ -5,21 +5,33 @@
 
 enum { RANK = 3 }; /* of a state's own part, unless --cov says otherwise */
 
-/* Under a frame the others are left out: `full` would split the states by their noise. */
-static const fd_structure variants[] = {FD_SHARED, FD_FULL, FD_DIAGONAL};
+enum { VARIANTS = 3 };
 
 size_t fd_gauss_variants(const void *form)
 {
-    const fd_gauss_findings *found = form;
-    return !found->chooses ? 0 : found->form.frame.count ? 1 : FD_COUNT(variants);
+    return ((const fd_gauss_findings *)form)->chooses ? VARIANTS : 0;
 }
 
 static void choose_structure(fd_gauss_form *form, const fd_start *start)
 {
-    bool full = start->states == 1 ||
-                (!form->frame.count && (form->dims <= 2 * (size_t)RANK || start->index % 3 == 1));
-    form->structure = start->leader ? variants[start->index] : full ? FD_FULL : FD_SHARED;
-    form->rank = start->leader || full ? 0 : FD_MIN((size_t)RANK, (form->dims + 1) / 2);
+    bool narrow = !form->frame.count;
+    bool full =
+        start->states == 1 || (narrow && (form->dims <= 2 * (size_t)RANK || start->index % 3 == 1));
+    form->structure = full ? FD_FULL : FD_SHARED;
+    form->rank = full ? 0 : FD_MIN((size_t)RANK, (form->dims + 1) / 2);
+}
+
+/*
+ * Tied, full, and either diagonal or of twice the rank. Under a frame, freer states tend to sort
+ * rows by their noise, so they may describe the leader's states better but not replace them.
+ */
+static void vary_structure(fd_gauss_form *form, fd_start *start)
+{
+    const fd_gauss_model *leader = start->leader->parameters;
+    bool framed = form->frame.count, last = start->index == VARIANTS - 1;
+    form->rank = last && framed ? FD_MIN(2 * leader->form.rank, form->dims) : 0;
+    form->structure = start->index == 1 ? FD_FULL : last && !framed ? FD_DIAGONAL : FD_SHARED;
+    start->only_refines = framed && start->index > 0;
 }
 
 /* The leader's parameters, with its covariances averaged, kept or cut to their diagonals. */
@@ -30,13 +42,15 @@ static void follow_leader(fd_model *model, const fd_gauss_model *leader)
     self->df = leader->df;
     self->noise = leader->noise;
     memcpy(self->means, leader->means, states * model->columns.values * sizeof *self->means);
-    for (size_t i = 0; i < states * entries; i++)
+    bool tied = self->form.structure == FD_SHARED && self->form.rank == 0;
+    for (size_t i = 0; tied && i < states * entries; i++)
         self->shared[i % entries] += leader->covariances[i] / (double)states;
+    if (self->form.rank)
+        memcpy(self->shared, leader->shared, entries * sizeof *self->shared);
     for (size_t i = 0; i < states * entries; i++)
-        self->covariances[i] = self->form.structure == FD_SHARED ? self->shared[i % entries]
-                               : self->form.structure == FD_FULL
-                                   ? leader->covariances[i]
-                                   : leader->covariances[i * dims + i % dims];
+        self->covariances[i] =
+            tied ? self->shared[i % entries]
+                 : leader->covariances[fd_gauss_is_diagonal(&self->form) ? i * dims + i % dims : i];
 }
 
 /* Raw scores show level and drift, whitened ones shape, and tamed ones rare classes. */
@@ -144,7 +158,9 @@ int fd_gauss_start(fd_model *model, const void *form, fd_start *start)
     if (!self)
         return -1;
     *self = (fd_gauss_model){.form = found->form, .df = found->df, .noise = 1};
-    if (found->chooses)
+    if (start->leader)
+        vary_structure(&self->form, start);
+    else if (found->chooses)
         choose_structure(&self->form, start);
     size_t entries = fd_gauss_entries(&self->form), state;
     self->means = fd_doubles(&model->arena, model->states * model->columns.values);
