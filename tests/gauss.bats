@@ -131,8 +131,9 @@ never_falls() {
 
 @test "BIC finds the number of states in wide curves drawn from a fitted model" {
     curves 300 40 >data
-    for emission in gauss student; do
-        hmm-bw -q -k 2 -e $emission data | hmm-sim -m - -n 600 | hmm-bw -q -e $emission -k 1-4 >model
+    for case in gauss=rank:3 student=rank:3 gauss=full; do
+        hmm-bw -q -k 2 -e "${case%=*}" --cov "${case#*=}" data | hmm-sim -m - -n 1500 |
+            hmm-bw -q -e "${case%=*}" -k 1-4 >model
         [ "$(key states model)" = 2 ]
     done
 }
