@@ -15,8 +15,8 @@ typedef struct {
 } fd_excerpt;
 
 /* Close it even if this fails. */
-int fd_excerpt_open(fd_excerpt *excerpt, fd_data *data, const fd_fit_options *options);
-void fd_excerpt_close(fd_excerpt *excerpt);
+int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *options);
+void fd_excerpt_close(fd_excerpt *self);
 
 /* A copy of a fifth of the rows, in evenly spread blocks; or of all the others. */
 fd_data *fd_data_split(fd_data *data, bool held_out);

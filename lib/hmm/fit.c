@@ -196,7 +196,7 @@ int fd_check_refit(const fd_model *model, const fd_fit_options *options)
 
 int fd_refit(fd_model *model, fd_data *data, const fd_fit_options *options)
 {
-    fd_outcome outcome;
+    fd_outcome outcome = {0};
     if (!model->fit.unfinished)
         model->fit.iterations = 0;
     if (fd_check_refit(model, options) < 0 || fd_adapt_model(model, data, options) < 0 ||

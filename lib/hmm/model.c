@@ -74,7 +74,9 @@ static size_t index_of(const char *const *names, size_t count, fd_label name)
 int fd_model_name_states(fd_model *model, const fd_label *labels, size_t count, const size_t *order)
 {
     const char **names = fd_take(&model->arena, model->states, sizeof *names);
-    for (size_t k = 0; names && k < count; k++)
+    if (!names)
+        return -1;
+    for (size_t k = 0; k < count; k++)
         names[k] = fd_copy_text(&model->arena, labels[k].bytes, labels[k].size);
     for (size_t place = 0; !model->arena.failed && place < model->states; place++) {
         size_t k = order ? order[place] : place;

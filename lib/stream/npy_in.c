@@ -216,8 +216,8 @@ static int read_npy(void *opaque, fd_source *source, fd_block *block)
 static bool npy_ready(void *opaque, fd_source *source)
 {
     const npy_state *array = opaque;
-    return array->rows_read == array->rows ||
-           source->size >= array->width * array->item_size || source->ended;
+    return array->rows_read == array->rows || source->size >= array->width * array->item_size ||
+           source->ended;
 }
 
 const fd_decoder fd_npy_decoder = {
