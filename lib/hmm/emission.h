@@ -43,7 +43,7 @@ typedef struct {
     size_t states;
     bool left_right;
     const fd_model *leader; /* if not NULL, make variant `index` of this model instead */
-    bool only_refines; /* out: the variant is void if it moves rows between states */
+    bool only_refines;      /* out: the variant is void if it moves rows between states */
 } fd_start;
 
 /*
