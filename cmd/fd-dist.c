@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 #include "curve/compare.h"
 #include "curve/metric.h"
-#include "hmm/measure.h"
+#include "hmm/infer/measure.h"
 
 static const char *to, *metric;
 static bool pairs;

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "hmm/agreement.h"
+#include "hmm/show/agreement.h"
 
 #include <stdlib.h>
 

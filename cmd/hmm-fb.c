@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "hmm/infer.h"
+#include "hmm/infer/infer.h"
 
 static fd_infer_options inferring;
 static fd_evidence_options wanted;

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "hmm/plot.h"
+#include "hmm/show/plot.h"
 
 #include <poll.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "hmm/show.h"
+#include "hmm/show/show.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "hmm/simulate.h"
+#include "hmm/infer/simulate.h"
 
 #include <math.h>
 

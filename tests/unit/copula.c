@@ -1,5 +1,5 @@
 /* The copula's margins against finite differences, and its M-step against the likelihood itself. */
-#include "hmm/copula.h"
+#include "hmm/copula/copula.h"
 #include "check.h"
 #include "num/special.h"
 

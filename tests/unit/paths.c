@@ -3,8 +3,8 @@
  * through a pipe in seeded pieces, and at each pause the rows answered so far are counted.
  */
 #include "check.h"
-#include "hmm/decode.h"
-#include "hmm/infer.h"
+#include "hmm/infer/decode.h"
+#include "hmm/infer/infer.h"
 #include "num/random.h"
 
 #include <string.h>
