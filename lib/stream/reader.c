@@ -1,6 +1,6 @@
 /* The one reader: takes files in turn, each in its own encoding, and gives them as one stream. */
 #include "stream/sequence.h"
-#include "stream/stored.h"
+#include "stream/stored/stored.h"
 
 #include <math.h>
 #include <stdlib.h>

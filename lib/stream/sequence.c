@@ -1,6 +1,6 @@
 #include "stream/sequence.h"
 
-#include "stream/dialect.h"
+#include "stream/text/dialect.h"
 
 #include <stdlib.h>
 #include <string.h>

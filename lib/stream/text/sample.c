@@ -1,6 +1,6 @@
 /* Looks at the start of a file for its line endings, its separator and where its table begins. */
-#include "stream/dialect.h"
 #include "stream/number.h"
+#include "stream/text/dialect.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A double to decimal text, by Giulietti's Schubfach method. */
 #include "stream/number.h"
 
-#include "stream/tens.h"
+#include "stream/number/tens.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Decimal text to the nearest double. */
 #include "stream/number.h"
 
-#include "stream/tens.h"
+#include "stream/number/tens.h"
 
 #include <math.h>
 #include <stdio.h>

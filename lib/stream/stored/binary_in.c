@@ -1,6 +1,6 @@
 /* A binary stream to rows. Nothing is allocated for a claim until its bytes have arrived. */
-#include "stream/binary.h"
 #include "stream/source.h"
+#include "stream/stored/binary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

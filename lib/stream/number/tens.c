@@ -1,4 +1,4 @@
-#include "stream/tens.h"
+#include "stream/number/tens.h"
 
 /* 2^ONE_BIT stands for 1. That leaves 128 bits of the least power, and room for the greatest. */
 enum { ONE_BIT = 1280, LIMBS = 76 };

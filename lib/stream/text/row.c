@@ -1,6 +1,6 @@
 /* Parses one row of text. */
 #include "stream/number.h"
-#include "stream/text.h"
+#include "stream/text/text.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
  * Counting each chunk's newlines first tells it where its rows belong in the block. A cut may fall
  * inside quotes; the chunk before then reads on past it, and the batch ends with that chunk.
  */
-#include "stream/text.h"
+#include "stream/text/text.h"
 
 #include "num/threads.h"
 #include "stream/number.h"

@@ -1,5 +1,5 @@
 /* Splits text into fields, quoted as RFC 4180 says. */
-#include "stream/dialect.h"
+#include "stream/text/dialect.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "stream/stored.h"
+#include "stream/stored/stored.h"
 
 #include "stream/number.h"
 

@@ -1,6 +1,6 @@
 /* Numbers as people write them: either decimal mark, thousands set off, words for "missing". */
-#include "stream/dialect.h"
 #include "stream/number.h"
+#include "stream/text/dialect.h"
 
 #include <math.h>
 #include <string.h>

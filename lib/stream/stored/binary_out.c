@@ -1,7 +1,7 @@
 /* Rows to a binary stream. Short of a flush, where blocks end depends on the rows alone. */
-#include "stream/binary.h"
 #include "stream/encoder.h"
 #include "stream/source.h"
+#include "stream/stored/binary.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
  * where the output can seek, and otherwise in a temporary file that is then copied out.
  */
 #include "stream/encoder.h"
-#include "stream/npy.h"
+#include "stream/stored/npy.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #ifndef FD_STREAM_TEXT_H
 #define FD_STREAM_TEXT_H
 
-#include "stream/dialect.h"
 #include "stream/select.h"
+#include "stream/text/dialect.h"
 
 /* The arrays behind a block. They grow as needed and are kept from one block to the next. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* Finds a text file's header and names its columns. */
-#include "stream/dialect.h"
+#include "stream/text/dialect.h"
 
 #include <math.h>
 #include <stdio.h>

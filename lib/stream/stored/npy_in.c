@@ -1,7 +1,7 @@
 /* A NumPy array to rows: (rows), (rows, points) or (rows, components, points). */
-#include "stream/npy.h"
 #include "stream/number.h"
 #include "stream/source.h"
+#include "stream/stored/npy.h"
 
 #include <stdio.h>
 #include <stdlib.h>

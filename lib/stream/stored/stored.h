@@ -2,7 +2,7 @@
 #ifndef FD_STREAM_STORED_H
 #define FD_STREAM_STORED_H
 
-#include "stream/text.h"
+#include "stream/text/text.h"
 
 typedef struct {
     const fd_decoder *decoder;
