@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Seconds. Work that ends within the first shows no progress at all. */
@@ -51,9 +50,7 @@ static void say(const char *message, size_t width, const char *end)
 static void show_progress(const char *message)
 {
     static double due;
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+    double now = fd_seconds();
     if (due == 0)
         due = now + PROGRESS_DELAY;
     if (now < due)

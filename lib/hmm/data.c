@@ -110,13 +110,12 @@ int fd_data_append(fd_data *data, const fd_block *block, const uint32_t *labels,
     size_t codes = block->rows * sizeof(uint32_t);
     if (append_values(data, block) < 0 || append_origins(data, block) < 0 ||
         (labels && keep(data, &data->labels.codes, labels, codes) < 0) ||
-        (contexts && keep(data, &data->contexts.codes, contexts, codes) < 0) ||
-        (data->rows == 0 && begin_sequence(data, 0) < 0))
+        (contexts && keep(data, &data->contexts.codes, contexts, codes) < 0))
         return -1;
-    for (size_t row = data->rows == 0; block->begins && row < block->rows; row++) {
-        const uint8_t *next = memchr(block->begins + row, 1, block->rows - row);
-        row = next ? (size_t)(next - block->begins) : block->rows;
-        if (next && begin_sequence(data, data->rows + row) < 0)
+    for (size_t row = 0; row < block->rows;
+         row = block->begins ? fd_next_begin(block, row) : block->rows) {
+        bool begins = data->rows + row == 0 || (block->begins && block->begins[row]);
+        if (begins && begin_sequence(data, data->rows + row) < 0)
             return -1;
     }
     data->rows += block->rows;

@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 #define SECONDS_BETWEEN_SIGNS 0.25
 
@@ -84,9 +83,7 @@ int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *o
 
 static bool sign_is_due(double *last)
 {
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+    double now = fd_seconds();
     bool due = now - *last >= SECONDS_BETWEEN_SIGNS;
     *last = due ? now : *last;
     return due;
@@ -94,8 +91,7 @@ static bool sign_is_due(double *last)
 
 static int iterate(fd_model *model, fd_pass *pass, fd_totals *totals, const fd_fit_options *options)
 {
-    double last_sign = 0;
-    sign_is_due(&last_sign);
+    double last_sign = fd_seconds();
     model->fit.converged = false;
     for (size_t done = 0; done < options->max_iterations && !model->fit.converged;) {
         if (fd_pass_totals(pass, (fd_pass_options){.skip_last = options->skip_last}, totals) < 0)

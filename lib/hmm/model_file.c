@@ -7,15 +7,6 @@
 
 static const char KIND[] = "fdhmm-model";
 
-static void answer_key(fd_keys *keys, const char *key, bool *answer)
-{
-    const char *word = *answer ? "yes" : "no";
-    fd_keys_word(keys, key, &word);
-    *answer = strcmp(word, "yes") == 0;
-    if (!*answer && strcmp(word, "no") != 0)
-        fd_keys_reject(keys, key, 0, "\"%s\" should be yes or no", word);
-}
-
 /* Rows typed to a few digits are scaled to sum to 1; rows that a fit wrote are left exact. */
 static void check_chances(fd_keys *keys, const char *key, size_t line, double *row, size_t states)
 {
@@ -120,8 +111,7 @@ static int context_keys(fd_keys *keys, fd_model *model)
 
 static int chain_keys(fd_keys *keys, fd_model *model)
 {
-    if (fd_keys_has(keys, "left-right", model->left_right))
-        answer_key(keys, "left-right", &model->left_right);
+    fd_keys_flag(keys, "left-right", &model->left_right, model->left_right);
     fd_keys_vector(keys, "start", &model->start, model->states);
     if (fd_keys_reading(keys) && !fd_keys_failed(keys))
         check_chances(keys, "start", 0, model->start, model->states);
@@ -143,8 +133,7 @@ static void record_keys(fd_keys *keys, fd_fit_record *fit)
         fd_keys_number(keys, "loglik", &fit->loglik);
     if (fd_keys_has(keys, "iterations", fit->present))
         fd_keys_count(keys, "iterations", &fit->iterations, 0, SIZE_MAX / 2);
-    if (fd_keys_has(keys, "converged", fit->present))
-        answer_key(keys, "converged", &fit->converged);
+    fd_keys_flag(keys, "converged", &fit->converged, fit->present);
     if (fd_keys_has(keys, "observations", fit->present))
         fd_keys_count(keys, "observations", &fit->observations, 0, SIZE_MAX / 2);
     if (fd_keys_has(keys, "parameters", fit->present))

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { ALIGNMENT = 64 };
 
@@ -51,6 +52,13 @@ void fd_tell(fd_level level, const char *format, ...)
     pthread_mutex_lock(&one_at_a_time);
     current_listener(level, message);
     pthread_mutex_unlock(&one_at_a_time);
+}
+
+double fd_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 static int out_of_memory(size_t count, size_t size)

@@ -19,6 +19,9 @@ void fd_set_error(bool misuse, const char *format, ...) FD_PRINTF(2, 3);
 
 void fd_tell(fd_level level, const char *format, ...) FD_PRINTF(2, 3);
 
+/* A clock that never goes back, from an arbitrary origin. */
+double fd_seconds(void);
+
 /* Allocations that are freed together. Take several, then test `failed` once. */
 typedef struct {
     void *last;

@@ -320,6 +320,17 @@ void fd_keys_word(fd_keys *keys, const char *key, const char **word)
         *word = words[0];
 }
 
+void fd_keys_flag(fd_keys *keys, const char *key, bool *flag, bool present)
+{
+    if (!fd_keys_has(keys, key, present))
+        return;
+    const char *word = *flag ? "yes" : "no";
+    fd_keys_word(keys, key, &word);
+    *flag = strcmp(word, "yes") == 0;
+    if (!*flag && strcmp(word, "no") != 0)
+        fd_keys_reject(keys, key, 0, "\"%s\" should be yes or no", word);
+}
+
 /* Numbers. */
 
 void fd_keys_count(fd_keys *keys, const char *key, size_t *count, size_t least, size_t most)

@@ -31,6 +31,8 @@ int fd_keys_reject(fd_keys *keys, const char *key, size_t number, const char *fo
 
 void fd_keys_word(fd_keys *keys, const char *key, const char **word);
 void fd_keys_words(fd_keys *keys, const char *key, const char *const **words, size_t *count);
+/* An optional `yes` or `no`, which is written only if `present`. */
+void fd_keys_flag(fd_keys *keys, const char *key, bool *flag, bool present);
 void fd_keys_count(fd_keys *keys, const char *key, size_t *count, size_t least, size_t most);
 /* Numbers are finite. */
 void fd_keys_number(fd_keys *keys, const char *key, double *number);

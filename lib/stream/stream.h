@@ -35,6 +35,13 @@ int fd_locate_error(const fd_block *block, size_t row);
 fd_block fd_block_slice(const fd_block *block, const fd_columns *columns, size_t first,
                         size_t rows);
 
+/* The next row after `row` that begins a sequence, or else the number of rows. */
+static inline size_t fd_next_begin(const fd_block *block, size_t row)
+{
+    const uint8_t *found = memchr(block->begins + row + 1, 1, block->rows - row - 1);
+    return found ? (size_t)(found - block->begins) : block->rows;
+}
+
 /* Readers. */
 
 bool fd_reader_used_fallback(const fd_reader *reader);

@@ -11,12 +11,6 @@ struct fd_held {
     fd_block block;
 };
 
-size_t fd_next_begin(const fd_block *block, size_t row)
-{
-    const uint8_t *found = memchr(block->begins + row + 1, 1, block->rows - row - 1);
-    return found ? (size_t)(found - block->begins) : block->rows;
-}
-
 /* Leaves as much room again as is held, so that each row is moved a bounded number of times. */
 static int make_room(fd_backlog *backlog, size_t more)
 {

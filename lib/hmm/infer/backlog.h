@@ -35,7 +35,4 @@ static inline void *fd_backlog_note(const fd_backlog *backlog, size_t which, siz
     return backlog->notes[which] + (backlog->first + row) * backlog->note_sizes[which];
 }
 
-/* The next row after `row` that begins a sequence, or else the number of rows. */
-size_t fd_next_begin(const fd_block *block, size_t row);
-
 #endif

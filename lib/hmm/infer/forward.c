@@ -1,7 +1,6 @@
 #include "hmm/infer/forward.h"
 
 #include "hmm/emission.h"
-#include "hmm/infer/backlog.h"
 #include "num/kernels.h"
 
 #include <math.h>

@@ -126,12 +126,11 @@ static int take_block(smoother *self, const fd_evidence_block *in)
 {
     size_t kept = 0, rows = in->block.rows;
     for (size_t row = 0, end; row < rows; row = end) {
-        const uint8_t *next = memchr(in->block.begins + row + 1, 1, rows - row - 1);
-        end = next ? (size_t)(next - in->block.begins) : rows;
+        end = fd_next_begin(&in->block, row);
         if (in->block.begins[row]) {
             bool due = self->sequence_rows > self->longest ||
                        (self->data->rows + row - kept) * self->given.states >= BATCH_CELLS ||
-                       (!next && !fd_evidence_ready(self->evidence));
+                       (end == rows && !fd_evidence_ready(self->evidence));
             if (due && (keep_rows(self, in, kept, row - kept) < 0 || finish_batch(self) < 0))
                 return -1;
             kept = due ? row : kept;
