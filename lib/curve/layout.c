@@ -35,7 +35,7 @@ static int sort_points(const fd_columns *columns, size_t *leaders, point *points
         size_t curve;
         points[j] = (point){.leader = j, .column = j};
         if (fd_split_name(name.bytes, &name.size, &position) &&
-            !(name.size == 2 && memcmp(name.bytes, "pc", 2) == 0) &&
+            !fd_same_label(name, fd_label_of("pc")) &&
             (status = fd_dictionary_add(&curves, name, &curve)) >= 0) {
             if (status == 1)
                 leaders[curve] = j;

@@ -9,18 +9,17 @@
 
 enum { ALIGNMENT = 64 };
 
-static _Thread_local char error_message[FD_MESSAGE_SIZE];
-static _Thread_local bool error_is_misuse;
+static _Thread_local fd_saved_error last_error;
 static void (*current_listener)(fd_level, const char *);
 
 const char *fd_error(void)
 {
-    return error_message;
+    return last_error.message;
 }
 
 bool fd_error_is_misuse(void)
 {
-    return error_is_misuse;
+    return last_error.misuse;
 }
 
 void fd_set_error(bool misuse, const char *format, ...)
@@ -30,8 +29,13 @@ void fd_set_error(bool misuse, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    memcpy(error_message, message, strlen(message) + 1);
-    error_is_misuse = misuse;
+    memcpy(last_error.message, message, strlen(message) + 1);
+    last_error.misuse = misuse;
+}
+
+void fd_save_error(fd_saved_error *saved)
+{
+    *saved = last_error;
 }
 
 void fd_set_listener(void (*listener)(fd_level level, const char *message))
@@ -122,22 +126,23 @@ int fd_reserve(void *array, size_t *capacity, size_t count, size_t size)
     return 0;
 }
 
-static bool make_room(fd_buffer *buffer, size_t size)
+char *fd_extend(fd_buffer *buffer, size_t size)
 {
-    if (!buffer->failed &&
-        fd_reserve(&buffer->bytes, &buffer->capacity, buffer->size + size + 1, 1))
+    if (buffer->failed ||
+        fd_reserve(&buffer->bytes, &buffer->capacity, buffer->size + size + 1, 1)) {
         buffer->failed = true;
-    return !buffer->failed;
+        return NULL;
+    }
+    buffer->size += size;
+    buffer->bytes[buffer->size] = '\0';
+    return buffer->bytes + buffer->size - size;
 }
 
 void fd_append(fd_buffer *buffer, const void *bytes, size_t size)
 {
-    if (!make_room(buffer, size))
-        return;
-    if (size)
-        memcpy(buffer->bytes + buffer->size, bytes, size);
-    buffer->size += size;
-    buffer->bytes[buffer->size] = '\0';
+    char *room = fd_extend(buffer, size);
+    if (room && size)
+        memcpy(room, bytes, size);
 }
 
 void fd_appendf(fd_buffer *buffer, const char *format, ...)
@@ -146,12 +151,12 @@ void fd_appendf(fd_buffer *buffer, const char *format, ...)
     va_start(arguments, format);
     int size = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    if (size < 0 || !make_room(buffer, (size_t)size))
+    char *room = size < 0 ? NULL : fd_extend(buffer, (size_t)size);
+    if (!room)
         return;
     va_start(arguments, format);
-    vsnprintf(buffer->bytes + buffer->size, (size_t)size + 1, format, arguments);
+    vsnprintf(room, (size_t)size + 1, format, arguments);
     va_end(arguments);
-    buffer->size += (size_t)size;
 }
 
 static uint64_t stir(uint64_t state, uint64_t word)
@@ -171,4 +176,10 @@ uint64_t fd_hash(uint64_t seed, const void *bytes, size_t size)
     for (word = 0; size; size--)
         word = word << 8 | (unsigned char)at[size - 1];
     return stir(stir(state, word), 0);
+}
+
+int fd_compare_doubles(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
 }

@@ -17,7 +17,22 @@ void fd_set_error(bool misuse, const char *format, ...) FD_PRINTF(2, 3);
 #define fd_fail(...) (fd_set_error(false, __VA_ARGS__), -1)
 #define fd_misuse(...) (fd_set_error(true, __VA_ARGS__), -1)
 
+/* The thread's error, put aside while something else is tried. Restoring it returns -1. */
+typedef struct {
+    bool misuse;
+    char message[FD_MESSAGE_SIZE];
+} fd_saved_error;
+
+void fd_save_error(fd_saved_error *saved);
+#define fd_restore_error(saved) (fd_set_error((saved)->misuse, "%s", (saved)->message), -1)
+
 void fd_tell(fd_level level, const char *format, ...) FD_PRINTF(2, 3);
+
+/* What follows a noun in a message. */
+static inline const char *fd_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 /* A clock that never goes back, from an arbitrary origin. */
 double fd_seconds(void);
@@ -32,6 +47,7 @@ typedef struct {
 void *fd_take(fd_arena *arena, size_t count, size_t size);
 double *fd_doubles(fd_arena *arena, size_t count);
 char *fd_copy_text(fd_arena *arena, const char *bytes, size_t size);
+/* The arena may itself lie in one of its allocations. */
 void fd_arena_free(fd_arena *arena);
 
 /* Makes *array, from malloc or NULL, hold `count` items. Its capacity grows by doubling. */
@@ -44,10 +60,15 @@ typedef struct {
     bool failed;
 } fd_buffer;
 
+/* Adds `size` bytes for the caller to fill; NULL on failure. */
+char *fd_extend(fd_buffer *buffer, size_t size);
 void fd_append(fd_buffer *buffer, const void *bytes, size_t size);
 void fd_appendf(fd_buffer *buffer, const char *format, ...) FD_PRINTF(2, 3);
 
 /* A 64-bit fingerprint, the same on every machine. Pass one result as the next seed to chain. */
 uint64_t fd_hash(uint64_t seed, const void *bytes, size_t size);
+
+/* For qsort and bsearch. */
+int fd_compare_doubles(const void *left, const void *right);
 
 #endif

@@ -1,5 +1,5 @@
 /* Open addressing. A slot holds a label's index plus 1, and at least half the slots are empty. */
-#include "stream/stream.h"
+#include "stream/label.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -90,15 +90,15 @@ static fd_label next_line(fd_label *text)
     const char *newline = memchr(text->bytes, '\n', text->size);
     fd_label line = {text->bytes, newline ? (size_t)(newline - text->bytes) : text->size};
     size_t used = line.size + (newline != NULL);
-    *text = (fd_label){text->bytes + used, text->size - used};
+    *text = fd_label_after(*text, used);
     return line;
 }
 
 /* Keeps the lines between the version and `end`. */
 static int split_lines(fd_keys *keys, const char *kind, fd_label text)
 {
-    if (text.size >= 3 && !memcmp(text.bytes, "\xef\xbb\xbf", 3))
-        text = (fd_label){text.bytes + 3, text.size - 3};
+    if (fd_starts_with(text, FD_BYTE_ORDER_MARK))
+        text = fd_label_after(text, strlen(FD_BYTE_ORDER_MARK));
     bool begun = false, ended = false;
     for (size_t place = 1; text.size; place++) {
         fd_label bytes = next_line(&text);
@@ -380,7 +380,7 @@ static int read_numbers(fd_keys *keys, const char *key, size_t row, fd_cells cel
         return fd_keys_reject(keys, key, row, "\"%.*s\" is not a finite number", SHOW(rest));
     if (found != width)
         return fd_keys_reject(keys, key, row, "expected %zu number%s, found %zu", width,
-                              width == 1 ? "" : "s", found);
+                              fd_plural(width), found);
     return 0;
 }
 

@@ -7,6 +7,11 @@
 
 enum { FD_NUMBER_SIZE = 48 };
 
+static inline bool fd_is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
 /* True if all the bytes are one decimal number, which is rounded as strtod would; or [+-]inf. */
 bool fd_parse_number(const char *bytes, size_t size, double *value);
 /*

@@ -168,7 +168,7 @@ static int read_block(fd_reader *self, fd_block *block)
     for (size_t i = 1; i < width; i++)
         for (size_t row = 0; self->selection.label_from[i] == FD_NO_COLUMN && row < block->rows;
              row++)
-            self->rows.labels[row * width + i] = (fd_label){"NA", 2};
+            self->rows.labels[row * width + i] = FD_NA_LABEL;
     block->file = self->source.name;
     self->lent |= block->mapped;
     return fd_mark_sequences(&self->sequencer, block, self->rows.labels, width) < 0 ? -1 : status;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum { BLOCK_VALUES = 1 << 20, LEAST_ROWS = 128, MOST_ROWS = 1 << 14 };
-enum { VALUES, BEGINS, LABELS, PARTS }; /* a label is a uint32_t size and then the bytes */
+enum { VALUES, BEGINS, LABELS, PARTS };
 
 struct fd_replay {
     fd_arena arena;
@@ -13,17 +13,14 @@ struct fd_replay {
     fd_budget budget;
     fd_store stores[PARTS];
     fd_label *block_labels;
-    size_t next_row, next_label;
+    size_t next_row;
+    const char *next_label;
 };
 
 static int add_rows(fd_replay *replay, const fd_block *block, fd_buffer *labels)
 {
     labels->size = 0;
-    for (size_t i = 0; i < block->rows * replay->labels; i++) {
-        uint32_t size = (uint32_t)block->labels[i].size;
-        fd_append(labels, &size, sizeof size);
-        fd_append(labels, block->labels[i].bytes, size);
-    }
+    fd_pack_labels(labels, block->labels, block->rows * replay->labels);
     const void *parts[PARTS] = {block->values, block->begins, labels->bytes};
     size_t sizes[PARTS] = {block->rows * replay->width * sizeof(double), block->rows, labels->size};
     for (size_t part = 0; part < PARTS; part++)
@@ -77,16 +74,13 @@ int fd_replay_read(fd_replay *replay, fd_block *block)
     for (size_t part = 0; part < PARTS; part++)
         fd_store_release(&stores[part]);
     if (rows == 0) {
-        replay->next_row = replay->next_label = 0;
+        replay->next_row = 0;
         return 0;
     }
-    for (size_t i = 0; i < rows * replay->labels; i++) {
-        const char *at = stores[LABELS].bytes + replay->next_label;
-        uint32_t size;
-        memcpy(&size, at, sizeof size);
-        replay->block_labels[i] = (fd_label){at + sizeof size, size};
-        replay->next_label += sizeof size + size;
-    }
+    if (first == 0)
+        replay->next_label = stores[LABELS].bytes;
+    replay->next_label =
+        fd_unpack_labels(replay->next_label, replay->block_labels, rows * replay->labels);
     replay->next_row += rows;
     *block = (fd_block){.rows = rows,
                         .values = (const double *)stores[VALUES].bytes + first * replay->width,

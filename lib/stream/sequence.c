@@ -1,7 +1,5 @@
 #include "stream/sequence.h"
 
-#include "stream/text/dialect.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,11 +94,9 @@ static void count_rows(fd_sequencer *self, size_t rows)
 
 static void append_count(fd_buffer *out, uint64_t count)
 {
-    char digits[20], *first = digits + sizeof digits;
-    do
-        *--first = (char)('0' + count % 10);
-    while (count /= 10);
-    fd_append(out, first, (size_t)(digits + sizeof digits - first));
+    char room[FD_COUNT_SIZE];
+    fd_label digits = fd_label_of_count(count, room);
+    fd_append(out, digits.bytes, digits.size);
 }
 
 /* `count` sequences had begun before the block. */

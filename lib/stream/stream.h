@@ -2,9 +2,7 @@
 #ifndef FD_STREAM_STREAM_H
 #define FD_STREAM_STREAM_H
 
-#include "num/base.h"
-
-#include <string.h>
+#include "stream/label.h"
 
 enum { FD_MAX_STATES = 4096 };
 
@@ -70,30 +68,5 @@ int fd_label_number(const fd_reader *reader, const fd_block *block, size_t row, 
 int fd_write_all(int descriptor, const char *name, const void *bytes, size_t size);
 /* A descriptor for a new file in $TMPDIR that has no name, or -1. */
 int fd_temporary_file(void);
-
-/* Labels. */
-
-static inline fd_label fd_label_of(const char *text)
-{
-    return (fd_label){text, strlen(text)};
-}
-
-static inline bool fd_same_label(fd_label a, fd_label b)
-{
-    return a.size == b.size && (!a.size || a.bytes == b.bytes || !memcmp(a.bytes, b.bytes, a.size));
-}
-
-/* Distinct labels, numbered from 0 in order of arrival. All zeros is empty. */
-typedef struct {
-    size_t count;
-    fd_label *labels; /* copies, each followed by a NUL */
-    size_t capacity, slot_count;
-    uint32_t *slots;
-} fd_dictionary;
-
-/* 1 if it was new, 0 if it was known, -1 on failure. index may be NULL. */
-int fd_dictionary_add(fd_dictionary *dictionary, fd_label label, size_t *index);
-bool fd_dictionary_find(const fd_dictionary *dictionary, fd_label label, size_t *index);
-void fd_dictionary_free(fd_dictionary *dictionary);
 
 #endif

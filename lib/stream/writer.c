@@ -18,8 +18,7 @@ static void release(fd_writer *writer)
 {
     if (writer->state)
         writer->encoder->release(writer);
-    fd_arena arena = writer->arena;
-    fd_arena_free(&arena);
+    fd_arena_free(&writer->arena);
 }
 
 static int prepare(fd_writer *writer, const fd_columns *columns)
@@ -98,11 +97,10 @@ int fd_writer_flush(fd_writer *writer)
 /* Leaves the thread's error as it was: that is why the stream is being given up. */
 static void spoil(fd_writer *writer)
 {
-    char reason[FD_MESSAGE_SIZE];
-    bool misuse = fd_error_is_misuse();
-    memcpy(reason, fd_error(), strlen(fd_error()) + 1);
+    fd_saved_error reason;
+    fd_save_error(&reason);
     writer->encoder->finish(writer, false);
-    fd_set_error(misuse, "%s", reason);
+    (void)fd_restore_error(&reason);
 }
 
 int fd_writer_close(fd_writer *writer, bool complete)

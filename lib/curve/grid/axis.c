@@ -67,19 +67,13 @@ int fd_axis_parse(fd_arena *arena, const char *text, fd_axis *axis)
     return 0;
 }
 
-int fd_compare_times(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 /* Sorts, and keeps one of each group of times that lie within the tolerance. */
 static size_t thin(double *times, size_t count, double tolerance)
 {
     size_t kept = 0;
     if (!times)
         return 0;
-    qsort(times, count, sizeof *times, fd_compare_times);
+    qsort(times, count, sizeof *times, fd_compare_doubles);
     for (size_t i = 0; i < count; i++)
         if (!kept || times[i] - times[kept - 1] > tolerance)
             times[kept++] = times[i];
@@ -97,7 +91,7 @@ static int collect_times(const fd_samples *samples, double **times, size_t *coun
             continue;
         }
         const double *found =
-            known ? bsearch(&time, *times, known, sizeof time, fd_compare_times) : 0;
+            known ? bsearch(&time, *times, known, sizeof time, fd_compare_doubles) : 0;
         if (found) {
             next = (size_t)(found - *times) + 1;
             continue;

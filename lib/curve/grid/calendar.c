@@ -1,5 +1,8 @@
 #include "curve/grid/calendar.h"
 
+#include "stream/label.h"
+#include "stream/number.h"
+
 #include <string.h>
 #include <strings.h>
 #include <time.h>
@@ -61,15 +64,10 @@ bool fd_hour_may_repeat(int day, double hour)
     }
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static size_t count_digits(const char *at)
 {
     size_t count = 0;
-    while (is_digit(at[count]))
+    while (fd_is_digit(at[count]))
         count++;
     return count;
 }
@@ -109,14 +107,11 @@ typedef struct {
 
 static bool take_part(const char **text, date_part *part)
 {
-    static const char *const months[] = {"january",  "february", "march",  "april",     "may",
-                                         "june",     "july",     "august", "september", "october",
-                                         "november", "december", NULL};
     const char *at = *text + strspn(*text, " \t-/.,");
     part->digits = count_digits(at);
     if (part->digits > 4 || at[part->digits] == ':')
         return false;
-    part->number = part->digits ? take_digits(&at, part->digits) : take_name(&at, months);
+    part->number = part->digits ? take_digits(&at, part->digits) : take_name(&at, fd_month_names);
     if (!part->digits && !part->number)
         return false;
     if (part->digits && count_letters(at) == 2 && strchr("snrt", *at))
@@ -203,10 +198,10 @@ const char *fd_scan_formatted(const char *text, const char *format, fd_meanings 
 
 static double take_fraction(const char **at)
 {
-    if ((**at != '.' && **at != ',') || !is_digit((*at)[1]))
+    if ((**at != '.' && **at != ',') || !fd_is_digit((*at)[1]))
         return 0;
     double digits = 0, scale = 1;
-    for (++*at; is_digit(**at); ++*at)
+    for (++*at; fd_is_digit(**at); ++*at)
         if (scale < 1e15) {
             digits = digits * 10 + (**at - '0');
             scale *= 10;
@@ -293,7 +288,7 @@ bool fd_scan_time(const char *text, double *second, int *zone)
     const char *at = skip_blanks(text + (*text == 'T' || *text == '_' || *text == ','));
     *second = 0;
     *zone = FD_NO_ZONE;
-    if (is_digit(*at) && !take_clock(&at, is_cell, second))
+    if (fd_is_digit(*at) && !take_clock(&at, is_cell, second))
         return false;
     at = skip_blanks(at);
     return !*at || (take_half_day(&at, second) && read_zone(at, zone));

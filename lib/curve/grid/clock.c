@@ -179,7 +179,7 @@ static int read_date(fd_clock *clock, const fd_block *block, size_t row, const c
     const char *rest = text + clock->known_size;
     double second = 0;
     if (!clock->known_size || strncmp(text, clock->known, clock->known_size) != 0 ||
-        (*rest >= '0' && *rest <= '9')) {
+        fd_is_digit(*rest)) {
         bool is_epoch = !strcmp(clock->format, "%s");
         if ((is_epoch || !*clock->format) && read_epoch(text, is_epoch, moment))
             return 1;
@@ -240,7 +240,7 @@ static fd_clock_kind kind_of(const fd_clock *clock, const fd_block *block, size_
         !fd_label_number(clock->table->reader, block, row, clock->picks.column[0], &moment.second))
         return FD_CLOCK_NUMBERS;
     spell(clock, block, row, text);
-    bool is_time = *text >= '0' && *text <= '9' && fd_scan_time(text, &moment.second, &moment.zone);
+    bool is_time = fd_is_digit(*text) && fd_scan_time(text, &moment.second, &moment.zone);
     if (fd_scan_date(text, clock->orders, &meanings) &&
         !(is_time && strlen(text) <= 8 && clock->picks.count > 1))
         return FD_CLOCK_DATES;

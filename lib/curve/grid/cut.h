@@ -9,8 +9,6 @@
 #include "curve/grid/clock.h"
 #include "stream/stream.h"
 
-#define FD_NA_LABEL ((fd_label){"NA", 2})
-
 /* Samples. */
 
 enum { FD_ZONE_CHANGING = FD_NO_ZONE + 1 }; /* none is given, but the hour may come twice */
@@ -54,7 +52,6 @@ typedef struct {
     bool resamples;   /* interpolate between neighbouring samples */
 } fd_axis;
 
-int fd_compare_times(const void *a, const void *b); /* doubles, for qsort */
 int fd_axis_even(fd_arena *arena, double from, double step, double points, fd_axis *axis);
 /* `points` points from one end to the other, to resample on. */
 int fd_axis_between(fd_arena *arena, double from, double to, size_t points, fd_axis *axis);

@@ -61,8 +61,10 @@ static int add_event(const fd_cutter *cutter, fd_clock *clock, const fd_picks *c
         return fd_fail_at(block, row,
                           "the event is not at a row number; if it is at a time, name "
                           "the signal's clock with --time");
-    for (size_t i = 0; i < carried->count; i++)
-        fd_pack_label(&events->text, fd_cell(clock->table, block, row, carried->column[i]));
+    for (size_t i = 0; i < carried->count; i++) {
+        fd_label cell = fd_cell(clock->table, block, row, carried->column[i]);
+        fd_pack_labels(&events->text, &cell, 1);
+    }
     fd_label sequence = fd_cell(clock->table, block, row, events->subject);
     if (events->text.failed ||
         fd_dictionary_add(&events->sequences, sequence, &event.sequence) < 0 ||
@@ -102,12 +104,10 @@ static int compare_events(const void *left, const void *right)
 int fd_events_read(fd_cutter *cutter, fd_events *events)
 {
     const fd_read_options *signal = &cutter->table.options;
-    fd_input table = {.paths = &cutter->options->events,
-                      .count = 1,
-                      .options = {.table = true,
-
-                                  .missing = signal->missing,
-                                  .decimal = signal->decimal}};
+    fd_input table = {
+        .paths = &cutter->options->events,
+        .count = 1,
+        .options = {.table = true, .missing = signal->missing, .decimal = signal->decimal}};
     if (fd_input_open(&table))
         return -1;
     int status = read_rows(cutter, &table, events);

@@ -33,20 +33,4 @@ static inline double fd_instant(const fd_moment *moment)
     return ((double)moment->day * FD_DAY_SECONDS - shift) + moment->second;
 }
 
-/* Labels packed one after another, each behind its size. */
-
-static inline void fd_pack_label(fd_buffer *text, fd_label label)
-{
-    fd_append(text, &label.size, sizeof label.size);
-    fd_append(text, label.bytes, label.size);
-}
-
-static inline fd_label fd_unpack_label(const char **at)
-{
-    fd_label label = {.bytes = *at + sizeof label.size};
-    memcpy(&label.size, *at, sizeof label.size);
-    *at = label.bytes + label.size;
-    return label;
-}
-
 #endif

@@ -1,13 +1,10 @@
 #include "curve/grid/cut.h"
-#include "stream/number.h"
 
 enum { BLOCK_CELLS = 1 << 16, BLOCK_TEXT = 1 << 20 };
 
 int fd_outbox_open(fd_outbox *rows, fd_arena *arena)
 {
     const fd_columns *columns = &rows->columns;
-    if (columns->values > FD_MAX_POINTS)
-        return fd_misuse("%zu columns are past the limit of %d", columns->values, FD_MAX_POINTS);
     rows->capacity = BLOCK_CELLS / (columns->labels + columns->values) + 1;
     rows->values = fd_doubles(arena, rows->capacity * columns->values);
     rows->labels = fd_take(arena, rows->capacity * columns->labels, sizeof(fd_label));
@@ -19,13 +16,13 @@ double *fd_outbox_add(fd_outbox *rows, const fd_label *labels, bool begins)
 {
     if ((rows->count == rows->capacity || rows->text.size > BLOCK_TEXT) && fd_outbox_flush(rows))
         return NULL;
-    char number[FD_NUMBER_SIZE];
+    char number[FD_COUNT_SIZE];
     fd_label seq = labels[0];
     if (rows->seq_length) {
         begins |= rows->in_sequence == rows->seq_length;
         rows->sequences += begins;
         rows->in_sequence = begins ? 1 : rows->in_sequence + 1;
-        seq = (fd_label){number, fd_format_number((double)rows->sequences, 15, number)};
+        seq = fd_label_of_count(rows->sequences, number);
     }
     for (size_t i = 0; i < rows->columns.labels; i++) {
         fd_label label = i ? labels[i] : seq;

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 enum { LONGEST_GAP = 10000 }; /* absent periods; more is likelier a mistyped date than a pause */
 
@@ -92,7 +91,7 @@ static int compare_ids(const fd_groups *groups, const fd_held *a, const fd_held 
         fd_label x = fd_batch_label(&groups->batch, a, i), y = fd_batch_label(&groups->batch, b, i);
         if (!fd_same_label(x, y))
             return x.size != y.size ? (x.size > y.size) - (x.size < y.size)
-                                    : memcmp(x.bytes, y.bytes, x.size);
+                                    : fd_compare_labels(x, y);
     }
     return 0;
 }
@@ -233,8 +232,7 @@ static int join_neighbours(fd_groups *groups, const fd_held *curve, bool follows
 /* A spreadsheet's last row may have a sum where the time belongs. */
 static bool is_total(const fd_groups *groups, const fd_held *curve, fd_label id)
 {
-    return curve->count == 1 && groups->cutter->samples > 2 && id.size == strlen("total") &&
-           !strncasecmp(id.bytes, "total", id.size);
+    return curve->count == 1 && groups->cutter->samples > 2 && fd_spells(id, "total");
 }
 
 static int write_curve(fd_groups *groups, const fd_held *curve, bool ranked)

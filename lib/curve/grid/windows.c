@@ -73,7 +73,7 @@ static int learn_step(slider *s)
         steps[count] = time_at(s, i) - time_at(s, i - 1);
         count += steps[count] > 0;
     }
-    qsort(steps, count, sizeof *steps, fd_compare_times);
+    qsort(steps, count, sizeof *steps, fd_compare_doubles);
     for (size_t i = 0; i < count; i++)
         if (fabs(steps[i] / steps[(count - 1) / 2] - 1) < 0.6) {
             sum += steps[i];
@@ -139,7 +139,8 @@ static void find_kept(const slider *s, size_t first, size_t end, fd_label *label
         double offset = fd_sample_at(&s->recent, i)->values[s->cutter->table.columns->values];
         const char *at = s->kept.bytes + (size_t)offset;
         for (size_t k = 0; k < count; k++) {
-            fd_label label = fd_unpack_label(&at);
+            fd_label label;
+            at = fd_unpack_labels(at, &label, 1);
             lacking -= label.size && !labels[k].size;
             labels[k] = labels[k].size ? labels[k] : label;
         }
@@ -154,8 +155,8 @@ static void find_labels(const slider *s, double origin, char number[FD_NUMBER_SI
     *label++ = (fd_label){s->sequence.bytes, s->sequence.size};
     if (s->cutter->options->events) {
         const char *at = s->events.text.bytes + s->events.event[s->next].text;
-        for (size_t i = 0; i < s->events.labels; i++)
-            *label++ = fd_unpack_label(&at);
+        fd_unpack_labels(at, label, s->events.labels);
+        label += s->events.labels;
     } else {
         *label++ = (fd_label){number, fd_format_number(origin, 15, number)};
     }
@@ -272,7 +273,7 @@ static int remember(slider *s, const fd_block *block, size_t row, double time)
     for (size_t i = 0; i < cutter->keep.count; i++) {
         fd_label cell = fd_cell(&cutter->table, block, row, cutter->keep.column[i]);
         cell.size = fd_label_is_missing(cutter->table.reader, cell) ? 0 : cell.size;
-        fd_pack_label(&s->kept, cell);
+        fd_pack_labels(&s->kept, &cell, 1);
     }
     return s->kept.failed ? -1 : 0;
 }

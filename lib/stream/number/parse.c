@@ -22,11 +22,6 @@ static const double exact_tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e
                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                     1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
-static bool is_digit(char byte)
-{
-    return (unsigned char)(byte - '0') < 10;
-}
-
 /*
  * digits x 10^exponent from the leading bits of the product (Eisel and Lemire). The power is
  * rounded down, so the product is short by less than 2 in its last place; that matters only where
@@ -67,7 +62,7 @@ static double round_with_care(const char *at, const char *end, int64_t exponent)
     int kept = 0;
     uint64_t leading = 0;
     for (; at < end; at++) {
-        if (!is_digit(*at) || (!kept && *at == '0'))
+        if (!fd_is_digit(*at) || (!kept && *at == '0'))
             continue;
         if (kept < WORD_DIGITS)
             leading = leading * 10 + (uint64_t)(*at - '0');
@@ -116,7 +111,7 @@ FD_INLINE const char *scan_digits(const char *at, const char *end, uint64_t *dig
         }
         *digits = *digits * 100000000 + join_digits(word);
     }
-    for (; at < end && is_digit(*at); at++)
+    for (; at < end && fd_is_digit(*at); at++)
         *digits = *digits * 10 + (uint64_t)(*at - '0');
     return at;
 }
@@ -127,10 +122,10 @@ FD_INLINE const char *scan_exponent(const char *at, const char *end, int64_t *ex
     const char *next = at + 1;
     bool negative = next < end && *next == '-';
     next += next < end && (*next == '-' || *next == '+');
-    if (next == end || !is_digit(*next))
+    if (next == end || !fd_is_digit(*next))
         return at;
     int64_t size = 0;
-    for (; next < end && is_digit(*next); next++)
+    for (; next < end && fd_is_digit(*next); next++)
         if (size < INT64_MAX / 100)
             size = size * 10 + (*next - '0');
     *exponent += negative ? -size : size;

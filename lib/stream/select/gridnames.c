@@ -17,14 +17,9 @@ typedef struct {
     size_t number; /* of the family */
 } member;
 
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 static bool two_digits(const char *at, double *value)
 {
-    if (!is_digit(at[0]) || !is_digit(at[1]))
+    if (!fd_is_digit(at[0]) || !fd_is_digit(at[1]))
         return false;
     *value = (at[0] - '0') * 10 + at[1] - '0';
     return true;
@@ -34,7 +29,7 @@ static bool two_digits(const char *at, double *value)
 static bool read_clock(const char *name, char mark, double *hours)
 {
     double minutes, seconds = 0;
-    if (!is_digit(*name))
+    if (!fd_is_digit(*name))
         return false;
     if (two_digits(name, hours))
         name += 2;
@@ -57,13 +52,10 @@ static bool read_clock(const char *name, char mark, double *hours)
 
 static bool read_month(const char *name, double *position)
 {
-    static const char *const months[] = {"january",   "february", "march",    "april",
-                                         "may",       "june",     "july",     "august",
-                                         "september", "october",  "november", "december"};
     size_t size = strlen(name);
-    for (size_t i = 0; i < FD_COUNT(months) && size >= 3; i++)
-        if (strncasecmp(name, months[i], size) == 0 &&
-            (size == 3 || !months[i][size] || strcasecmp(name, "sept") == 0)) {
+    for (size_t i = 0; fd_month_names[i] && size >= 3; i++)
+        if (strncasecmp(name, fd_month_names[i], size) == 0 &&
+            (size == 3 || !fd_month_names[i][size] || strcasecmp(name, "sept") == 0)) {
             *position = (double)i + 1;
             return true;
         }
@@ -86,7 +78,7 @@ static member read_numbered(const char *name)
 {
     size_t size = strlen(name), at = size > LONGEST_POSITION ? size - LONGEST_POSITION : 1;
     member found = {0};
-    while (at < size && !(is_digit(name[at]) && !is_digit(name[at - 1]) &&
+    while (at < size && !(fd_is_digit(name[at]) && !fd_is_digit(name[at - 1]) &&
                           read_position(name + at, &found.position)))
         at++;
     if (at >= size)
@@ -118,7 +110,7 @@ static bool has_clocks(const fd_heading *heading)
     for (size_t i = 0; i < heading->count; i++) {
         const char *name = heading->names[i];
         double hours;
-        if (!is_digit(*name) || name[strspn(name, "0123456789")] != ':')
+        if (!fd_is_digit(*name) || name[strspn(name, "0123456789")] != ':')
             continue;
         if (!read_clock(name, ':', &hours))
             return false;
@@ -133,7 +125,7 @@ static bool has_r_clocks(const fd_heading *heading)
     for (size_t i = 0; i < heading->count; i++) {
         const char *name = heading->names[i];
         double hours;
-        if (name[0] == 'X' && name[1] == '0' && is_digit(name[2]) &&
+        if (name[0] == 'X' && name[1] == '0' && fd_is_digit(name[2]) &&
             read_clock(name + 1, '.', &hours))
             return true;
     }

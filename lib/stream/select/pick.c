@@ -143,11 +143,10 @@ int fd_pick_columns(const fd_heading *heading, const char *const *grid, const ch
     int status = scratch.failed ? -1 : take_list(&self, list, copy);
     if (status < 0 && !scratch.failed && !fd_error_is_misuse()) {
         /* 0-23 cannot count columns, so it names them. */
-        char reason[FD_MESSAGE_SIZE];
-        memcpy(reason, fd_error(), strlen(fd_error()) + 1);
+        fd_saved_error reason;
+        fd_save_error(&reason);
         self.by_number = false;
-        if ((status = take_list(&self, list, copy)) < 0)
-            fd_set_error(false, "%s", reason);
+        status = take_list(&self, list, copy) < 0 ? fd_restore_error(&reason) : 0;
     } else if (status == 0 && self.doubtful && list[strlen(list) - 1] != '-' &&
                picked[self.count - 1] + 1 != heading->count) {
         fd_tell(FD_NOTICE,

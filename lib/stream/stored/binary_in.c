@@ -82,8 +82,7 @@ static void close_binary(void *opaque)
     binary_state *state = opaque;
     free(state->decoded);
     free(state->aligned);
-    fd_arena arena = state->arena;
-    fd_arena_free(&arena);
+    fd_arena_free(&state->arena);
 }
 
 static void *open_binary(fd_source *source, fd_columns *columns)

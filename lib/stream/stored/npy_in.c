@@ -135,8 +135,7 @@ static int prepare(fd_source *source, npy_state *array, fd_columns *columns)
 
 static void close_npy(void *opaque)
 {
-    fd_arena arena = ((npy_state *)opaque)->arena;
-    fd_arena_free(&arena);
+    fd_arena_free(&((npy_state *)opaque)->arena);
 }
 
 static void *open_npy(fd_source *source, fd_columns *columns)

@@ -38,14 +38,8 @@ size_t fd_unescape(fd_label text, char *out);
 fd_label fd_line_at(const fd_dialect *dialect, const fd_cursor *cursor);
 /* Moves to the next line; false, without moving, if more bytes are needed. */
 bool fd_skip_line(const fd_dialect *dialect, fd_cursor *cursor);
-bool fd_starts_with(fd_label text, const char *prefix);
-/* In any letter case. */
-bool fd_spells(fd_label text, const char *word);
 /* Fails if this is the line with which a failed filter ends its output. */
 int fd_refuse_error_mark(fd_label line);
-/* For messages: the first bytes, with control characters replaced. Returns out. */
-enum { FD_EXCERPT_SIZE = 48 };
-const char *fd_excerpt(fd_label text, char out[FD_EXCERPT_SIZE]);
 
 /* Numerals: what a field says. */
 

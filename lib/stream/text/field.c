@@ -2,7 +2,6 @@
 #include "stream/text/dialect.h"
 
 #include <string.h>
-#include <strings.h>
 
 static bool is_padding(const fd_dialect *dialect, char byte)
 {
@@ -121,32 +120,9 @@ bool fd_skip_line(const fd_dialect *dialect, fd_cursor *cursor)
     return true;
 }
 
-bool fd_starts_with(fd_label text, const char *prefix)
-{
-    return text.size >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
-}
-
-bool fd_spells(fd_label text, const char *word)
-{
-    return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
-}
-
 int fd_refuse_error_mark(fd_label line)
 {
     if (!fd_starts_with(line, "#fdhmm-error"))
         return 0;
     return fd_fail("#fdhmm-error: the command that wrote this stream failed upstream");
-}
-
-const char *fd_excerpt(fd_label text, char out[FD_EXCERPT_SIZE])
-{
-    size_t size = FD_MIN(text.size, FD_EXCERPT_SIZE - sizeof "...");
-    for (size_t i = 0; i < size; i++) {
-        out[i] = text.bytes[i];
-        if ((unsigned char)out[i] < ' ' || out[i] == '\x7f')
-            out[i] = '?';
-    }
-    memcpy(out + size, "...", sizeof "...");
-    out[size < text.size ? size + 3 : size] = '\0';
-    return out;
 }

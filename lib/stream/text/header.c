@@ -57,8 +57,7 @@ static void mend_decimal_comma(char *name)
     char *colon = strrchr(name, ':'), *number = colon ? colon + 1 : name,
          *comma = strchr(number, ',');
     double value;
-    if (comma && !strchr(number, '.') &&
-        fd_readings((fd_label){number, strlen(number)}, &value) & FD_WITH_COMMA)
+    if (comma && !strchr(number, '.') && fd_readings(fd_label_of(number), &value) & FD_WITH_COMMA)
         *comma = '.';
 }
 

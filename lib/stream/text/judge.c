@@ -35,18 +35,12 @@ static fd_field next_field(const fd_dialect *dialect, fd_cursor *cursor, fd_fiel
     return field;
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static void describe_spacing(double *sorted, shape *row)
 {
     if (row->count < 2)
         return;
     if (row->rises + 1 < row->count)
-        qsort(sorted, row->count, sizeof *sorted, compare_numbers);
+        qsort(sorted, row->count, sizeof *sorted, fd_compare_doubles);
     double step = (sorted[row->count - 1] - sorted[0]) / (double)(row->count - 1);
     /* A long grid may have been rounded; three numbers should not pass for one by luck. */
     double slack = step * (row->count < 6 ? 1e-3 : 0.1);
@@ -55,12 +49,6 @@ static void describe_spacing(double *sorted, shape *row)
         row->repeats |= sorted[i] == sorted[i - 1];
         row->even &= fabs(sorted[i] - sorted[0] - step * (double)i) <= slack;
     }
-}
-
-static bool sorts_before(fd_label a, fd_label b)
-{
-    int order = memcmp(a.bytes, b.bytes, FD_MIN(a.size, b.size));
-    return order < 0 || (order == 0 && a.size < b.size);
 }
 
 static shape describe(const scales *self, fd_cursor cursor)
@@ -83,7 +71,7 @@ static shape describe(const scales *self, fd_cursor cursor)
             if (row.count) {
                 row.rises += value > self->sorted[row.count - 1];
                 row.falls += value < self->sorted[row.count - 1];
-                row.rises_as_text += sorts_before(before, field.text);
+                row.rises_as_text += fd_compare_labels(before, field.text) < 0;
             }
             row.word_inside |= word_after_number;
             row.whole += value == floor(value);
@@ -216,7 +204,7 @@ static bool is_wanted_grid(const scales *self, const shape *top, const fd_column
         size_t size;
         double position;
         if (!fd_split_name(wanted->value_names[i], &size, &position) ||
-            !bsearch(&position, self->sorted, top->count, sizeof position, compare_numbers))
+            !bsearch(&position, self->sorted, top->count, sizeof position, fd_compare_doubles))
             return false;
     }
     return true;

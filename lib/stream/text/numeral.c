@@ -9,11 +9,6 @@ enum { LONGEST_NUMERAL = 128 };
 
 static const char no_break_space[] = "\xc2\xa0", minus_sign[] = "\xe2\x88\x92";
 
-static bool equals(fd_label text, const char *word)
-{
-    return text.size == strlen(word) && fd_starts_with(text, word);
-}
-
 bool fd_is_missing(const fd_dialect *dialect, fd_label text)
 {
     static const char *const words[] = {"NA",   "NaN",  "nan",  "NAN", "-nan",
@@ -22,28 +17,18 @@ bool fd_is_missing(const fd_dialect *dialect, fd_label text)
         return true;
     if (text.size <= 4 && strchr("Nn-#", text.bytes[0]))
         for (size_t i = 0; i < FD_COUNT(words); i++)
-            if (equals(text, words[i]))
+            if (fd_same_label(text, fd_label_of(words[i])))
                 return true;
-    return dialect && dialect->missing && equals(text, dialect->missing);
-}
-
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
-static fd_label after(fd_label text, size_t count)
-{
-    return (fd_label){text.bytes + count, text.size - count};
+    return dialect && dialect->missing && fd_same_label(text, fd_label_of(dialect->missing));
 }
 
 fd_label fd_trimmed(fd_label text)
 {
     while (fd_starts_with(text, " ") || fd_starts_with(text, no_break_space))
-        text = after(text, *text.bytes == ' ' ? 1 : 2);
+        text = fd_label_after(text, *text.bytes == ' ' ? 1 : 2);
     while (text.size && text.bytes[text.size - 1] == ' ')
         text.size--;
-    while (text.size >= 2 && equals(after(text, text.size - 2), no_break_space))
+    while (text.size >= 2 && fd_starts_with(fd_label_after(text, text.size - 2), no_break_space))
         text.size -= 2;
     return text;
 }
@@ -62,7 +47,7 @@ static size_t group_mark(fd_label text, char point)
 static size_t leading_digits(fd_label text)
 {
     size_t count = 0;
-    while (count < text.size && is_digit(text.bytes[count]))
+    while (count < text.size && fd_is_digit(text.bytes[count]))
         count++;
     return count;
 }
@@ -80,14 +65,15 @@ static int read_with(fd_label text, char point, double *value)
         return 0;
     if (*text.bytes == '-' || fd_starts_with(text, minus_sign)) {
         plain[size++] = '-';
-        text = after(text, *text.bytes == '-' ? 1 : strlen(minus_sign));
+        text = fd_label_after(text, *text.bytes == '-' ? 1 : strlen(minus_sign));
     }
     size_t digits = leading_digits(text);
     bool may_group = digits >= 1 && digits <= 3 && *text.bytes != '0';
-    for (size_t mark; may_group && (mark = group_mark(after(text, digits), point)); groups++) {
+    for (size_t mark; may_group && (mark = group_mark(fd_label_after(text, digits), point));
+         groups++) {
         memcpy(plain + size, text.bytes, digits);
         size += digits;
-        text = after(text, digits + mark);
+        text = fd_label_after(text, digits + mark);
         if ((digits = leading_digits(text)) != 3)
             return 0;
     }

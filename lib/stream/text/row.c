@@ -17,7 +17,7 @@ static int in_column(const fd_text *text, size_t column)
 {
     const char *name = text->header.names[FD_MIN(column, text->header.count - 1)];
     char shown[FD_EXCERPT_SIZE];
-    return fd_fail("column %s: %s", fd_excerpt((fd_label){name, strlen(name)}, shown), fd_error());
+    return fd_fail("column %s: %s", fd_excerpt(fd_label_of(name), shown), fd_error());
 }
 
 /* The two fast ways. Each gives the number of fields read; 0 leaves the next to the general way. */
@@ -121,7 +121,7 @@ static int ragged(const fd_text *text, size_t fields)
 {
     const fd_text_header *header = &text->header;
     bool titled = header->line.size && header->count == 1;
-    return fd_fail("the row has %zu cell%s, but %s %zu%s", fields, fields == 1 ? "" : "s",
+    return fd_fail("the row has %zu cell%s, but %s %zu%s", fields, fd_plural(fields),
                    header->line.size ? "the header has" : "most rows have",
                    header->count + header->padded,
                    titled ? "; if that is a title above bare rows, give --no-header" : "");
@@ -224,8 +224,8 @@ static fd_row_kind explain(const fd_text *text, fd_cursor *cursor)
         return FD_ROW_INCOMPLETE;
     if (fd_refuse_error_mark(line) < 0)
         return FD_ROW_BAD;
-    char reason[FD_MESSAGE_SIZE];
-    memcpy(reason, fd_error(), strlen(fd_error()) + 1);
+    fd_saved_error reason;
+    fd_save_error(&reason);
     fd_cursor fields = *cursor;
     fd_sample_row row;
     bool remark =
@@ -239,7 +239,7 @@ static fd_row_kind explain(const fd_text *text, fd_cursor *cursor)
     fd_label rest = {cursor->at, (size_t)(cursor->end - cursor->at)};
     if (fd_starts_encoded(rest) || (text->header.line.size && is_other_header(text, *cursor)))
         return FD_ROW_NEW_FILE;
-    return fd_fail("%s", reason);
+    return fd_restore_error(&reason);
 }
 
 fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values, fd_label *labels)
@@ -250,7 +250,7 @@ fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values,
         return kind;
     fd_label start = {cursor->at, (size_t)(after.at - cursor->at)};
     if (is_line(text, cursor, text->header.line) || is_line(text, cursor, text->header.title) ||
-        (*cursor->at == '\xef' && fd_starts_with(start, "\xef\xbb\xbf")) ||
+        fd_starts_with(start, FD_BYTE_ORDER_MARK) ||
         (kind == FD_ROW_READ && text->numeric_names && repeats_label_names(text, labels, values)))
         return FD_ROW_NEW_FILE;
     if (kind == FD_ROW_BAD)

@@ -251,12 +251,11 @@ bool fd_starts_as_ours(const fd_cursor *text)
 
 static fd_cursor text_at_hand(const fd_source *source)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t size = FD_MIN(source->size, (size_t)3 * FD_MAX_LINE);
     fd_cursor text = {source->bytes, source->bytes + size, source->ended && size == source->size,
                       0};
-    if (fd_starts_with((fd_label){text.at, size}, byte_order_mark))
-        text.at += strlen(byte_order_mark);
+    if (fd_starts_with((fd_label){text.at, size}, FD_BYTE_ORDER_MARK))
+        text.at += strlen(FD_BYTE_ORDER_MARK);
     return text;
 }
 

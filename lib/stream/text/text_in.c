@@ -281,7 +281,7 @@ static int end_file(const fd_text *text)
         fd_tell(FD_NOTICE,
                 "%s: skipped %" PRIu64 " blank row%s; write NA in each cell of a curve "
                 "that is missing",
-                text->source->name, text->blank_rows, text->blank_rows == 1 ? "" : "s");
+                text->source->name, text->blank_rows, fd_plural(text->blank_rows));
     return 0;
 }
 
