@@ -168,7 +168,7 @@ void fd_report_fit(const fd_model *model, const fd_outcome *outcome, const fd_fi
     if (!model->fit.converged && options->max_iterations > 0)
         fd_tell(FD_NOTICE,
                 "not converged after %zu iteration%s; raise --max-iter, or carry on with -m",
-                model->fit.iterations, model->fit.iterations == 1 ? "" : "s");
+                model->fit.iterations, fd_plural(model->fit.iterations));
     fd_tell(FD_DETAIL, "loglik %.10g after %zu iterations", model->fit.loglik,
             model->fit.iterations);
 }

@@ -46,11 +46,6 @@ static double squared_gap(const fd_metric *metric, const double *a, const double
     return sum;
 }
 
-static int rising(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* From the median gap between neighbouring rows, which neither outliers nor an offset move. */
 static double floor_for(const fd_metric *metric, const double *mapped, size_t rows)
 {
@@ -61,7 +56,7 @@ static double floor_for(const fd_metric *metric, const double *mapped, size_t ro
         gaps[count] = squared_gap(metric, at, at - metric->width);
         count += gaps[count] > 0 && isfinite(gaps[count]);
     }
-    qsort(gaps, count, sizeof *gaps, rising);
+    qsort(gaps, count, sizeof *gaps, fd_compare_doubles);
     return count ? FD_MAX(gaps[count / 2] * FLOOR_SHARE, DBL_MIN) : DBL_MIN;
 }
 

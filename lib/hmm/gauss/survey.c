@@ -106,11 +106,6 @@ static int weigh_columns(survey *s)
     return 0;
 }
 
-static int rising(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 typedef struct {
     double low, median, high;
 } quantiles;
@@ -123,7 +118,7 @@ static quantiles quantiles_of(const double *column, size_t rows, size_t width, s
     for (size_t row = 0; row < rows; row += rows / MEDIAN_ROWS + 1)
         if (!isnan(column[row * width]))
             values[count++] = column[row * width];
-    qsort(values, count, sizeof *values, rising);
+    qsort(values, count, sizeof *values, fd_compare_doubles);
     size_t cut = count > 8 ? (count + parts - 1) / parts : 0, last = count ? count - 1 : 0;
     return (quantiles){values[cut], values[count / 2], values[last - cut]};
 }

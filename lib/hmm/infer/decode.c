@@ -27,9 +27,10 @@ static int end_stay(path *p)
 {
     if (p->length == 0)
         return 0;
-    char room[3][FD_SPELT_SIZE];
-    fd_label added[] = {p->report.names[p->state], fd_spell(p->before + 1, room[0]),
-                        fd_spell(p->before + p->length, room[1]), fd_spell(p->length, room[2])};
+    char room[3][FD_COUNT_SIZE];
+    fd_label added[] = {p->report.names[p->state], fd_label_of_count(p->before + 1, room[0]),
+                        fd_label_of_count(p->before + p->length, room[1]),
+                        fd_label_of_count(p->length, room[2])};
     return fd_report_line(&p->report, added, NULL);
 }
 

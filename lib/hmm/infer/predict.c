@@ -121,8 +121,8 @@ static int look_ahead(predictor *p)
         for (size_t k = 0; k < states; k++)
             p->latest[k] = next[k] / total;
         describe(p, &(fd_mixture){p->model, p->latest, p->marginals}, NULL, p->out);
-        char room[FD_SPELT_SIZE];
-        fd_label added[2] = {fd_spell(step + 1, room)};
+        char room[FD_COUNT_SIZE];
+        fd_label added[2] = {fd_label_of_count(step + 1, room)};
         if (p->schedule.count)
             added[1] = p->schedule.values[step % p->schedule.count];
         if (fd_report_line(&p->report, added, p->out) < 0)

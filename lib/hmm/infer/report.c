@@ -11,14 +11,6 @@ fd_label *fd_state_labels(fd_arena *arena, const fd_model *model)
     return labels;
 }
 
-fd_label fd_spell(size_t count, char room[FD_SPELT_SIZE])
-{
-    char *at = room + FD_SPELT_SIZE;
-    for (; count; count /= 10)
-        *--at = (char)('0' + count % 10);
-    return (fd_label){at, (size_t)(room + FD_SPELT_SIZE - at)};
-}
-
 int fd_report_open(fd_report *report, const fd_model *model, const fd_columns *input, size_t passed,
                    const fd_columns *added)
 {

@@ -4,8 +4,6 @@
 
 #include "hmm/model.h"
 
-enum { FD_SPELT_SIZE = 20 };
-
 /* All zeros can be freed. */
 typedef struct {
     fd_arena arena; /* lasts as long as the report */
@@ -33,7 +31,5 @@ void fd_report_free(fd_report *report);
 
 /* Each state's name, or NULL where memory runs out. */
 fd_label *fd_state_labels(fd_arena *arena, const fd_model *model);
-/* A count from 1 as a label. */
-fd_label fd_spell(size_t count, char room[FD_SPELT_SIZE]);
 
 #endif

@@ -92,7 +92,7 @@ static void draw_path(simulation *s)
         s->begins[row] = begins;
         s->sequences += begins;
         if (begins || row == 0)
-            seq = fd_spell(s->sequences, s->numbers + row * FD_SPELT_SIZE);
+            seq = fd_label_of_count(s->sequences, s->numbers + row * FD_COUNT_SIZE);
         s->state = fd_random_pick(&s->random, begins ? model->start : chances, model->states);
         s->states[row] = s->state;
         fd_label *labels = s->labels + row * s->columns.labels;
@@ -131,7 +131,7 @@ static int prepare(fd_arena *arena, simulation *s, size_t batch)
     s->begins = fd_take(arena, batch, 1);
     s->labels = fd_take(arena, batch * s->columns.labels, sizeof *s->labels);
     s->names = fd_state_labels(arena, model);
-    s->numbers = fd_take(arena, batch, FD_SPELT_SIZE);
+    s->numbers = fd_take(arena, batch, FD_COUNT_SIZE);
     s->values = fd_doubles(arena, batch * s->columns.values);
     if (arena->failed)
         return -1;

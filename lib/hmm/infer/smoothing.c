@@ -19,10 +19,10 @@ typedef struct {
     fd_store labels; /* the batch's, each after its size */
     size_t sequence_rows;
     /* Scratch for the labels on their way in and out. */
-    char *packed;
+    fd_buffer packed;
     fd_label *unpacked;
     uint8_t *begins;
-    size_t packed_capacity, unpacked_capacity, begins_capacity, labels_read, next_sequence;
+    size_t unpacked_capacity, begins_capacity, labels_read, next_sequence;
 } smoother;
 
 static fd_sizes given_sizes(const fd_model *model)
@@ -46,19 +46,12 @@ static const fd_emission given_logs = {
 
 static int store_labels(smoother *self, const fd_block *block)
 {
-    size_t count = block->rows * self->columns.labels, size = count * sizeof(uint32_t);
-    for (size_t i = 0; i < count; i++)
-        size += block->labels[i].size;
-    if (fd_reserve(&self->packed, &self->packed_capacity, size, 1) < 0)
+    fd_buffer *packed = &self->packed;
+    packed->size = 0;
+    fd_pack_labels(packed, block->labels, block->rows * self->columns.labels);
+    if (packed->failed)
         return -1;
-    char *at = self->packed;
-    for (const fd_label *label = block->labels; label < block->labels + count; label++) {
-        memcpy(at, &(uint32_t){(uint32_t)label->size}, sizeof(uint32_t));
-        at += sizeof(uint32_t);
-        for (size_t i = 0; i < label->size; i++)
-            *at++ = label->bytes[i];
-    }
-    return fd_store_append(&self->labels, &self->data->budget, self->packed, size);
+    return fd_store_append(&self->labels, &self->data->budget, packed->bytes, packed->size);
 }
 
 static int write_rows(void *context, size_t first, size_t rows, const double *posterior)
@@ -68,13 +61,8 @@ static int write_rows(void *context, size_t first, size_t rows, const double *po
     if (fd_reserve(&self->unpacked, &self->unpacked_capacity, count, sizeof(fd_label)) < 0 ||
         fd_reserve(&self->begins, &self->begins_capacity, rows, 1) < 0)
         return -1;
-    const char *at = self->labels.bytes + self->labels_read;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t size;
-        memcpy(&size, at, sizeof size);
-        self->unpacked[i] = (fd_label){at + sizeof size, size};
-        at += sizeof size + size;
-    }
+    const char *at =
+        fd_unpack_labels(self->labels.bytes + self->labels_read, self->unpacked, count);
     self->labels_read = (size_t)(at - self->labels.bytes);
     memset(self->begins, 0, rows);
     while (fd_data_start(self->data, self->next_sequence) < first + rows)
@@ -168,7 +156,7 @@ int fd_smooth_evidence(fd_evidence *evidence, size_t memory, const fd_sink *sink
     int status = self.data && self.columns.value_names ? smooth_all(&self) : -1;
     fd_store_free(&self.labels);
     fd_data_free(self.data);
-    free(self.packed);
+    free(self.packed.bytes);
     free(self.unpacked);
     free(self.begins);
     fd_arena_free(&self.arena);

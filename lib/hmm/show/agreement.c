@@ -182,8 +182,7 @@ static int compare_labels(const void *first, const void *second)
     double x, y;
     x = fd_parse_number(a->bytes, a->size, &x) ? x : INFINITY;
     y = fd_parse_number(b->bytes, b->size, &y) ? y : INFINITY;
-    int order = x != y ? (x > y) - (x < y) : memcmp(a->bytes, b->bytes, FD_MIN(a->size, b->size));
-    return order ? order : (a->size > b->size) - (a->size < b->size);
+    return x != y ? (x > y) - (x < y) : fd_compare_labels(*a, *b);
 }
 
 static int sort_classes(fd_arena *arena, side *s)

@@ -44,11 +44,11 @@ fd_box fd_plot_heading(fd_buffer *out, fd_box box, const char *first, const char
 static void describe(fd_buffer *out, const fd_sketch *s)
 {
     const fd_model *model = s->model;
-    fd_appendf(out, "%zu state%s", model->states, model->states == 1 ? "" : "s");
+    fd_appendf(out, "%zu state%s", model->states, fd_plural(model->states));
     if (model->emission)
         fd_appendf(out, ", %s emission", model->emission->name);
     if (s->rows)
-        fd_appendf(out, ", %" PRIu64 " row%s", s->rows, s->rows == 1 ? "" : "s");
+        fd_appendf(out, ", %" PRIu64 " row%s", s->rows, fd_plural(s->rows));
     if (s->sequences > 1)
         fd_appendf(out, " in %" PRIu64 " sequences", s->sequences);
 }

@@ -57,11 +57,11 @@ static void put_chance(fd_buffer *out, size_t width, double chance)
 static void put_fit(const fd_model *model, fd_buffer *out)
 {
     const fd_fit_record *fit = &model->fit;
-    fd_appendf(out, ": %zu state%s%s, ", model->states, model->states == 1 ? "" : "s",
+    fd_appendf(out, ": %zu state%s%s, ", model->states, fd_plural(model->states),
                model->left_right ? " from left to right" : "");
     if (model->emission)
         fd_appendf(out, "emission %s on %zu column%s\n", model->emission->name,
-                   model->columns.values, model->columns.values == 1 ? "" : "s");
+                   model->columns.values, fd_plural(model->columns.values));
     else
         fd_appendf(out, "no emission\n");
     if (!fit->present) {
@@ -70,7 +70,7 @@ static void put_fit(const fd_model *model, fd_buffer *out)
     }
     fd_appendf(out, "  %s after %zu iteration%s on %zu observations\n  loglik %.2f",
                fit->converged ? "converged" : "not converged", fit->iterations,
-               fit->iterations == 1 ? "" : "s", fit->observations, fit->loglik);
+               fd_plural(fit->iterations), fit->observations, fit->loglik);
     if (!fit->unfinished)
         fd_appendf(
             out, ", parameters %zu, AIC %.2f, BIC %.2f%s", fit->parameters, fit->aic, fit->bic,

@@ -109,19 +109,13 @@ static int read_rows(fd_sketch *s, fd_evidence *evidence)
     return 0;
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static void band_from_sample(fd_sketch *s, size_t state, size_t j)
 {
     double values[FD_SKETCH_SAMPLE];
     size_t count = 0;
     for (size_t i = 0; i < s->sampled[state]; i++)
         count += !isnan(values[count] = fd_sketch_row(s, state, i)[j]);
-    qsort(values, count, sizeof *values, compare_numbers);
+    qsort(values, count, sizeof *values, fd_compare_doubles);
     size_t outside = (size_t)(TAIL * (double)count);
     s->lows[state * s->width + j] = count ? values[outside] : NAN;
     s->highs[state * s->width + j] = count ? values[count - 1 - outside] : NAN;
