@@ -16,7 +16,7 @@ enum {
     MOST_ASKED = 512,  /* the same, for plain vectors under --cov */
     MEDIAN_ROWS = 512, /* that a column's usual spread is taken from */
     REACH = 5,
-    FILL_ROUNDS = 10,
+    FILL_ROUNDS = 16,
     SCORES = 24, /* in which states differ */
     AXES = 64,   /* of a frame at most, or as many as hold AXIS_VALUES */
     AXIS_VALUES = 1 << 16,
@@ -234,6 +234,7 @@ typedef struct {
     const survey *s;
     const fd_frame *frame;
     double *filled, *work;
+    size_t round;
 } filling;
 
 static int fill_row(void *context, size_t index, size_t thread)
@@ -247,30 +248,41 @@ static int fill_row(void *context, size_t index, size_t thread)
     if (missing == 0 || missing == frame->width)
         return 0;
     fd_conditioned given = fd_frame_condition(frame, row, &work);
-    for (size_t j = 0; j < frame->width; j++)
-        if (isnan(row[j]))
-            out[j] = frame->centre[j] + frame->units[j] * fd_frame_expect(frame, &given, j);
+    fd_random random = fd_random_new(f->round, index);
+    for (size_t i = 0; i < given.order; i++)
+        work[i] = fd_random_normal(&random);
+    fd_solve_upper(given.lower, given.order, fd_padded(frame->count), work);
+    for (size_t j = 0, gap = 0; j < frame->width; j++)
+        if (isnan(row[j])) {
+            double doubt = given.by_columns ? work[gap++] : 0; /* larger gaps get their mean */
+            out[j] =
+                frame->centre[j] + frame->units[j] * (fd_frame_expect(frame, &given, j) + doubt);
+        }
     return 0;
 }
 
 /*
- * Straight lines across long gaps would end up among the axes, so the gaps are filled from a
- * frame with few axes, and again from richer ones. *values gets the filled rows.
+ * Straight lines across long gaps would end up among the axes, so the gaps are drawn from the frame
+ * and the frame is learnt again, the more often the more is missing. *values gets the filled rows.
  */
 static int learn_frame(survey *s, size_t axes, fd_frame *frame, const double **values)
 {
-    size_t rows = s->sample->rows, rounds = s->gappy > s->present / 100 ? FILL_ROUNDS : 0;
+    size_t rows = s->sample->rows;
+    size_t missing = count_missing(s->values, rows * s->width) - (rows - s->present) * s->width;
+    size_t rounds = FD_MIN((size_t)FILL_ROUNDS, 200 * missing / (s->present * s->width));
     filling f = {.s = s, .frame = frame};
     if (s->gappy && !(f.filled = fd_doubles(s->arena, rows * s->width)))
         return -1;
-    for (size_t round = 0; round <= rounds; round++) {
-        size_t count = round < rounds ? FD_MIN(axes, 4 + round * round * 3 / 4) : axes;
-        if (make_frame(s, *values, rows, count, frame) < 0)
+    for (; f.round <= rounds; f.round++) {
+        if (make_frame(s, *values, rows, axes, frame) < 0)
             return -1;
         if (!s->gappy)
             break;
-        f.work = fd_doubles(s->arena, fd_threads() * fd_frame_work(frame));
-        if (!f.work || fd_parallel(rows, fill_row, &f) < 0)
+        fd_arena scratch = {0};
+        f.work = fd_doubles(&scratch, fd_threads() * fd_frame_work(frame));
+        int status = f.work ? fd_parallel(rows, fill_row, &f) : -1;
+        fd_arena_free(&scratch);
+        if (status < 0)
             return -1;
         *values = f.filled;
     }
