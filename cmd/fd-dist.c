@@ -49,8 +49,7 @@ static void compare_curves(void)
     reading.columns = reading.seq = NULL;
     fd_reader *others = to ? cli_need(fd_reader_open(&to, 1, &reading)) : NULL;
     cli_check(fd_compare_curves(input, others, metric, cli_sink()));
-    if (others)
-        fd_reader_close(others);
+    fd_reader_close(others);
     fd_reader_close(input);
 }
 

@@ -54,8 +54,7 @@ int main(int argc, char **argv)
     if (save)
         save_basis(&pca);
     cli_check(fd_pca_write(&pca, (fd_pca_table)table, reader, cli_sink()));
-    if (reader)
-        fd_reader_close(reader);
+    fd_reader_close(reader);
     fd_pca_free(&pca);
     return cli_finish();
 }

@@ -4,7 +4,6 @@
 #include "curve/metric.h"
 #include "num/kernels.h"
 #include "stream/filter.h"
-#include "stream/source.h"
 
 #include <math.h>
 
@@ -63,7 +62,7 @@ static int compare(comparison *c, fd_reader *input, fd_replay *held, fd_replay *
                        FD_MAX_COLUMNS);
     fd_rows teacher = {.replay = held && fd_replay_rows(held) >= count ? held : targets};
     if (fd_layout_of(&c->arena, fd_reader_columns(input), &c->layout) ||
-        fd_metric_learn(&c->arena, metric, &c->layout, &teacher, &c->metric) ||
+        fd_metric_new(&c->arena, metric, &c->layout, &teacher, &c->metric) ||
         set_targets(c, targets))
         return -1;
     fd_mapping mapping = {count, fd_numbered_names(&c->arena, "dist", count), 0, measure, c};

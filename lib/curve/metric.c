@@ -107,8 +107,8 @@ static int assemble(fd_arena *arena, const char *name, const struct fd_metric_ma
     return map->kind == L2 ? 0 : weigh_scores(arena, map, metric);
 }
 
-int fd_metric_learn(fd_arena *arena, const char *name, const fd_layout *layout, const fd_rows *rows,
-                    fd_metric *metric)
+int fd_metric_new(fd_arena *arena, const char *name, const fd_layout *layout, const fd_rows *rows,
+                  fd_metric *metric)
 {
     struct fd_metric_map map = {.layout = *layout};
     if (parse_name(name, &map))
@@ -116,7 +116,7 @@ int fd_metric_learn(fd_arena *arena, const char *name, const fd_layout *layout, 
     if (map.kind >= TRUNC) {
         size_t most =
             (size_t)fmin(map.kind == TRUNC ? map.parameter : INFINITY, (double)layout->width);
-        if (fd_components_of(arena, layout, NULL, rows, most, &map.basis))
+        if (fd_principal_components(arena, layout, NULL, rows, most, &map.basis))
             return -1;
         if (map.basis.count == 0)
             return fd_fail("metric %s needs at least two curves that differ", name);
@@ -126,13 +126,6 @@ int fd_metric_learn(fd_arena *arena, const char *name, const fd_layout *layout, 
                            name, map.basis.count, map.basis.count);
     }
     return assemble(arena, name, &map, metric);
-}
-
-int fd_metric_new(fd_arena *arena, const char *name, const fd_layout *layout, const double *values,
-                  size_t rows, fd_metric *metric)
-{
-    fd_rows all = {.block = {.rows = rows, .values = values}};
-    return fd_metric_learn(arena, name, layout, &all, metric);
 }
 
 int fd_metric_keys(fd_keys *keys, const fd_layout *layout, fd_metric *metric)

@@ -16,10 +16,8 @@ typedef struct {
 /* Misuse unless this names a metric. learns, unless NULL, gets whether that needs rows. */
 int fd_check_metric(const char *name, bool *learns);
 /* name may be NULL for l2. The rows are needed only by metrics that learn from data. */
-int fd_metric_new(fd_arena *arena, const char *name, const fd_layout *layout, const double *values,
-                  size_t rows, fd_metric *metric);
-int fd_metric_learn(fd_arena *arena, const char *name, const fd_layout *layout, const fd_rows *rows,
-                    fd_metric *metric);
+int fd_metric_new(fd_arena *arena, const char *name, const fd_layout *layout, const fd_rows *rows,
+                  fd_metric *metric);
 /* Reads or writes the `metric` key, and whatever the metric learnt. */
 int fd_metric_keys(fd_keys *keys, const fd_layout *layout, fd_metric *metric);
 /* Doubles of aligned scratch that fd_metric_map needs. */

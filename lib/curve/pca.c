@@ -243,8 +243,8 @@ static int analyse(fd_arena *arena, analysis *a, const fd_rows *rows, size_t mos
     return 0;
 }
 
-int fd_components_of(fd_arena *arena, const fd_layout *layout, const double *weights,
-                     const fd_rows *rows, size_t most, fd_basis *basis)
+int fd_principal_components(fd_arena *arena, const fd_layout *layout, const double *weights,
+                            const fd_rows *rows, size_t most, fd_basis *basis)
 {
     analysis a = {.layout = layout, .width = layout->width, .stride = fd_padded(layout->width)};
     a.roots = fd_doubles(&a.scratch, a.stride);
@@ -260,11 +260,4 @@ int fd_components_of(fd_arena *arena, const fd_layout *layout, const double *wei
     }
     fd_arena_free(&a.scratch);
     return status;
-}
-
-int fd_principal_components(fd_arena *arena, const fd_layout *layout, const double *weights,
-                            const double *values, size_t rows, size_t most, fd_basis *basis)
-{
-    fd_rows all = {.block = {.rows = rows, .values = values}};
-    return fd_components_of(arena, layout, weights, &all, most, basis);
 }

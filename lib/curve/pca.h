@@ -18,15 +18,11 @@ typedef struct {
 } fd_basis;
 
 /*
- * Up to `most` components of rows x width values, fewer where the rank is lower. Gaps are bridged
+ * Up to `most` components of the rows, fewer where the rank is lower. Gaps are bridged
  * and wholly missing rows ignored. weights replaces the layout's unless it is NULL.
  */
 int fd_principal_components(fd_arena *arena, const fd_layout *layout, const double *weights,
-                            const double *values, size_t rows, size_t most, fd_basis *basis);
-
-/* The same for rows that need not be in memory. */
-int fd_components_of(fd_arena *arena, const fd_layout *layout, const double *weights,
-                     const fd_rows *rows, size_t most, fd_basis *basis);
+                            const fd_rows *rows, size_t most, fd_basis *basis);
 
 /* Reads or writes a basis of at least one function. */
 int fd_basis_keys(fd_keys *keys, size_t width, fd_basis *basis);

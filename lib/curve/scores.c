@@ -38,10 +38,10 @@ int fd_pca_fit(fd_pca *pca, fd_reader *reader, size_t count, double share, size_
     bool large = FD_MIN(fd_replay_rows(pca->rows), pca->layout.width) >= MANY;
     size_t most = count ? count : large ? FEW : SIZE_MAX;
     fd_basis *basis = &pca->basis;
-    if (fd_components_of(&pca->arena, &pca->layout, NULL, &rows, most, basis))
+    if (fd_principal_components(&pca->arena, &pca->layout, NULL, &rows, most, basis))
         return -1;
     if (!count && basis->count == most && needed(basis, share) > most &&
-        fd_components_of(&pca->arena, &pca->layout, NULL, &rows, SIZE_MAX, basis))
+        fd_principal_components(&pca->arena, &pca->layout, NULL, &rows, SIZE_MAX, basis))
         return -1;
     if (basis->count == 0)
         return fd_fail("principal components need at least two rows that differ");

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-/* Each thread remembers this many pairs of a grid and a pattern of gaps, and forgets the stalest.
- */
+/* Pairs of a grid and a pattern of gaps that each thread remembers; the stalest goes first. */
 enum { MEMOS = 8 };
 
 typedef struct {

@@ -82,8 +82,9 @@ static const void *survey(fd_arena *arena, const fd_model *blank, const fd_sampl
                           const fd_fit_options *options)
 {
     surveyed *found = fd_take(arena, 1, sizeof *found);
-    if (!found || fd_metric_new(arena, options->metric, &blank->layout, sample->values,
-                                sample->rows, &found->form.metric) < 0)
+    if (!found || fd_metric_new(arena, options->metric, &blank->layout,
+                                &(fd_rows){.values = sample->values, .count = sample->rows},
+                                &found->form.metric) < 0)
         return NULL;
     found->features = map_rows(arena, &found->form.metric, sample->values, sample->rows);
     if (!found->features)

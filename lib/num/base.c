@@ -7,8 +7,6 @@
 #include <string.h>
 #include <time.h>
 
-enum { ALIGNMENT = 64 };
-
 static _Thread_local fd_saved_error last_error;
 static void (*current_listener)(fd_level, const char *);
 
@@ -74,7 +72,7 @@ void *fd_take(fd_arena *arena, size_t count, size_t size)
 {
     /* calloc leaves large allocations untouched, so unused room costs nothing. */
     bool fits = size == 0 || count <= SIZE_MAX / 2 / size;
-    char *memory = fits ? calloc(1, count * size + sizeof(void *) + ALIGNMENT) : NULL;
+    char *memory = fits ? calloc(1, count * size + sizeof(void *) + FD_ALIGNMENT) : NULL;
     if (!memory) {
         arena->failed = true;
         out_of_memory(count, size);
@@ -83,7 +81,7 @@ void *fd_take(fd_arena *arena, size_t count, size_t size)
     memcpy(memory, &arena->last, sizeof(void *));
     arena->last = memory;
     memory += sizeof(void *);
-    return memory + (-(uintptr_t)memory & (ALIGNMENT - 1));
+    return memory + (-(uintptr_t)memory & (FD_ALIGNMENT - 1));
 }
 
 double *fd_doubles(fd_arena *arena, size_t count)

@@ -9,7 +9,7 @@
 #define FD_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FD_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-enum { FD_MESSAGE_SIZE = 1024 };
+enum { FD_MESSAGE_SIZE = 1024, FD_ALIGNMENT = 64 /* of allocations */ };
 
 /* The arguments may include fd_error(), to add to a message. */
 void fd_set_error(bool misuse, const char *format, ...) FD_PRINTF(2, 3);

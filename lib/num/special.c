@@ -11,14 +11,14 @@
 /* A continued fraction takes about the square root of its shapes in terms. */
 enum { MOST_TERMS = 1 << 22 };
 
-/* The tail of Stirling's series for log gamma or a derivative, up to its sign and a power of x. */
-static double bernoulli_series(double x, int derivative)
+/* The tail of Stirling's series for log gamma or its derivative, up to a sign and a power of x. */
+static double bernoulli_series(double x, bool derivative)
 {
     static const double bernoulli[] = {1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
                                        5.0 / 66, -691.0 / 2730, 7.0 / 6};
     double sum = 0, step = 1 / (x * x);
     for (int n = 7; n > 0; n--) {
-        int divisor = (derivative < 2 ? 2 * n : 1) * (derivative < 1 ? 2 * n - 1 : 1);
+        int divisor = 2 * n * (derivative ? 1 : 2 * n - 1);
         sum = (sum + bernoulli[n - 1] / divisor) * step;
     }
     return sum;
@@ -35,20 +35,11 @@ double fd_digamma(double x)
     double below = 0;
     while (x > 0 && x < LARGE)
         below += 1 / x++;
-    return log(x) - 0.5 / x - bernoulli_series(x, 1) - below;
+    return log(x) - 0.5 / x - bernoulli_series(x, true) - below;
 }
 
-double fd_trigamma(double x)
-{
-    double below = 0;
-    while (x > 0 && x < LARGE) {
-        below += 1 / (x * x);
-        x++;
-    }
-    return below + (1 + 0.5 / x + bernoulli_series(x, 2)) / x;
-}
-
-double fd_log_complement(double log_p)
+/* log(1 - p) */
+static double log_complement(double log_p)
 {
     return log_p > -M_LN2 ? log(-expm1(log_p)) : log1p(-exp(log_p));
 }
@@ -65,12 +56,6 @@ double fd_normal_log_cdf(double z)
     return -z / 2 * z - FD_LOG_ROOT_TWO_PI + log(mills / -z);
 }
 
-double fd_normal_quantile_of_log(double log_p)
-{
-    fd_kernels()->normal_quantiles(&log_p, &log_p, 1);
-    return log_p;
-}
-
 /* With Stirling's series, the large terms cancel on paper and not in floating point. */
 double fd_gamma_log_front(double shape, double x)
 {
@@ -79,7 +64,7 @@ double fd_gamma_log_front(double shape, double x)
     double excess = (x - shape) / shape;
     double log_ratio = excess > -0.5 ? log1p(excess) : log(x) - log(shape);
     return shape * (log_ratio - excess) + log(shape) / 2 - FD_LOG_ROOT_TWO_PI -
-           shape * bernoulli_series(shape, 0);
+           shape * bernoulli_series(shape, false);
 }
 
 void fd_gamma_log_tails(double shape, double x, double *lower, double *upper)
@@ -90,7 +75,7 @@ void fd_gamma_log_tails(double shape, double x, double *lower, double *upper)
     else
         *direct = fd_gamma_log_front(shape, x) + log(fd_kernels()->gamma_ratio(shape, x));
     *direct = FD_MIN(0, *direct);
-    *other = fd_log_complement(*direct);
+    *other = log_complement(*direct);
 }
 
 /*
@@ -119,7 +104,7 @@ static double beta_log_lower(double a, double b, double x, double y)
 static double beta_log_cdf(double a, double b, double x, double y)
 {
     if (x * (b + 1) > y * (a + 1))
-        return fd_log_complement(fmin(0, beta_log_lower(b, a, y, x)));
+        return log_complement(fmin(0, beta_log_lower(b, a, y, x)));
     return beta_log_lower(a, b, x, y);
 }
 

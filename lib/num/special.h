@@ -6,11 +6,8 @@
 
 double fd_log_gamma(double x); /* lgamma, without its write to a global */
 double fd_digamma(double x);
-double fd_trigamma(double x);
 
-double fd_log_complement(double log_p); /* log(1 - p) */
 double fd_normal_log_cdf(double z);
-double fd_normal_quantile_of_log(double log_p);
 /* log(x^shape exp(-x) / Gamma(shape)): the factor that the density and both tails share. */
 double fd_gamma_log_front(double shape, double x);
 /* The regularised incomplete gamma functions, log P(shape, x) and log Q(shape, x). */

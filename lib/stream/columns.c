@@ -91,13 +91,19 @@ int fd_find_label(const fd_columns *columns, const char *name, size_t *index)
                    fd_list_names(columns->label_names, columns->labels, list));
 }
 
+int fd_check_finite(const char *name, double value)
+{
+    if (!isinf(value) || (value < 0 && strncasecmp(name, "logb:", strlen("logb:")) == 0))
+        return 0;
+    return fd_fail("the value is infinite or too large; write NA where a value is missing");
+}
+
 int fd_locate_error(const fd_block *block, size_t row)
 {
     if (!block->file)
         return -1;
-    uint64_t line = block->lines ? block->lines[row] : block->first_line + row;
     fd_set_error(fd_error_is_misuse(), "%s:%s%" PRIu64 ": %s", block->file,
-                 block->counts_rows ? " row " : "", line, fd_error());
+                 block->counts_rows ? " row " : "", fd_line_of(block, row), fd_error());
     return -1;
 }
 

@@ -2,7 +2,7 @@
 
 #include "num/threads.h"
 
-enum { TASK_ROWS = 1024, TASK_VALUES = 1 << 13, TASKS_A_THREAD = 16, ALIGNMENT = 64 };
+enum { TASK_ROWS = 1024, TASK_VALUES = 1 << 13, TASKS_A_THREAD = 16 };
 
 typedef struct {
     const fd_mapping *mapping;
@@ -50,7 +50,7 @@ int fd_filter(fd_reader *reader, fd_replay *replay, const fd_mapping *mapping, c
     filter f = {.mapping = mapping, .columns = fd_reader_columns(reader)};
     f.task_rows = fd_filter_rows(mapping, f.columns->values);
     f.round_rows = f.task_rows * fd_threads() * (f.task_rows > 1 ? TASKS_A_THREAD : 1);
-    f.work_size = (mapping->work / ALIGNMENT + 1) * ALIGNMENT;
+    f.work_size = (mapping->work / FD_ALIGNMENT + 1) * FD_ALIGNMENT;
     f.out = fd_doubles(&arena, f.round_rows * mapping->width);
     f.work = fd_take(&arena, fd_threads(), f.work_size);
     fd_columns columns = {f.columns->labels, f.columns->label_names, mapping->width,

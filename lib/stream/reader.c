@@ -1,6 +1,7 @@
 /* The one reader: takes files in turn, each in its own encoding, and gives them as one stream. */
 #include "stream/sequence.h"
 #include "stream/stored/stored.h"
+#include "stream/text/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,7 +26,7 @@ struct fd_reader {
     fd_selection selection;
     fd_stored stored; /* its decoder is NULL for text */
     fd_text text;
-    fd_rows rows;
+    fd_row_arrays rows;
     fd_sequencer sequencer;
     bool ended;
     char failure[FD_MESSAGE_SIZE]; /* held back until the rows before it have been read */
@@ -57,8 +58,7 @@ static int open_file(fd_reader *self, const fd_columns *first)
     if (fd_find_decoder(&self->source, &decoder) < 0)
         return -1;
     if (decoder) {
-        if (fd_stored_open(&self->stored, arena, decoder, &self->source, &self->options, &heading) <
-            0)
+        if (fd_stored_open(&self->stored, arena, decoder, &self->source, &self->options, &heading))
             return -1;
     } else {
         const fd_text_header *header = &self->text.header;

@@ -94,9 +94,9 @@ int fd_replay_read(fd_replay *replay, fd_block *block)
 
 int fd_visit_rows(const fd_rows *rows, fd_row_visitor *visit, void *context)
 {
-    fd_block block = rows->block;
     if (!rows->replay)
-        return visit(context, block.values, block.rows);
+        return visit(context, rows->values, rows->count);
+    fd_block block;
     int status;
     while ((status = fd_replay_read(rows->replay, &block)) > 0)
         if (visit(context, block.values, block.rows))

@@ -16,10 +16,11 @@ size_t fd_replay_rows(const fd_replay *replay);
 int fd_replay_read(fd_replay *replay, fd_block *block);
 void fd_replay_free(fd_replay *replay);
 
-/* Values that can be gone through many times: a replay's, or else those of one block. */
+/* Values that can be gone through many times: a replay's, or else `count` rows in memory. */
 typedef struct {
     fd_replay *replay;
-    fd_block block;
+    const double *values;
+    size_t count;
 } fd_rows;
 
 typedef int fd_row_visitor(void *context, const double *values, size_t rows);

@@ -1,15 +1,8 @@
-/* Where bytes come from, and what an encoding does to turn them into rows. */
+/* Where bytes come from. */
 #ifndef FD_STREAM_SOURCE_H
 #define FD_STREAM_SOURCE_H
 
 #include "stream/stream.h"
-
-/* Limits on any stream. */
-enum {
-    FD_MAX_COLUMNS = 1 << 22,
-    FD_MAX_LABEL = 1 << 20, /* bytes in a label or a column's name */
-    FD_MAX_LINE = 1 << 26,  /* bytes in a row of text, or in a header */
-};
 
 /*
  * A window on a file: all of it if it could be mapped, else what has arrived. A byte's address
@@ -48,25 +41,5 @@ void fd_source_release(fd_source *source);
 /* Gives back the descriptor; a mapping stays. */
 void fd_source_detach(fd_source *source);
 void fd_source_close(fd_source *source);
-
-/*
- * An encoding other than text. It gives the file's columns as they are stored; the reader picks
- * among them, makes `seq` and `begins`, refuses infinities, and puts the file's name before errors.
- */
-typedef struct {
-    const char *magic; /* the file's first bytes; the source is still before them at `open` */
-    /* Reads the header. The state and the columns last until `close`; NULL on failure. */
-    void *(*open)(fd_source *source, fd_columns *columns);
-    /*
-     * 1 with rows, values, labels and mapped set, which last until the next call; -1 on failure;
-     * 0 at the end of this file, with the source just past it. What follows is a joined file.
-     */
-    int (*read)(void *state, fd_source *source, fd_block *block);
-    void (*close)(void *state);
-    /* Optional. Do the bytes at hand suffice for `read`? If absent, any byte means yes. */
-    bool (*ready)(void *state, fd_source *source);
-} fd_decoder;
-
-extern const fd_decoder fd_binary_decoder, fd_npy_decoder;
 
 #endif

@@ -4,6 +4,13 @@
 
 #include "stream/label.h"
 
+/* Limits on any stream. */
+enum {
+    FD_MAX_COLUMNS = 1 << 22,
+    FD_MAX_LABEL = 1 << 20, /* bytes in a label or a column's name */
+    FD_MAX_LINE = 1 << 26,  /* bytes in a row of text, or in a header */
+};
+
 enum { FD_MAX_STATES = 4096 };
 
 /* The last line of text from a writer that failed. */
@@ -23,8 +30,15 @@ enum { FD_LIST_SIZE = 320 };
 const char *fd_list_names(const char *const *names, size_t count, char out[FD_LIST_SIZE]);
 /* The index of a label column, in any letter case; the error lists the labels that there are. */
 int fd_find_label(const fd_columns *columns, const char *name, size_t *index);
+/* Fails unless value is finite, or is the log of zero in a logb: column. */
+int fd_check_finite(const char *name, double value);
 
 /* Blocks. */
+
+static inline uint64_t fd_line_of(const fd_block *block, size_t row)
+{
+    return block->lines ? block->lines[row] : block->first_line + row;
+}
 
 /* Puts "file:line: " before the thread's error, and returns -1. */
 int fd_locate_error(const fd_block *block, size_t row);

@@ -1,5 +1,4 @@
 #include "stream/encoder.h"
-#include "stream/source.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,6 +1,8 @@
 /* Holds the special functions to a table of known values on standard input. */
 #include "num/special.h"
 
+#include "num/kernels.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,12 +15,12 @@ static double compute(const char *name, const double *x)
         return fd_log_gamma(x[0]);
     if (strcmp(name, "digamma") == 0)
         return fd_digamma(x[0]);
-    if (strcmp(name, "trigamma") == 0)
-        return fd_trigamma(x[0]);
     if (strcmp(name, "normal_log_cdf") == 0)
         return fd_normal_log_cdf(x[0]);
-    if (strcmp(name, "normal_quantile") == 0)
-        return fd_normal_quantile_of_log(x[0]);
+    if (strcmp(name, "normal_quantile") == 0) {
+        fd_kernels()->normal_quantiles(x, &lower, 1);
+        return lower;
+    }
     if (strcmp(name, "beta") == 0)
         return fd_beta_log_cdf(x[0], x[1], x[2]);
     if (strcmp(name, "student") == 0)

@@ -1,8 +1,10 @@
-#include "curve/grid/cut.h"
+#include "curve/grid/axis.h"
+
 #include "stream/number.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const double CLOSE = 1e-9; /* of an axis's length: what arithmetic on times may lose */
 

@@ -2,7 +2,8 @@
 #ifndef FD_CURVE_BATCH_H
 #define FD_CURVE_BATCH_H
 
-#include "curve/grid/cut.h"
+#include "curve/grid/samples.h"
+#include "stream/label.h"
 
 typedef struct {
     size_t index;    /* in order of arrival, as are */

@@ -249,9 +249,9 @@ static const char *skip_blanks(const char *at)
 static bool take_half_day(const char **at, double *second)
 {
     const double noon = 12 * 3600;
-    size_t size = !strncasecmp(*at + 1, "m", 2) || !strncasecmp(*at + 1, "m ", 2) ? 2
-                  : !strncasecmp(*at + 1, ".m.", 3)                               ? 4
-                                                                                  : 0;
+    size_t size = !strcasecmp(*at + 1, "m") || !strncasecmp(*at + 1, "m ", 2) ? 2
+                  : !strncasecmp(*at + 1, ".m.", 3)                           ? 4
+                                                                              : 0;
     char half = (char)(**at | 32);
     if (!size || (half != 'a' && half != 'p'))
         return true;

@@ -13,8 +13,7 @@ typedef struct {
 bool fd_day_of(fd_date date, int *day); /* false if there is no such date */
 fd_date fd_date_of(int day);
 int fd_weekday(int day); /* Monday is 0 */
-/* Is this an hour that clocks show twice where daylight saving ends, in most places that have it?
- */
+/* Do clocks show this hour twice as daylight saving ends, in most places that have it? */
 bool fd_hour_may_repeat(int day, double hour);
 
 typedef enum { FD_DAY_FIRST, FD_MONTH_FIRST, FD_YEAR_FIRST, FD_ORDERS } fd_date_order;

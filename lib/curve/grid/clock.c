@@ -1,6 +1,5 @@
 #include "curve/grid/clock.h"
 #include "stream/number.h"
-#include "stream/stream.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,4 @@
 #include "curve/grid/cut.h"
-#include "stream/stream.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -55,8 +54,7 @@ int fd_grid(const char *const *paths, size_t count, const fd_read_options *readi
                         .bridging = {.fill = options->fill, .max_gap = options->max_gap},
                         .rows = {.sink = sink}};
     int status = cut(&cutter);
-    if (cutter.table.reader)
-        fd_reader_close(cutter.table.reader);
+    fd_reader_close(cutter.table.reader);
     free(cutter.curve.bytes);
     free(cutter.rows.text.bytes);
     fd_arena_free(&cutter.arena);

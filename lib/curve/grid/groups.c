@@ -3,31 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { STORED_BUDGET = 1 << 22, HISTORY = 1 << 16 };
-
-int fd_history_add(fd_history *history, fd_label key)
-{
-    if (history->first.count < HISTORY)
-        return fd_dictionary_add(&history->first, key, NULL);
-    if (fd_dictionary_find(&history->first, key, NULL) ||
-        fd_dictionary_find(&history->older, key, NULL))
-        return 0;
-    if (history->newer.count == HISTORY) {
-        if (fd_dictionary_find(&history->newer, key, NULL))
-            return 0;
-        fd_dictionary_free(&history->older);
-        history->older = history->newer;
-        history->newer = (fd_dictionary){0};
-    }
-    return fd_dictionary_add(&history->newer, key, NULL);
-}
-
-void fd_history_free(fd_history *history)
-{
-    fd_dictionary_free(&history->first);
-    fd_dictionary_free(&history->older);
-    fd_dictionary_free(&history->newer);
-}
+enum { STORED_BUDGET = 1 << 22 };
 
 /* A row, and where it falls if the series is cut into periods. */
 typedef struct {
@@ -70,7 +46,7 @@ static int begin_curve(fd_groups *groups, const placed_row *row, fd_held *curve)
     curve->rank = groups->periodic ? row->period : date_of_id(groups, row);
     curve->day = row->moment->day;
     curve->file = block->file;
-    curve->line = block->lines ? block->lines[row->index] : block->first_line + row->index;
+    curve->line = fd_line_of(block, row->index);
     groups->counts_rows = block->counts_rows;
     for (size_t i = 0; i < groups->naming.count; i++) {
         fd_label cell = naming_cell(groups, row, i);

@@ -7,16 +7,9 @@
 #define FD_CURVE_GROUPS_H
 
 #include "curve/grid/batch.h"
+#include "curve/grid/cut.h"
+#include "curve/grid/history.h"
 #include "curve/grid/period.h"
-
-/* Keys that have gone by: the first 65,536 and as many of the latest, so that memory stays flat. */
-typedef struct {
-    fd_dictionary first, older, newer;
-} fd_history;
-
-/* 1 if the key is new, 0 if it has gone by, -1 on failure. */
-int fd_history_add(fd_history *history, fd_label key);
-void fd_history_free(fd_history *history);
 
 typedef struct {
     fd_cutter *cutter;

@@ -1,5 +1,4 @@
-#include "curve/grid/clock.h"
-#include "stream/stream.h"
+#include "curve/grid/input.h"
 
 #include <string.h>
 #include <sys/stat.h>

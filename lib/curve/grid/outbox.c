@@ -1,4 +1,4 @@
-#include "curve/grid/cut.h"
+#include "curve/grid/outbox.h"
 
 enum { BLOCK_CELLS = 1 << 16, BLOCK_TEXT = 1 << 20 };
 

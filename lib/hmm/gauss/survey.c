@@ -215,7 +215,8 @@ static double drop_noise(const survey *s, size_t kept, fd_basis *basis)
 static int make_frame(survey *s, const double *values, size_t rows, size_t axes, fd_frame *frame)
 {
     fd_basis *basis = &s->basis;
-    if (fd_principal_components(s->arena, s->layout, s->weights, values, rows, axes, basis) < 0)
+    if (fd_principal_components(s->arena, s->layout, s->weights,
+                                &(fd_rows){.values = values, .count = rows}, axes, basis) < 0)
         return -1;
     if (basis->count == 0) { /* all rows are the same, so any axis will do */
         basis->count = 1;
@@ -336,7 +337,8 @@ static int survey_plain(survey *s, fd_gauss_findings *found, size_t *flat)
 {
     size_t width = found->form.dims = s->width;
     size_t axes = fd_gauss_is_diagonal(&found->form) ? FD_MIN(width, (size_t)MOST_PLAIN) : width;
-    if (fd_principal_components(s->arena, s->layout, s->weights, s->values, found->rows, axes,
+    if (fd_principal_components(s->arena, s->layout, s->weights,
+                                &(fd_rows){.values = s->values, .count = found->rows}, axes,
                                 &s->basis) < 0)
         return -1;
     *flat = fd_gauss_is_diagonal(&found->form) ? 0 : count_flat(s, axes);

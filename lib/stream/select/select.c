@@ -264,8 +264,8 @@ int fd_select(fd_arena *arena, const fd_heading *heading, const fd_read_options 
     /* Where columns have names, those find them in later files, in whatever order. */
     const char *list = first && !heading->nameless ? NULL : options->columns;
     if (find_seq(&self) < 0 || pick(&self, list, wanted) < 0 ||
-        (wanted ? find_wanted(&self, wanted, selection) : name_values(&self, &selection->columns)) <
-            0 ||
+        (wanted ? find_wanted(&self, wanted, selection)
+                : name_values(&self, &selection->columns)) ||
         list_labels(&self, selection) < 0)
         return -1;
     selection->value_from = self.picked;

@@ -1,5 +1,5 @@
 /* A binary stream to rows. Nothing is allocated for a claim until its bytes have arrived. */
-#include "stream/source.h"
+#include "stream/decoder.h"
 #include "stream/stored/binary.h"
 
 #include <inttypes.h>

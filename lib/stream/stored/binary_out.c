@@ -1,6 +1,5 @@
 /* Rows to a binary stream. Short of a flush, where blocks end depends on the rows alone. */
 #include "stream/encoder.h"
-#include "stream/source.h"
 #include "stream/stored/binary.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* A NumPy array to rows: (rows), (rows, points) or (rows, components, points). */
+#include "stream/decoder.h"
 #include "stream/number.h"
-#include "stream/source.h"
 #include "stream/stored/npy.h"
 
 #include <stdio.h>

@@ -7,35 +7,6 @@
 
 enum { BLOCK_CELLS = 1 << 18 };
 
-static const fd_decoder *const decoders[] = {&fd_binary_decoder, &fd_npy_decoder};
-
-bool fd_starts_encoded(fd_label bytes)
-{
-    for (size_t i = 0; i < FD_COUNT(decoders); i++)
-        if (fd_starts_with(bytes, decoders[i]->magic))
-            return true;
-    return false;
-}
-
-int fd_find_decoder(fd_source *source, const fd_decoder **decoder)
-{
-    *decoder = NULL;
-    for (size_t i = 0; i < FD_COUNT(decoders); i++) {
-        const char *magic = decoders[i]->magic;
-        size_t same = 0;
-        int status = 0;
-        /* A byte at a time, so as never to wait for more of a line of text. */
-        while (magic[same] && (status = fd_source_need(source, same + 1)) > 0 &&
-               source->bytes[same] == magic[same])
-            same++;
-        if (!magic[same] || (same && status == 0))
-            *decoder = decoders[i];
-        else if (status < 0)
-            return -1;
-    }
-    return 0;
-}
-
 static int in_file(const fd_stored *self)
 {
     const char *name = self->source->name;
@@ -67,7 +38,7 @@ int fd_stored_open(fd_stored *self, fd_arena *arena, const fd_decoder *decoder, 
 
 /* A stored value that is read as a label becomes the text that it would be in a text stream. */
 static int gather_labels(const fd_stored *self, const fd_selection *selection, const fd_block *in,
-                         fd_rows *rows)
+                         fd_row_arrays *rows)
 {
     size_t width = selection->columns.labels, stored = self->columns.labels, printed = 0;
     for (size_t i = 0; i < width; i++)
@@ -98,11 +69,10 @@ static int fail_in_cell(const fd_selection *selection, fd_block *block, size_t r
 }
 
 static int gather_values(const fd_stored *self, const fd_selection *selection, const fd_block *in,
-                         fd_rows *rows, fd_block *block)
+                         fd_row_arrays *rows, fd_block *block)
 {
     size_t width = selection->columns.values, labels = self->columns.labels;
-    if (fd_reserve(&rows->values, &rows->value_capacity, in->rows * width + 1, sizeof(double)) <
-        0) {
+    if (fd_reserve(&rows->values, &rows->value_capacity, in->rows * width + 1, sizeof(double))) {
         block->rows = 0;
         return -1;
     }
@@ -151,13 +121,12 @@ static int refuse_infinities(const fd_selection *selection, fd_block *block)
         return 0;
     for (size_t row = 0; row < block->rows; row++)
         for (size_t i = 0; i < width; i++)
-            if (fd_check_finite(selection->columns.value_names[i], block->values[row * width + i]) <
-                0)
+            if (fd_check_finite(selection->columns.value_names[i], block->values[row * width + i]))
                 return fail_in_cell(selection, block, row, i);
     return 0;
 }
 
-int fd_stored_read(fd_stored *self, fd_use use, const fd_selection *selection, fd_rows *rows,
+int fd_stored_read(fd_stored *self, fd_use use, const fd_selection *selection, fd_row_arrays *rows,
                    fd_block *block)
 {
     fd_block *unread = &self->unread;

@@ -2,7 +2,9 @@
 #ifndef FD_STREAM_STORED_H
 #define FD_STREAM_STORED_H
 
-#include "stream/text/text.h"
+#include "stream/decoder.h"
+#include "stream/select.h"
+#include "stream/text/dialect.h"
 
 typedef struct {
     const fd_decoder *decoder;
@@ -14,15 +16,13 @@ typedef struct {
     uint64_t rows; /* so far */
 } fd_stored;
 
-/* The encoding that the source is at the start of, or NULL for text. */
-int fd_find_decoder(fd_source *source, const fd_decoder **decoder);
 int fd_stored_open(fd_stored *self, fd_arena *arena, const fd_decoder *decoder, fd_source *source,
                    const fd_read_options *options, fd_heading *heading);
 /*
  * As a decoder's `read`, with the labels in rows->labels and those that the file lacks left unset.
  * On failure the block holds the rows before the one at fault.
  */
-int fd_stored_read(fd_stored *self, fd_use use, const fd_selection *selection, fd_rows *rows,
+int fd_stored_read(fd_stored *self, fd_use use, const fd_selection *selection, fd_row_arrays *rows,
                    fd_block *block);
 bool fd_stored_ready(fd_stored *self);
 void fd_stored_close(fd_stored *self);

@@ -38,11 +38,6 @@ static int finish_field(const fd_dialect *dialect, fd_cursor *cursor, const char
     return 1;
 }
 
-static int too_long(void)
-{
-    return fd_fail("a cell is longer than the limit of %d bytes", FD_MAX_LABEL);
-}
-
 static int bare_field(const fd_dialect *dialect, fd_cursor *cursor, const char *first,
                       fd_field *field)
 {
@@ -53,7 +48,9 @@ static int bare_field(const fd_dialect *dialect, fd_cursor *cursor, const char *
     while (last > first && is_padding(dialect, last[-1]))
         last--;
     *field = (fd_field){.text = {first, (size_t)(last - first)}};
-    return last - first > FD_MAX_LABEL ? too_long() : finish_field(dialect, cursor, after, field);
+    if (last - first > FD_MAX_LABEL)
+        return fd_fail("a cell is longer than the limit of %d bytes", FD_MAX_LABEL);
+    return finish_field(dialect, cursor, after, field);
 }
 
 static int quoted_field(const fd_dialect *dialect, fd_cursor *cursor, const char *quote,
@@ -122,7 +119,7 @@ bool fd_skip_line(const fd_dialect *dialect, fd_cursor *cursor)
 
 int fd_refuse_error_mark(fd_label line)
 {
-    if (!fd_starts_with(line, "#fdhmm-error"))
+    if (!fd_starts_with(line, FD_ERROR_LINE))
         return 0;
-    return fd_fail("#fdhmm-error: the command that wrote this stream failed upstream");
+    return fd_fail(FD_ERROR_LINE ":  the command that wrote this stream failed upstream");
 }

@@ -1,5 +1,5 @@
 /* Finds a text file's header and names its columns. */
-#include "stream/text/dialect.h"
+#include "stream/text/header.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -77,7 +77,7 @@ static int read_names(const search *self, fd_cursor cursor, bool row_names)
     bool ours = fd_starts_as_ours(&cursor);
     int status = fd_measure_row(self->dialect, &header->body, &row);
     if (status == 0 || header->body.at - cursor.at > FD_MAX_LINE)
-        status = fd_fail("a line is longer than the limit of %d bytes", FD_MAX_LINE);
+        status = fd_refuse_long_line();
     if (status < 0)
         return fail_on_line(self, &cursor);
     size_t size = (size_t)(header->body.at - cursor.at);
@@ -216,8 +216,8 @@ int fd_read_header(fd_arena *arena, fd_source *source, const fd_read_options *op
     if (sample->failure.at && !sample->rows &&
         fd_refuse_error_mark(fd_line_at(dialect, &sample->failure)) < 0)
         return fail_on_line(&self, &sample->failure);
-    if (!sample->rows && source->size > FD_MAX_LINE)
-        return fd_fail("%s: a line is longer than the limit of %d bytes", self.file, FD_MAX_LINE);
+    if (!sample->rows && source->size > FD_MAX_LINE && fd_refuse_long_line())
+        return fd_fail("%s: %s", self.file, fd_error());
     if (!sample->rows)
         return fd_fail("%s: the input is empty", self.file);
     header->numeric = fd_take(arena, sample->width, sizeof *header->numeric);

@@ -2,7 +2,7 @@
  * Is a file's first row a header or a curve? Words above numbers show a header. A row of numbers
  * could be either, and is weighed against the rows below it; where they do not tell, the user must.
  */
-#include "stream/text/dialect.h"
+#include "stream/text/header.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Settles a file's decimal mark. Most numbers show it; 1.234 and 1,234 do not. */
-#include "stream/text/dialect.h"
+#include "stream/text/header.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,14 +4,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <strings.h>
-
-int fd_check_finite(const char *name, double value)
-{
-    if (!isinf(value) || (value < 0 && strncasecmp(name, "logb:", strlen("logb:")) == 0))
-        return 0;
-    return fd_fail("the value is infinite or too large; write NA where a value is missing");
-}
 
 static int in_column(const fd_text *text, size_t column)
 {
@@ -258,7 +250,7 @@ fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values,
     if (*cursor->at == '#' && text->header.count == 1 && fd_refuse_error_mark(start) < 0)
         return FD_ROW_BAD;
     if (start.size > FD_MAX_LINE)
-        return fd_fail("a line is longer than the limit of %d bytes", FD_MAX_LINE);
+        return fd_refuse_long_line();
     *cursor = after;
     return kind;
 }

@@ -1,50 +1,43 @@
 /* Looks at the start of a file for its line endings, its separator and where its table begins. */
 #include "stream/number.h"
-#include "stream/text/dialect.h"
+#include "stream/text/header.h"
 
 #include <string.h>
 
 enum { SAMPLE_BYTES = 1 << 14, LEAST_ROWS = 8, GLANCE = 1 << 16 };
 
-#define SIGN(bytes)                                                                                \
-    {                                                                                              \
-        bytes, sizeof(bytes) - 1                                                                   \
-    }
-
-static int refuse_other_formats(const fd_source *source)
+/* What the first bytes show the file to be, if it is no table; else NULL. */
+static const char *other_format(const fd_source *source)
 {
     static const char utf16[] = "UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8";
     static const struct {
-        fd_label magic;
-        const char *what;
+        const char *magic, *what;
     } formats[] = {
-        {SIGN("\xff\xfe\0\0"), "UTF-32 text; convert it with: iconv -f UTF-32 -t UTF-8"},
-        {SIGN("\xff\xfe"), utf16},
-        {SIGN("\xfe\xff"), utf16},
-        {SIGN("\x1f\x8b"), "compressed with gzip; pipe it through: gzip -dc"},
-        {SIGN("BZh91AY"), "compressed with bzip2; pipe it through: bzip2 -dc"},
-        {SIGN("\xfd"
-              "7zXZ"),
-         "compressed with xz; pipe it through: xz -dc"},
-        {SIGN("\x28\xb5\x2f\xfd"), "compressed with zstd; pipe it through: zstd -dc"},
-        {SIGN("PK\3\4"), "an xlsx workbook or a zip archive; save it as CSV, or convert it with: "
-                         "in2csv, ssconvert or unzip -p"},
-        {SIGN("\xd0\xcf\x11\xe0"), "an xls workbook; save it as CSV, or convert it with: in2csv"},
-        {SIGN("fdhmm-model\t"), "a model, not data; a model is given with -m"},
+        {"\xff\xfe", utf16},
+        {"\xfe\xff", utf16},
+        {"\x1f\x8b", "compressed with gzip; pipe it through: gzip -dc"},
+        {"PK\3\4", "an xlsx workbook or a zip archive; save it as CSV, or convert it with: "
+                   "in2csv, ssconvert or unzip -p"},
+        {"fdhmm-model\t", "a model, not data; a model is given with -m"},
     };
-    const char *bytes = source->bytes, *what = NULL;
-    for (size_t i = 0; i < FD_COUNT(formats) && !what; i++)
-        if (source->size >= formats[i].magic.size &&
-            memcmp(bytes, formats[i].magic.bytes, formats[i].magic.size) == 0)
-            what = formats[i].what;
-    if (!what && source->size >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3])
-        what = "UTF-16 text; convert it with: iconv -f UTF-16LE -t UTF-8";
-    if (!what && source->size >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3])
-        what = "UTF-16 text; convert it with: iconv -f UTF-16BE -t UTF-8";
-    size_t glance = FD_MIN(source->size, (size_t)FD_FIELDS_READ);
-    const char *zero = memchr(bytes, '\0', glance), *newline = memchr(bytes, '\n', glance);
-    if (!what && zero && (!newline || zero < newline) && (source->size >= 4 || source->ended))
-        what = "neither text nor a stream: its first line holds a zero byte";
+    const char *bytes = source->bytes;
+    size_t size = FD_MIN(source->size, (size_t)FD_FIELDS_READ);
+    for (size_t i = 0; i < FD_COUNT(formats); i++)
+        if (fd_starts_with((fd_label){bytes, size}, formats[i].magic))
+            return formats[i].what;
+    if (size >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3])
+        return "UTF-16 text; convert it with: iconv -f UTF-16LE -t UTF-8";
+    if (size >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3])
+        return "UTF-16 text; convert it with: iconv -f UTF-16BE -t UTF-8";
+    const char *zero = memchr(bytes, '\0', size), *newline = memchr(bytes, '\n', size);
+    if (zero && (!newline || zero < newline) && (size >= 4 || source->ended))
+        return "neither text nor a stream: its first line holds a zero byte";
+    return NULL;
+}
+
+static int refuse_other_formats(const fd_source *source)
+{
+    const char *what = other_format(source);
     return what ? fd_fail("%s: this is %s", source->name, what) : 0;
 }
 
@@ -268,9 +261,8 @@ int fd_take_sample(fd_source *source, fd_dialect *dialect, fd_sample *sample)
         dialect->newline = find_newline(&text);
         fd_cursor first = {text.at, text.at + FD_MIN(text.end - text.at, FD_MAX_LINE + 1), false,
                            0};
-        if (fd_line_at(dialect, &first).size > FD_MAX_LINE)
-            return fd_fail("%s:1: a line is longer than the limit of %d bytes", source->name,
-                           FD_MAX_LINE);
+        if (fd_line_at(dialect, &first).size > FD_MAX_LINE && fd_refuse_long_line())
+            return fd_fail("%s:1: %s", source->name, fd_error());
         /* What our own filters write needs no second look, nor a wait for its first row. */
         dialect->separator = '\t';
         if (fd_starts_as_ours(&text)) {

@@ -2,18 +2,9 @@
 #ifndef FD_STREAM_TEXT_H
 #define FD_STREAM_TEXT_H
 
+#include "stream/decoder.h"
 #include "stream/select.h"
-#include "stream/text/dialect.h"
-
-/* The arrays behind a block. They grow as needed and are kept from one block to the next. */
-typedef struct {
-    double *values;
-    fd_label *labels;
-    uint64_t *lines;
-    size_t value_capacity, label_capacity, line_capacity;
-    char *text; /* for labels that are not in the source as they stand */
-    size_t text_capacity;
-} fd_rows;
+#include "stream/text/header.h"
 
 /* What becomes of one column's fields. */
 typedef struct {
@@ -40,7 +31,7 @@ int fd_text_open(fd_text *text, fd_arena *arena, fd_source *source, const fd_rea
                  uint64_t lines);
 int fd_text_plan(fd_text *text, fd_arena *arena, const fd_selection *selection);
 /* As a decoder's `read`. Labels that the file lacks are left unset. */
-int fd_text_read(fd_text *text, fd_rows *rows, fd_block *block);
+int fd_text_read(fd_text *text, fd_row_arrays *rows, fd_block *block);
 bool fd_text_ready(const fd_text *text);
 
 /* One row. */
@@ -59,10 +50,5 @@ typedef enum {
 
 /* Leaves the cursor alone unless the kind is FD_ROW_COMMENT or later. */
 fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values, fd_label *labels);
-
-/* Fails unless value is finite, or is the log of zero in a logb: column. */
-int fd_check_finite(const char *name, double value);
-/* Is this the start of a stream in another encoding? */
-bool fd_starts_encoded(fd_label bytes);
 
 #endif

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const fd_text *text;
-    fd_rows *rows;
+    fd_row_arrays *rows;
     size_t count;
     chunk chunks[MOST_CHUNKS];
 } batch;
@@ -166,7 +166,7 @@ static int parse_chunk(void *context, size_t index, size_t thread)
 static int parse_batch(batch *self)
 {
     const fd_columns *columns = &self->text->selection->columns;
-    fd_rows *rows = self->rows;
+    fd_row_arrays *rows = self->rows;
     size_t room = 0;
     cut(self);
     fd_parallel(self->count, count_chunk, self);
@@ -181,7 +181,7 @@ static int parse_batch(batch *self)
     return fd_parallel(self->count, parse_chunk, self);
 }
 
-static int unescape_labels(const fd_text *text, fd_rows *rows, size_t count, size_t bytes)
+static int unescape_labels(const fd_text *text, fd_row_arrays *rows, size_t count, size_t bytes)
 {
     const fd_selection *selection = text->selection;
     size_t width = selection->columns.labels, size = 0;
@@ -202,7 +202,7 @@ static int unescape_labels(const fd_text *text, fd_rows *rows, size_t count, siz
 /* Closes the gaps between the chunks, up to the first that did not end where the next began. */
 static int join(fd_text *text, const batch *self, fd_block *block)
 {
-    fd_rows *rows = self->rows;
+    fd_row_arrays *rows = self->rows;
     size_t values = text->selection->columns.values, labels = text->selection->columns.labels;
     const char *end = text->source->bytes;
     size_t count = 0, joined = 0;
@@ -254,21 +254,17 @@ static int wait_for_line(const fd_text *text, size_t seen)
         if (seen <= FD_MAX_LINE && fd_source_need(source, seen + 1) < 0)
             return -1;
     }
-    fd_set_error(false, "a line is longer than the limit of %d bytes", FD_MAX_LINE);
+    (void)fd_refuse_long_line();
     return fail_on_next_line(text);
 }
 
 /* A spreadsheet's last row often sums the others, but only its owner can know. */
-static int note_last_row(fd_text *text, const fd_block *block)
+static void note_last_row(fd_text *text, const fd_block *block)
 {
-    const fd_role *role = &text->roles[0];
-    fd_label label = {0};
-    if (role->label >= 0)
-        label =
-            block
-                ->labels[(block->rows - 1) * text->selection->columns.labels + (size_t)role->label];
-    text->ends_with_total = fd_spells(label, "total") || fd_spells(label, "sum");
-    return 1;
+    const fd_label *last = block->labels + (block->rows - 1) * text->selection->columns.labels;
+    int32_t place = text->roles[0].label;
+    text->ends_with_total =
+        place >= 0 && (fd_spells(last[place], "total") || fd_spells(last[place], "sum"));
 }
 
 static int end_file(const fd_text *text)
@@ -276,7 +272,6 @@ static int end_file(const fd_text *text)
     if (text->ends_with_total)
         fd_tell(FD_NOTICE, "%s: the last row looks like a total, and is read like any other",
                 text->source->name);
-
     if (text->blank_rows && !text->has_labels)
         fd_tell(FD_NOTICE,
                 "%s: skipped %" PRIu64 " blank row%s; write NA in each cell of a curve "
@@ -285,7 +280,7 @@ static int end_file(const fd_text *text)
     return 0;
 }
 
-int fd_text_read(fd_text *text, fd_rows *rows, fd_block *block)
+int fd_text_read(fd_text *text, fd_row_arrays *rows, fd_block *block)
 {
     fd_source *source = text->source;
     for (size_t seen = 0;;) {
@@ -298,8 +293,10 @@ int fd_text_read(fd_text *text, fd_rows *rows, fd_block *block)
         const char *before = source->bytes;
         if (parse_batch(&self) < 0 || join(text, &self, block) < 0)
             return -1;
-        if (block->rows)
-            return note_last_row(text, block);
+        if (block->rows) {
+            note_last_row(text, block);
+            return 1;
+        }
         seen = 0;
         if (source->bytes != before)
             continue;

@@ -1,0 +1,37 @@
+/* Runs of samples: a time and a row's values. */
+#ifndef FD_CURVE_SAMPLES_H
+#define FD_CURVE_SAMPLES_H
+
+#include "curve/grid/calendar.h"
+
+enum { FD_ZONE_CHANGING = FD_NO_ZONE + 1 }; /* none is given, but the hour may come twice */
+
+typedef struct {
+    double time;
+    uint64_t line : 48;
+    int64_t zone : 16;
+    double values[];
+} fd_sample;
+
+/* All zeros, but for the width, is empty. */
+typedef struct {
+    size_t width; /* values in each */
+    size_t count, capacity;
+    char *bytes;
+} fd_samples;
+
+static inline size_t fd_sample_size(const fd_samples *samples)
+{
+    return sizeof(fd_sample) + samples->width * sizeof(double);
+}
+
+static inline fd_sample *fd_sample_at(const fd_samples *samples, size_t index)
+{
+    return (fd_sample *)(void *)(samples->bytes + index * fd_sample_size(samples));
+}
+
+/* Appends a row of a block, whose rows have `values` values; NULL where memory runs out. */
+fd_sample *fd_samples_add(fd_samples *samples, const fd_block *block, size_t row, size_t values);
+int fd_samples_copy(fd_samples *to, const fd_samples *from, size_t first, size_t count);
+
+#endif
