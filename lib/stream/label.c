@@ -17,9 +17,9 @@ int fd_compare_labels(fd_label a, fd_label b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-const char *fd_excerpt(fd_label text, char out[FD_EXCERPT_SIZE])
+const char *fd_shown(fd_label text, char out[FD_SHOWN_SIZE])
 {
-    size_t size = FD_MIN(text.size, FD_EXCERPT_SIZE - sizeof "...");
+    size_t size = FD_MIN(text.size, FD_SHOWN_SIZE - sizeof "...");
     for (size_t i = 0; i < size; i++) {
         out[i] = text.bytes[i];
         if ((unsigned char)out[i] < ' ' || out[i] == '\x7f')

@@ -36,8 +36,8 @@ bool fd_spells(fd_label text, const char *word);
 int fd_compare_labels(fd_label a, fd_label b);
 
 /* For messages: the first bytes, with control characters replaced. Returns out. */
-enum { FD_EXCERPT_SIZE = 48 };
-const char *fd_excerpt(fd_label text, char out[FD_EXCERPT_SIZE]);
+enum { FD_SHOWN_SIZE = 48 };
+const char *fd_shown(fd_label text, char out[FD_SHOWN_SIZE]);
 
 /* In decimal, at the end of `room`. */
 enum { FD_COUNT_SIZE = 20 };

@@ -50,10 +50,10 @@ static int remember(fd_sequencer *self, fd_label value)
     for (uint64_t at = *newest; at > self->before_file && self->count - at <= REMEMBERED;
          at = recent->ring[at % REMEMBERED].older)
         if (recent->ring[at % REMEMBERED].hash == hash) {
-            char shown[FD_EXCERPT_SIZE];
+            char shown[FD_SHOWN_SIZE];
             return fd_fail("seq \"%s\" comes back after other sequences, so the input is unsorted; "
                            "sort it by seq and then by time",
-                           fd_excerpt(value, shown));
+                           fd_shown(value, shown));
         }
     recent->ring[self->count % REMEMBERED].hash = hash;
     recent->ring[self->count % REMEMBERED].older = *newest;

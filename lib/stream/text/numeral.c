@@ -115,8 +115,8 @@ fd_dialect fd_dialect_of(const fd_read_options *options)
 
 static int read_unusual(const fd_dialect *dialect, fd_label text, double *value)
 {
-    char shown[FD_EXCERPT_SIZE];
-    fd_excerpt(text, shown);
+    char shown[FD_SHOWN_SIZE];
+    fd_shown(text, shown);
     unsigned readings = fd_readings(text, value);
     if (!readings)
         return fd_fail("\"%s\" is not a number%s", shown,

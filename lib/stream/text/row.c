@@ -8,8 +8,8 @@
 static int in_column(const fd_text *text, size_t column)
 {
     const char *name = text->header.names[FD_MIN(column, text->header.count - 1)];
-    char shown[FD_EXCERPT_SIZE];
-    return fd_fail("column %s: %s", fd_excerpt(fd_label_of(name), shown), fd_error());
+    char shown[FD_SHOWN_SIZE];
+    return fd_fail("column %s: %s", fd_shown(fd_label_of(name), shown), fd_error());
 }
 
 /* The two fast ways. Each gives the number of fields read; 0 leaves the next to the general way. */
