@@ -2,7 +2,7 @@
 #include "check.h"
 
 #include "num/random.h"
-#include "stream/stream.h"
+#include "stream/source.h"
 
 #include <fcntl.h>
 #include <unistd.h>
