@@ -98,7 +98,7 @@ class Problem:
         peer.transmat_ = model_lines("start.model", "trans")[:, 1:]
         peer.means_ = model_lines("start.model", "mean")[:, 1:]
         unit = np.eye(points) if covariance == "full" else 1.0
-        peer.covars_ = np.array([unit] * self.states)
+        peer.covars_ = np.array([unit * self.curves[:1000].var()] * self.states)
         return peer
 
     def hmmlearn_iteration(self, peer: GaussianHMM) -> float:

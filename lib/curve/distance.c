@@ -1,7 +1,8 @@
 /*
  * |x - m|^2 = |x|^2 - 2 x.m + |m|^2 turns distances into one matrix product. That form cancels, so
- * both sides are centred on the targets' mean, and a distance that is still tiny beside its terms
- * is taken again directly. For a row with gaps, |m|^2 over its own points is a second product.
+ * targets that lie far from 0 are centred on their mean, with the rows, and a distance that is
+ * still tiny beside its terms is taken again directly. For a row with gaps, |m|^2 over its own
+ * points is a second product.
  */
 #include "curve/distance.h"
 
@@ -11,19 +12,21 @@
 #include <string.h>
 
 #define CANCELS_BELOW 1e-4
+#define FAR 1000 /* times the squared distances that are expected */
 
 enum { MAX_BATCH = 64, BATCH_VALUES = 2048 };
 
 struct fd_targets {
     size_t count, width;
     size_t batch; /* rows that are centred together: few enough to stay in the first cache */
-    double total_weight;
-    double *weights, *centre;
-    double *points;      /* padded rows */
-    double *factors;     /* width x padded count: -2 weight (point - centre) */
-    double *terms;       /* shaped like factors: weight (point - centre)^2 */
-    double *norms;       /* infinite in the padding */
-    double largest_norm; /* infinite if a point has a gap */
+    double total_weight, usual;
+    double *weights, *centre, *zeros;
+    const double *origin; /* the centre, or zeros */
+    double *points;       /* padded rows */
+    double *factors;      /* width x padded count: -2 weight (point - centre) */
+    double *terms;        /* shaped like factors: weight (point - centre)^2 */
+    double *norms;        /* infinite in the padding */
+    double largest_norm;  /* infinite if a point has a gap */
 };
 
 fd_targets *fd_targets_new(fd_arena *arena, size_t count, size_t width, const double *weights)
@@ -36,6 +39,7 @@ fd_targets *fd_targets_new(fd_arena *arena, size_t count, size_t width, const do
                             .width = width,
                             .weights = fd_doubles(arena, stride),
                             .centre = fd_doubles(arena, stride),
+                            .zeros = fd_doubles(arena, stride),
                             .points = fd_doubles(arena, count * stride),
                             .factors = fd_doubles(arena, width * fd_padded(count)),
                             .terms = fd_doubles(arena, width * fd_padded(count)),
@@ -51,6 +55,28 @@ fd_targets *fd_targets_new(fd_arena *arena, size_t count, size_t width, const do
     return targets;
 }
 
+void fd_targets_expect(fd_targets *targets, double usual)
+{
+    targets->usual = usual;
+}
+
+static void measure_from(fd_targets *targets, const double *origin)
+{
+    size_t width = targets->width, stride = fd_padded(targets->count);
+    targets->origin = origin;
+    targets->largest_norm = 0;
+    for (size_t k = 0; k < targets->count; k++) {
+        double norm = 0;
+        for (size_t j = 0; j < width; j++) {
+            double offset = targets->points[k * fd_padded(width) + j] - origin[j];
+            targets->factors[j * stride + k] = -2 * targets->weights[j] * offset;
+            norm += targets->terms[j * stride + k] = targets->weights[j] * offset * offset;
+        }
+        targets->norms[k] = norm;
+        targets->largest_norm = isnan(norm) ? INFINITY : FD_MAX(targets->largest_norm, norm);
+    }
+}
+
 void fd_targets_set(fd_targets *targets, const double *points)
 {
     size_t count = targets->count, width = targets->width;
@@ -60,18 +86,25 @@ void fd_targets_set(fd_targets *targets, const double *points)
         for (size_t j = 0; j < width; j++)
             targets->centre[j] += points[k * width + j] * (1 / (double)count);
     }
-    targets->largest_norm = 0;
-    for (size_t k = 0; k < count; k++) {
-        double norm = 0;
-        for (size_t j = 0; j < width; j++) {
-            double offset = points[k * width + j] - targets->centre[j];
-            targets->factors[j * fd_padded(count) + k] = -2 * targets->weights[j] * offset;
-            norm += targets->terms[j * fd_padded(count) + k] =
-                targets->weights[j] * offset * offset;
-        }
-        targets->norms[k] = norm;
-        targets->largest_norm = isnan(norm) ? INFINITY : FD_MAX(targets->largest_norm, norm);
-    }
+    double offset = 0;
+    for (size_t j = 0; j < width; j++)
+        offset += targets->weights[j] * targets->centre[j] * targets->centre[j];
+    measure_from(targets, targets->zeros);
+    double spread = -offset;
+    for (size_t k = 0; k < count; k++)
+        spread += targets->norms[k] / (double)count;
+    if (!(offset < FAR * FD_MAX(spread, targets->usual)))
+        measure_from(targets, targets->centre);
+}
+
+void fd_row_norms(const fd_targets *targets, const double *values, size_t rows, double *norms)
+{
+    fd_kernels()->centre(&(fd_centring){.rows = rows,
+                                        .width = targets->width,
+                                        .in = values,
+                                        .centre = targets->zeros,
+                                        .weights = targets->weights,
+                                        .norms = norms});
 }
 
 size_t fd_distances_work(const fd_targets *targets)
@@ -112,7 +145,7 @@ static double redo_row(const fd_targets *targets, const double *row, double trus
     return least;
 }
 
-static void multiply(const fd_targets *targets, const double *left, size_t rows,
+static void multiply(const fd_targets *targets, const double *left, size_t rows, size_t left_row,
                      const double *right, double *out)
 {
     size_t stride = fd_padded(targets->count);
@@ -120,7 +153,7 @@ static void multiply(const fd_targets *targets, const double *left, size_t rows,
                                          .inner = targets->width,
                                          .columns = targets->count,
                                          .a = left,
-                                         .a_row = fd_padded(targets->width),
+                                         .a_row = left_row,
                                          .a_inner = 1,
                                          .b = right,
                                          .b_row = stride,
@@ -133,7 +166,8 @@ static void allow_for_gaps(const fd_targets *targets, const fd_centring *batch, 
 {
     size_t stride = fd_padded(targets->count);
     double *partial = batch->present + targets->batch * fd_padded(targets->width);
-    multiply(targets, batch->present, batch->rows, targets->terms, partial);
+    multiply(targets, batch->present, batch->rows, fd_padded(targets->width), targets->terms,
+             partial);
     for (size_t row = 0; row < batch->rows; row++) {
         if (!batch->gappy[row])
             continue;
@@ -144,47 +178,71 @@ static void allow_for_gaps(const fd_targets *targets, const fd_centring *batch, 
     }
 }
 
+/* From products to distances. */
+static void finish_rows(const fd_targets *targets, const fd_centring *batch, double *squares,
+                        double *least)
+{
+    size_t stride = fd_padded(targets->count);
+    double share = isfinite(targets->largest_norm) ? CANCELS_BELOW : NAN;
+    fd_kernels()->add_norms(squares, batch->rows, targets->count, batch->norms, targets->norms,
+                            least);
+    for (size_t row = 0; row < batch->rows; row++) {
+        double terms =
+            batch->norms[row] + (batch->gappy && batch->gappy[row] ? targets->largest_norm : 0);
+        if (!(least[row] > share * terms))
+            least[row] = redo_row(targets, batch->in + row * targets->width, share * terms,
+                                  squares + row * stride, batch->out);
+    }
+}
+
 static bool measure_batch(const fd_targets *targets, const double *values, size_t rows,
                           double *squares, double *least, double *work)
 {
-    size_t width = targets->width, stride = fd_padded(targets->count);
-    double norms[MAX_BATCH], observed[MAX_BATCH];
+    size_t stride = fd_padded(targets->width);
+    double norms[MAX_BATCH], observed[MAX_BATCH], unwanted[MAX_BATCH];
     bool gappy[MAX_BATCH];
     fd_centring batch = {.rows = rows,
-                         .width = width,
+                         .width = targets->width,
                          .in = values,
-                         .centre = targets->centre,
+                         .centre = targets->origin,
                          .weights = targets->weights,
                          .out = work,
                          .norms = norms,
                          .gappy = gappy,
                          .observed = observed,
-                         .present = work + targets->batch * fd_padded(width)};
+                         .present = work + targets->batch * stride};
     bool any_gaps = fd_kernels()->centre(&batch);
-    multiply(targets, work, rows, targets->factors, squares);
+    multiply(targets, work, rows, stride, targets->factors, squares);
     if (any_gaps)
         allow_for_gaps(targets, &batch, squares);
-    fd_kernels()->add_norms(squares, rows, targets->count, norms, targets->norms, least);
-    for (size_t row = 0; row < rows; row++) {
-        double terms = norms[row] + (gappy[row] ? targets->largest_norm : 0);
-        double trusted = isfinite(targets->largest_norm) ? CANCELS_BELOW * terms : INFINITY;
-        if (!(least[row] > trusted))
-            least[row] =
-                redo_row(targets, values + row * width, trusted, squares + row * stride, work);
-    }
+    finish_rows(targets, &batch, squares, least ? least : unwanted);
     return any_gaps;
 }
 
 bool fd_nearest(const fd_targets *targets, const double *values, size_t rows, double *squares,
                 double *least, double *work)
 {
-    double unwanted[MAX_BATCH];
     bool gaps = false;
     for (size_t row = 0; row < rows; row += targets->batch)
         gaps |= measure_batch(
             targets, values + row * targets->width, FD_MIN(targets->batch, rows - row),
-            squares + row * fd_padded(targets->count), least ? least + row : unwanted, work);
+            squares + row * fd_padded(targets->count), least ? least + row : NULL, work);
     return gaps;
+}
+
+bool fd_nearest_by_norms(const fd_targets *targets, const double *values, const double *norms,
+                         size_t rows, double *squares, double *least, double *work)
+{
+    bool in_place = targets->origin == targets->zeros;
+    for (size_t row = 0; row < rows; row++)
+        in_place &= !isnan(norms[row]);
+    if (!in_place)
+        return fd_nearest(targets, values, rows, squares, least, work);
+    multiply(targets, values, rows, targets->width, targets->factors, squares);
+    finish_rows(targets,
+                &(fd_centring){.rows = rows, .in = values, .out = work, .norms = (double *)norms},
+                squares, least);
+    return false;
 }
 
 void fd_distances(const fd_targets *targets, const double *values, size_t rows, double *squares,

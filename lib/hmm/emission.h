@@ -14,6 +14,7 @@ typedef struct {
     size_t notes;      /* a row: left by evaluate for accumulate */
     size_t work;       /* a thread: aligned scratch, good for one call */
     size_t statistics; /* in all */
+    bool reads_values; /* in each pass, and not only what is derived from them */
 } fd_sizes;
 
 /* At most FD_TILE consecutive rows. A row's results must not depend on its neighbours. */

@@ -98,6 +98,7 @@ static void aim_at_means(const fd_model *model)
     const inverse *self = model->parameters;
     fd_metric_map(&self->form.metric, self->means, model->states, self->mapped_means,
                   self->map_work);
+    fd_targets_expect(self->targets, self->form.floor / FLOOR_SHARE);
     fd_targets_set(self->targets, self->mapped_means);
 }
 
@@ -144,8 +145,10 @@ static int keys(fd_model *model, fd_keys *file)
     if (prepare(model) < 0)
         return -1;
     aim_at_means(model);
-    if (!has_floor)
-        self->form.floor = floor_for(&self->form.metric, self->mapped_means, model->states);
+    if (has_floor)
+        return 0;
+    self->form.floor = floor_for(&self->form.metric, self->mapped_means, model->states);
+    aim_at_means(model); /* as it will be once the floor has been written and read */
     return 0;
 }
 
@@ -155,13 +158,17 @@ static size_t free_parameters(const fd_model *model, unsigned fixed)
     return 0; /* hmmhdd counts only the chain's */
 }
 
-/* A tile's notes are each row's least d^2, and then whether the values may have gaps. */
+/*
+ * A row's norm is derived from it, or else its image under the metric. A tile's notes are each
+ * row's least d^2, and then whether the values may have gaps.
+ */
 static fd_sizes sizes(const fd_model *model)
 {
     const inverse *self = model->parameters;
     const fd_metric *metric = &self->form.metric;
     size_t work = FD_MAX(fd_distances_work(self->targets), fd_metric_work(metric));
-    return (fd_sizes){.derived = metric->is_identity ? 0 : metric->width,
+    return (fd_sizes){.derived = metric->is_identity ? 1 : metric->width,
+                      .reads_values = true,
                       .notes = 2,
                       .work = FD_MAX(work, fd_padded(model->columns.values) * 2 * GAP_BATCH),
                       .statistics = places_of(model).size};
@@ -170,6 +177,8 @@ static fd_sizes sizes(const fd_model *model)
 static int derive(const fd_model *model, fd_tile *tile, double *derived)
 {
     const inverse *self = model->parameters;
+    if (self->form.metric.is_identity)
+        return fd_row_norms(self->targets, tile->values, tile->rows, derived), 0;
     fd_metric_map(&self->form.metric, tile->values, tile->rows, derived, tile->work);
     return fd_refuse_infinity(&model->columns, tile);
 }
@@ -177,10 +186,13 @@ static int derive(const fd_model *model, fd_tile *tile, double *derived)
 static void measure(const fd_model *model, fd_tile *tile, double *squares)
 {
     const inverse *self = model->parameters;
-    bool plain = self->form.metric.is_identity;
-    bool gaps = fd_nearest(self->targets, plain ? tile->values : tile->derived, tile->rows, squares,
-                           tile->notes, tile->work);
-    tile->notes[tile->rows] = gaps || !plain;
+    bool gaps = true;
+    if (self->form.metric.is_identity)
+        gaps = fd_nearest_by_norms(self->targets, tile->values, tile->derived, tile->rows, squares,
+                                   tile->notes, tile->work);
+    else
+        fd_nearest(self->targets, tile->derived, tile->rows, squares, tile->notes, tile->work);
+    tile->notes[tile->rows] = gaps;
 }
 
 static int evaluate(const fd_model *model, fd_tile *tile, double *logs, double *distances)

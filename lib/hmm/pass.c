@@ -85,7 +85,7 @@ void fd_occupancy(const fd_model *model, const fd_totals *totals, double *occupa
 static size_t rows_in_cache(const fd_model *model)
 {
     fd_sizes sizes = model->emission->sizes(model);
-    size_t read = sizes.derived ? sizes.derived : model->columns.values;
+    size_t read = sizes.derived + (sizes.reads_values ? model->columns.values : 0);
     return CACHE_BYTES / sizeof(double) / (read + sizes.notes + 4 * fd_padded(model->states));
 }
 

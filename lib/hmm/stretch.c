@@ -113,7 +113,7 @@ static void look_ahead(const fd_bench *b)
 {
     const fd_data *data = b->job->data;
     size_t next = b->first + b->rows, size = FD_MIN(b->rows, data->rows - next) * sizeof(double);
-    if (size && data->derived.size)
+    if (size && data->derived.size && !b->job->sizes.reads_values)
         fd_look_ahead(kept_derived(b->job, next), size * b->job->sizes.derived);
     else if (size)
         fd_look_ahead(fd_data_rows(data, next, 1, NULL), size * data->columns.values);

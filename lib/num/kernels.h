@@ -52,6 +52,7 @@ typedef struct {
 /*
  * out = in - centre, with missing entries and padding set to 0, for `rows` rows of `width` values.
  * centre, weights and the rows of out are padded. norms gets each row's weighted sum of squares.
+ * If out is NULL only that is done, and it is NaN for a row with a gap.
  */
 typedef struct {
     size_t rows, width;

@@ -85,6 +85,14 @@ static void check_distances(size_t count, size_t width, double offset)
     fd_targets_set(targets, points);
     double *squares = draw(&arena, ROWS * fd_padded(count), 0);
     fd_distances(targets, values, ROWS, squares, draw(&arena, fd_distances_work(targets), 0));
+    double norm, least, *again = draw(&arena, fd_padded(count), 0),
+                        *work = draw(&arena, fd_distances_work(targets), 0);
+    for (size_t row = 3; row < ROWS; row++) {
+        fd_row_norms(targets, values + row * width, 1, &norm);
+        fd_nearest_by_norms(targets, values + row * width, &norm, 1, again, &least, work);
+        for (size_t k = 0; k < count; k++)
+            CHECK(again[k] == squares[row * fd_padded(count) + k] && least <= again[k]);
+    }
     for (size_t row = 0; row < ROWS; row++)
         for (size_t k = 0; k < count; k++) {
             double sum = 0, seen = 0, total = 0, got = squares[row * fd_padded(count) + k];

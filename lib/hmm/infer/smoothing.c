@@ -28,7 +28,7 @@ typedef struct {
 static fd_sizes given_sizes(const fd_model *model)
 {
     (void)model;
-    return (fd_sizes){0};
+    return (fd_sizes){.reads_values = true};
 }
 
 static int evaluate_given(const fd_model *model, fd_tile *tile, double *logs, double *distances)

@@ -73,10 +73,7 @@ INLINE size_t score_rows(fd_lattice l, size_t rows, const double *logs, size_t s
 
 size_t KERNEL(score_paths)(const fd_lattice *lattice, size_t rows, const double *logs)
 {
-    UNROLLED (size_t span = LANES; span <= 2 * (size_t)LANES; span += LANES)
-        if (lattice->states <= span)
-            return score_rows(*lattice, rows, logs, span);
-    return score_rows(*lattice, rows, logs, lattice->states);
+    return FOR_SPAN(lattice->states, score_rows, *lattice, rows, logs);
 }
 
 INLINE size_t first_largest(const double *a, const double *b, size_t count)

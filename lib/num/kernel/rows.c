@@ -1,7 +1,7 @@
 /* Row by row work on either side of the matrix product. */
 #include "num/kernel/elementary.h"
 
-static double centre_row(const fd_centring *c, const double *in, double *out)
+INLINE double centre_row(const fd_centring *c, const double *in, double *out)
 {
     const double *centre = c->centre, *weights = c->weights;
     size_t width = c->width, j = 0;
@@ -9,12 +9,14 @@ static double centre_row(const fd_centring *c, const double *in, double *out)
     for (; j + 2 * (size_t)LANES <= width;)
         UNROLLED (size_t half = 0; half < 2; half++, j += LANES) {
             vector x = load(in + j) - load(centre + j);
-            store(out + j, x);
+            if (out)
+                store(out + j, x);
             sums[half] += x * load(weights + j) * x;
         }
     for (; j < fd_padded(width); j += LANES) {
         vector x = j < width ? load_first(in + j, width - j) - load(centre + j) : splat(0);
-        store(out + j, x);
+        if (out)
+            store(out + j, x);
         sums[0] += x * load(weights + j) * x;
     }
     return across(plus, sums[0] + sums[1])[0];
@@ -42,6 +44,10 @@ static void clear_gaps(const fd_centring *c, size_t row)
 
 bool KERNEL(centre)(const fd_centring *c)
 {
+    for (size_t row = 0; !c->out && row < c->rows; row++)
+        c->norms[row] = centre_row(c, c->in + row * c->width, NULL);
+    if (!c->out)
+        return false;
     bool any = false;
     for (size_t row = 0; row < c->rows; row++) {
         c->norms[row] = centre_row(c, c->in + row * c->width, c->out + row * fd_padded(c->width));
@@ -53,13 +59,13 @@ bool KERNEL(centre)(const fd_centring *c)
     return any;
 }
 
-void KERNEL(add_norms)(double *products, size_t rows, size_t count, const double *row_norms,
-                       const double *column_norms, double *least)
+INLINE void add_norms(double *products, size_t rows, const double *row_norms,
+                      const double *column_norms, double *least, size_t span)
 {
-    for (size_t row = 0; row < rows; row++, products += fd_padded(count)) {
-        vector low = splat(INFINITY);
-        for (size_t k = 0; k < count; k += LANES) {
-            vector square = load(products + k) + row_norms[row] + load(column_norms + k);
+    for (size_t row = 0; row < rows; row++, products += fd_padded(span)) {
+        vector low = splat(INFINITY), norm = splat(row_norms[row]);
+        for (size_t k = 0; k < span; k += LANES) {
+            vector square = load(products + k) + norm + load(column_norms + k);
             store(products + k, square);
             low = smaller(square, low);
         }
@@ -67,27 +73,46 @@ void KERNEL(add_norms)(double *products, size_t rows, size_t count, const double
     }
 }
 
-void KERNEL(scale_inverses)(double *squares, size_t rows, size_t count, double floor, double *least)
+void KERNEL(add_norms)(double *products, size_t rows, size_t count, const double *row_norms,
+                       const double *column_norms, double *least)
 {
-    for (size_t row = 0; row < rows; row++, squares += fd_padded(count)) {
-        vector low = splat(least[row] = least[row] < floor ? floor : least[row]);
-        for (size_t k = 0; k < count; k += LANES)
+    FOR_SPAN(count, add_norms, products, rows, row_norms, column_norms, least);
+}
+
+INLINE void scale_inverses(double *squares, size_t rows, double floor, double *least, size_t span)
+{
+    for (size_t row = 0; row < rows; row++, squares += fd_padded(span)) {
+        vector low = larger(splat(floor), splat(least[row]));
+        least[row] = low[0];
+        for (size_t k = 0; k < span; k += LANES)
             store(squares + k, low / larger(low, load(squares + k)));
     }
 }
 
-void KERNEL(scale_logs)(double *logs, size_t rows, size_t count, double *offsets)
+void KERNEL(scale_inverses)(double *squares, size_t rows, size_t count, double floor, double *least)
 {
-    for (size_t row = 0; row < rows; row++, logs += fd_padded(count)) {
+    FOR_SPAN(count, scale_inverses, squares, rows, floor, least);
+}
+
+INLINE void scale_logs(double *logs, size_t rows, size_t count, double *offsets, size_t span)
+{
+    /* Two loops, so that each row's exponentials need not wait for its largest. */
+    for (size_t row = 0; row < rows; row++) {
+        double *own = logs + row * fd_padded(span);
         vector high = splat(-INFINITY);
-        for (size_t k = 0; k < count; k += LANES) {
-            vector x = choose(first_lanes(count - k), load(logs + k), splat(-INFINITY));
-            store(logs + k, x);
+        for (size_t k = 0; k < span; k += LANES) {
+            vector x = choose(first_lanes(count - k), load(own + k), splat(-INFINITY));
+            store(own + k, x);
             high = larger(high, smaller(x, splat(INFINITY)));
         }
-        high = across(larger, high);
-        offsets[row] = high[0];
-        for (size_t k = 0; k < count; k += LANES)
-            store(logs + k, vector_exp(load(logs + k) - high));
+        offsets[row] = across(larger, high)[0];
     }
+    for (size_t row = 0; row < rows; row++, logs += fd_padded(span))
+        for (size_t k = 0; k < span; k += LANES)
+            store(logs + k, vector_exp(load(logs + k) - offsets[row]));
+}
+
+void KERNEL(scale_logs)(double *logs, size_t rows, size_t count, double *offsets)
+{
+    FOR_SPAN(count, scale_logs, logs, rows, count, offsets);
 }

@@ -161,7 +161,7 @@ double KERNEL(trellis)(const fd_trellis *t)
     first_step(t->leaving, t->emissions + last, t->states, t->posterior + last, t->future + last);
     int64_t exponent = first_step(t->entering, t->emissions, t->states, t->posterior, t->filtered);
     exponent += sweep_both_ways(t);
-    bool sound = t->states <= LANES ? combine(*t, LANES) : combine(*t, t->states);
+    bool sound = FOR_SPAN(t->states, combine, *t);
     restore_subnormals(mode);
     double total = 0;
     for (size_t k = 0; k < t->states; k++)

@@ -38,6 +38,12 @@ typedef int64_t mask __attribute__((vector_size(sizeof(vector))));
 typedef uint64_t bits __attribute__((vector_size(sizeof(vector))));
 typedef double loose_vector __attribute__((vector_size(sizeof(vector)), aligned(sizeof(double))));
 
+/* Rows of one or two vectors are the common case, and are worth loops of a constant length. */
+#define FOR_SPAN(count, function, ...)                                                             \
+    ((count) <= LANES               ? function(__VA_ARGS__, LANES)                                 \
+     : (count) <= 2 * (size_t)LANES ? function(__VA_ARGS__, 2 * (size_t)LANES)                     \
+                                    : function(__VA_ARGS__, count))
+
 #define SAME(lane, x) (x)
 #define PARTNER(lane, distance) ((lane) ^ ((distance) % LANES))
 #if defined(__clang__)
