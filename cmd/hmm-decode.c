@@ -23,8 +23,7 @@ int main(int argc, char **argv)
     cli_requires("memory", "posterior");
     decoding.lagged = cli_given("lag");
     fd_model *model = cli_read_model();
-    fd_evidence *evidence =
-        cli_need(fd_evidence_open(model, cli.files, cli.file_count, &cli.reading, &wanted));
+    fd_evidence *evidence = cli_open_evidence(model, &wanted);
     cli_check(fd_decode(evidence, &decoding, cli_sink()));
     fd_evidence_close(evidence);
     fd_model_free(model);

@@ -25,14 +25,11 @@ int main(int argc, char **argv)
     cli_exclusive("filter lag loglik sample");
     cli_exclusive("score loglik sample");
     cli_exclusive("sample memory");
-    if (!cli_given("filter") && !cli_given("lag"))
-        cli_exclusive("score memory");
     inferring.lagged |= cli_given("lag");
     inferring.seed = cli.seed;
     wanted.wants_distances = inferring.score;
     fd_model *model = cli_read_model();
-    fd_evidence *evidence =
-        cli_need(fd_evidence_open(model, cli.files, cli.file_count, &cli.reading, &wanted));
+    fd_evidence *evidence = cli_open_evidence(model, &wanted);
     cli_check(fd_infer(evidence, &inferring, cli_sink()));
     fd_evidence_close(evidence);
     fd_model_free(model);

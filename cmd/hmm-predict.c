@@ -34,8 +34,7 @@ int main(int argc, char **argv)
         predicting.task = fill ? FD_FILL : FD_ROLLING;
     wanted.needs_columns = fill;
     fd_model *model = cli_read_model();
-    fd_evidence *evidence =
-        cli_need(fd_evidence_open(model, cli.files, cli.file_count, &cli.reading, &wanted));
+    fd_evidence *evidence = cli_open_evidence(model, &wanted);
     cli_check(fd_predict(evidence, &predicting, cli_sink()));
     fd_evidence_close(evidence);
     fd_model_free(model);

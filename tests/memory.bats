@@ -29,6 +29,16 @@ peak_kilobytes() {
     hmm-fb -m fit.model --memory 16K -j 1 sim.tsv | cmp - roomy.tsv
 }
 
+@test "--score past its memory joins the smoothed chances to the filter's scores" {
+    three_states 50000 --seq-length 30000 >sim.tsv
+    hmm-bw -k 3 -e student sim.tsv >fit.model
+    hmm-fb -m fit.model sim.tsv >smoothed.tsv
+    hmm-fb -m fit.model --filter --score sim.tsv | cut -f 6,7 | paste smoothed.tsv - >wanted.tsv
+    head -n 1 wanted.tsv | grep -q 'p:3.logp.tail$'
+    hmm-fb -m fit.model --score sim.tsv | cmp - wanted.tsv
+    hmm-fb -m fit.model --score --memory 16K -j 1 sim.tsv | cmp - wanted.tsv
+}
+
 @test "160 MB as one sequence stay under 40 MB with --memory 16M" {
     need_native
     env time -f %M true 2>/dev/null || skip "GNU time is not installed"
@@ -38,6 +48,7 @@ peak_kilobytes() {
     holds 'peak < 40000' "peak=$(fd-grid -b sim.bin | peak_kilobytes "${fit[@]}")"
     cp out fit.model
     holds 'peak < 40000' "peak=$(peak_kilobytes hmm-fb -j 2 -b -m fit.model --memory 16M sim.bin)"
+    holds 'peak < 40000' "peak=$(peak_kilobytes hmm-fb -j 2 -b -m fit.model --memory 16M --score sim.bin)"
 }
 
 @test "the temporary file leaves nothing behind, and a bad TMPDIR is named" {

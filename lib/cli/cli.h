@@ -2,7 +2,7 @@
 #ifndef FD_CLI_CLI_H
 #define FD_CLI_CLI_H
 
-#include "num/base.h"
+#include "hmm/infer/evidence.h"
 
 /* Options. One table parses them, prints --help and makes the shell completions. */
 
@@ -75,6 +75,9 @@ void *cli_need(void *pointer); /* dies if it is NULL */
 
 fd_reader *cli_open_reader(void); /* the operands, under cli.reading */
 fd_model *cli_read_model(void);   /* -m, which must have been given */
+/* Is there an operand, or else anything on standard input? Waits to see, unless on a terminal. */
+bool cli_has_input(void);
+fd_evidence *cli_open_evidence(const fd_model *model, const fd_evidence_options *options);
 
 /* Output, to -o or standard output: either a stream or plain bytes. */
 

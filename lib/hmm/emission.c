@@ -19,6 +19,14 @@ const fd_emission *fd_find_emission(const char *name)
     return NULL;
 }
 
+const fd_emission *fd_usual_emission(unsigned takes)
+{
+    for (size_t i = 0; i < FD_COUNT(emissions); i++)
+        if ((emissions[i]->takes & takes) == takes)
+            return emissions[i];
+    return NULL;
+}
+
 void fd_state_keys(fd_keys *keys, const fd_model *model, const char *key, double **matrix,
                    size_t width)
 {

@@ -129,6 +129,8 @@ struct fd_emission {
 extern const fd_emission fd_inverse, fd_gauss, fd_student, fd_copula;
 
 const fd_emission *fd_find_emission(const char *name);
+/* The first that takes all of these options; NULL if none does. */
+const fd_emission *fd_usual_emission(unsigned takes);
 /* The emission's evaluate, after which no log is NaN or +inf. */
 int fd_evaluate_tile(const fd_model *model, fd_tile *tile, double *logs, double *distances);
 /* Makes every state but `held` impossible in one row of log emissions. */

@@ -21,8 +21,8 @@ typedef struct {
 static int copy_dictionary(const fd_coded *from, fd_coded *to)
 {
     to->name = from->name;
-    for (size_t i = 0, index; i < from->values.count; i++)
-        if (fd_dictionary_add(&to->values, from->values.labels[i], &index) < 0)
+    for (size_t i = 0; i < from->values.count; i++)
+        if (fd_dictionary_add(&to->values, from->values.labels[i], NULL) < 0)
             return -1;
     return 0;
 }

@@ -65,8 +65,7 @@ double fd_model_loglik(const fd_model *model)
 static size_t index_of(const char *const *names, size_t count, fd_label name)
 {
     size_t k = 0;
-    while (k < count &&
-           (strlen(names[k]) != name.size || memcmp(names[k], name.bytes, name.size) != 0))
+    while (k < count && !fd_same_label(fd_label_of(names[k]), name))
         k++;
     return k;
 }
@@ -106,9 +105,9 @@ int fd_model_find_state(const fd_model *model, fd_label name, size_t *state)
 
 int fd_model_add_contexts(fd_model *model, const char *by, const fd_label *values, size_t count)
 {
-    size_t size = model->states * model->states, known = model->contexts.count, index;
+    size_t size = model->states * model->states, known = model->contexts.count;
     for (size_t i = 0; i < count; i++)
-        if (fd_dictionary_add(&model->contexts, values[i], &index) < 0)
+        if (fd_dictionary_add(&model->contexts, values[i], NULL) < 0)
             return -1;
     if (model->contexts.count > FD_MAX_CONTEXTS)
         return fd_fail("column %s has more than %d values, the most that can have their own "

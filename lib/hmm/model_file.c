@@ -35,11 +35,10 @@ static void transition_keys(fd_keys *keys, const char *key, double **matrix, siz
 static int distinct_words(fd_keys *keys, const char *key, const char *const **words,
                           fd_dictionary *dictionary)
 {
-    size_t count = 0, index;
+    size_t count = 0;
     fd_keys_words(keys, key, words, &count);
     for (size_t i = 0; !fd_keys_failed(keys) && i < count; i++) {
-        int added =
-            fd_dictionary_add(dictionary, (fd_label){(*words)[i], strlen((*words)[i])}, &index);
+        int added = fd_dictionary_add(dictionary, fd_label_of((*words)[i]), NULL);
         if (added <= 0)
             return added ? -1 : fd_keys_reject(keys, key, 0, "\"%s\" stands twice", (*words)[i]);
     }

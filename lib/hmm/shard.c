@@ -114,8 +114,7 @@ static int merge_next(merging *self, fd_arena *arena)
     shard next = {.model_print = self->sum.model_print, .totals.size = self->sum.totals.size};
     if (fd_keys_read(KIND, path, arena, shard_keys, &next) < 0)
         return -1;
-    int added = fd_dictionary_add(&self->seen,
-                                  (fd_label){next.shard_print, strlen(next.shard_print)}, &earlier);
+    int added = fd_dictionary_add(&self->seen, fd_label_of(next.shard_print), &earlier);
     if (added <= 0)
         return added ? -1
                      : fd_fail("%s: this shard is given twice: %s is of the same rows", path,

@@ -32,10 +32,4 @@ int fd_evidence_read(fd_evidence *self, fd_evidence_block *out); /* as fd_read *
 bool fd_evidence_ready(fd_evidence *evidence);                   /* as fd_reader_ready */
 void fd_evidence_close(fd_evidence *self);
 
-/*
- * Exact smoothing of everything that is left, within `memory` bytes (0: a safe share). The sink
- * gets the input's labels and p:1..p:K, each sequence at the latest when the input pauses after it.
- */
-int fd_smooth_evidence(fd_evidence *evidence, size_t memory, const fd_sink *sink);
-
 #endif

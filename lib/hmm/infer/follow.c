@@ -17,7 +17,6 @@
 #include "hmm/infer/forward.h"
 #include "num/kernels.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { ANSWERS, LOGS, CONTEXTS, ORIGINS }; /* the backlog's notes */
@@ -160,20 +159,6 @@ static void end_sequence(follower *f, size_t end)
     f->next = f->pivot = end;
 }
 
-/*
- * The tail of the row's distance in its true state is uniform. So is the tail in a state drawn from
- * the filtered chances, since that state and the row have the same joint law; their mean is not.
- */
-static double tail(follower *f, const fd_evidence_block *in, size_t row, const double *filtered)
-{
-    size_t width = f->model->columns.values, observed = 0;
-    for (size_t j = 0; j < width; j++)
-        observed += !isnan(in->block.values[row * width + j]);
-    size_t state = fd_random_pick(&f->random, filtered, f->states);
-    double distance = in->distances[row * f->states + state];
-    return observed ? f->model->emission->tail(f->model, state, distance, observed) : NAN;
-}
-
 /* Row `i` of the filter's tile, which is row `row` of the block. */
 static void follow_row(follower *f, const fd_evidence_block *in, size_t row, size_t i)
 {
@@ -181,10 +166,8 @@ static void follow_row(follower *f, const fd_evidence_block *in, size_t row, siz
     const double *filtered = filter->filtered + i * f->stride;
     size_t at = f->backlog.rows - in->block.rows + row, bytes = f->states * sizeof(double);
     double *out = note(f, ANSWERS, at);
-    if (f->options.scores > 0)
-        out[f->states] = filter->logp[i];
-    if (f->options.scores > 1)
-        out[f->states + 1] = tail(f, in, row, filtered);
+    if (f->options.scores)
+        fd_forward_scores(filter, in, row, i, &f->random, f->options.scores, out + f->states);
     if (f->options.lag == 0) {
         memcpy(out, f->options.predicts ? filter->predicted + i * f->stride : filtered, bytes);
         f->next++;
@@ -257,7 +240,7 @@ static int prepare(follower *f)
     sizes[CONTEXTS] = options->lag ? sizeof(uint32_t) : 0;
     sizes[ORIGINS] = slides ? square * sizeof(double) : 0;
     f->folds = options->lag > 3 + states;
-    f->random = fd_random_new(options->seed, UINT64_MAX); /* not a stream that hmm-sim uses */
+    f->random = fd_random_new(options->seed, FD_INFERENCE_STREAM);
     f->belief = fd_doubles(&f->arena, stride);
     f->shares = fd_doubles(&f->arena, stride);
     f->recent = fd_doubles(&f->arena, square);

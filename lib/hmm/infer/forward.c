@@ -9,7 +9,8 @@
 int fd_forward_new(fd_arena *arena, const fd_model *model, bool wants_logs, fd_forward *filter)
 {
     size_t stride = fd_padded(model->states), size = (FD_TILE + 1) * stride;
-    *filter = (fd_forward){.wants_logs = wants_logs,
+    *filter = (fd_forward){.model = model,
+                           .wants_logs = wants_logs,
                            .predicted = fd_doubles(arena, size),
                            .filtered = fd_doubles(arena, size),
                            .log_filtered = fd_doubles(arena, size),
@@ -95,6 +96,29 @@ size_t fd_forward_tile(fd_forward *f, const fd_evidence_block *in, size_t first,
             return row;
     }
     return rows;
+}
+
+/*
+ * The tail of the row's distance in its true state is uniform. So is the tail in a state drawn from
+ * the filtered chances, since that state and the row have the same joint law; their mean is not.
+ */
+static double tail(const fd_model *model, const fd_evidence_block *in, size_t row, size_t state)
+{
+    size_t width = model->columns.values, observed = 0;
+    for (size_t j = 0; j < width; j++)
+        observed += !isnan(in->block.values[row * width + j]);
+    double distance = in->distances[row * model->states + state];
+    return observed ? model->emission->tail(model, state, distance, observed) : NAN;
+}
+
+void fd_forward_scores(const fd_forward *f, const fd_evidence_block *in, size_t row, size_t i,
+                       fd_random *random, size_t count, double *scores)
+{
+    const double *filtered = f->filtered + i * f->chain.stride;
+    if (count > 0)
+        scores[0] = f->logp[i];
+    if (count > 1)
+        scores[1] = tail(f->model, in, row, fd_random_pick(random, filtered, f->chain.states));
 }
 
 void fd_chain_origins(const fd_chain *chain, size_t context, size_t to, const double *filtered,

@@ -3,6 +3,7 @@
 #include "hmm/emission.h"
 #include "hmm/infer/follow.h"
 #include "hmm/infer/report.h"
+#include "hmm/infer/smoothing.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -27,17 +28,20 @@ static int write_probabilities(inference *n)
     const fd_model *model = n->model;
     bool has_tail = model->emission && model->emission->tail &&
                     !fd_reader_used_fallback(fd_evidence_reader(n->evidence));
-    fd_follow_options following = {.lag = n->options.lagged ? n->options.lag : FD_WHOLE_SEQUENCE,
-                                   .scores = n->options.score ? 1U + has_tail : 0,
-                                   .seed = n->options.seed};
+    size_t scores = n->options.score ? 1U + has_tail : 0;
     const char **names = fd_numbered_names(&n->report.arena, "p", model->states + 2);
     if (!names)
         return -1;
     names[model->states] = "logp";
     names[model->states + 1] = "tail";
-    fd_columns added = {.values = model->states + following.scores, .value_names = names};
+    fd_columns added = {.values = model->states + scores, .value_names = names};
     if (fd_report_open(&n->report, model, n->input, n->input->labels, &added) < 0)
         return -1;
+    fd_smoothing_options smoothing = {n->options.memory, scores, n->options.seed};
+    if (!n->options.lagged)
+        return fd_smooth_evidence(n->evidence, &smoothing, take_probabilities, &n->report);
+    fd_follow_options following = {
+        .lag = n->options.lag, .scores = scores, .seed = n->options.seed};
     return fd_follow(n->evidence, &following, take_probabilities, &n->report);
 }
 
@@ -112,10 +116,8 @@ int fd_infer(fd_evidence *evidence, const fd_infer_options *options, const fd_si
         status = write_logliks(&n);
     else if (options->samples)
         status = write_samples(&n);
-    else if (options->lagged || options->score)
-        status = write_probabilities(&n);
     else
-        status = fd_smooth_evidence(evidence, options->memory, sink);
+        status = write_probabilities(&n);
     fd_report_free(&n.report);
     return status;
 }

@@ -5,6 +5,17 @@
 #include <math.h>
 #include <string.h>
 
+fd_marginal *fd_state_marginals(fd_arena *arena, const fd_model *model)
+{
+    size_t width = model->columns.values;
+    fd_marginal *marginals = fd_take(arena, model->states * width, sizeof *marginals);
+    double *work = fd_doubles(arena, model->emission->sizes(model).work);
+    for (size_t k = 0; k < model->states; k++)
+        if (arena->failed || model->emission->predict(model, k, NULL, marginals + k * width, work))
+            return NULL;
+    return marginals;
+}
+
 void fd_mixture_means(const fd_mixture *mixture, double *means)
 {
     size_t width = mixture->model->columns.values;

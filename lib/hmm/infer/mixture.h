@@ -13,6 +13,8 @@ typedef struct {
 /* A lighter state is left out, and its marginals are never read. */
 #define FD_NEGLIGIBLE_WEIGHT 1e-17
 
+/* states x columns, with nothing observed. The model must have an emission. */
+fd_marginal *fd_state_marginals(fd_arena *arena, const fd_model *model);
 void fd_mixture_means(const fd_mixture *mixture, double *means);
 /* The value that the column stays below with this chance. The search starts from its mean. */
 double fd_mixture_quantile(const fd_mixture *mixture, size_t column, double mean, double chance);

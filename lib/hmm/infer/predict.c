@@ -4,7 +4,7 @@
 #include "hmm/infer/follow.h"
 #include "hmm/infer/mixture.h"
 #include "hmm/infer/report.h"
-#include "hmm/infer/simulate.h"
+#include "hmm/infer/schedule.h"
 #include "num/kernels.h"
 #include "num/threads.h"
 
@@ -199,19 +199,17 @@ static int prepare(predictor *p)
     if (p->options.task == FD_AHEAD && model->by && !p->options.contexts)
         fd_tell(FD_NOTICE, "the coming rows get the pooled matrix; --contexts gives their %s",
                 model->by);
-    size_t threads = fills ? fd_threads() : 1;
     p->width = model->emission ? model->columns.values : 0;
     p->shown = fills ? 0 : model->states;
-    p->work_size = model->emission ? fd_padded(model->emission->sizes(model).work) : 0;
-    p->work = fd_doubles(arena, threads * p->work_size);
-    p->marginals = fd_take(arena, threads * model->states * p->width, sizeof *p->marginals);
     p->latest = fd_doubles(arena, 2 * model->states);
-    if (arena->failed)
+    if (fills && model->emission) {
+        p->work_size = fd_padded(model->emission->sizes(model).work);
+        p->work = fd_doubles(arena, fd_threads() * p->work_size);
+        p->marginals = fd_take(arena, fd_threads() * model->states * p->width, sizeof(fd_marginal));
+    } else if (model->emission && !(p->marginals = fd_state_marginals(arena, model))) {
         return -1;
-    for (size_t k = 0; !fills && model->emission && k < model->states; k++)
-        if (model->emission->predict(model, k, NULL, p->marginals + k * p->width, p->work) < 0)
-            return -1;
-    return open_report(p);
+    }
+    return arena->failed ? -1 : open_report(p);
 }
 
 int fd_predict(fd_evidence *evidence, const fd_predict_options *options, const fd_sink *sink)

@@ -1,13 +1,12 @@
 #include "hmm/infer/report.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 fd_label *fd_state_labels(fd_arena *arena, const fd_model *model)
 {
     fd_label *labels = fd_take(arena, model->states, sizeof *labels);
     for (size_t k = 0; labels && k < model->states; k++)
-        labels[k] = (fd_label){model->names[k], strlen(model->names[k])};
+        labels[k] = fd_label_of(model->names[k]);
     return labels;
 }
 

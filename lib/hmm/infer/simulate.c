@@ -4,13 +4,13 @@
  */
 #include "hmm/infer/simulate.h"
 
-#include "hmm/emission.h"
+#include "hmm/infer/mixture.h"
 #include "hmm/infer/report.h"
+#include "hmm/infer/schedule.h"
 #include "num/kernels.h"
 #include "num/threads.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { CHUNK_VALUES = 4096, BATCH_CHUNKS = 32 };
 
@@ -30,45 +30,16 @@ typedef struct {
     double *values, *work;
 } simulation;
 
-int fd_schedule_new(fd_arena *arena, const fd_model *model, const char *list, fd_schedule *schedule)
-{
-    if (list && !model->by)
-        return fd_misuse("--contexts needs a model that was fitted with --by");
-    size_t most = list ? strlen(list) + 1 : model->contexts.count;
-    fd_label *values = fd_take(arena, most, sizeof *values);
-    *schedule = (fd_schedule){0, values, fd_take(arena, most, sizeof(size_t))};
-    if (arena->failed)
-        return -1;
-    while (!list && schedule->count < most) {
-        values[schedule->count] = model->contexts.labels[schedule->count];
-        schedule->count++;
-    }
-    for (const char *at = list; at;) {
-        size_t size = strcspn(at, ",");
-        values[schedule->count++] = (fd_label){at, size};
-        at = at[size] ? at + size + 1 : NULL;
-    }
-    for (size_t i = 0; i < schedule->count; i++) {
-        schedule->contexts[i] = fd_model_context(model, values[i]);
-        if (schedule->contexts[i] == 0)
-            fd_tell(FD_NOTICE, "the model has not seen %s \"%.*s\", which gets the pooled matrix",
-                    model->by, (int)values[i].size, values[i].bytes);
-    }
-    return 0;
-}
-
 /* A quarter of the means' standard deviation between states, so that units do not matter. */
 static int choose_noise(fd_arena *arena, simulation *s)
 {
     const fd_model *model = s->model;
     size_t width = model->columns.values;
-    fd_marginal *marginals = fd_take(arena, width, sizeof *marginals);
+    const fd_marginal *marginals = fd_state_marginals(arena, model);
     double *centre = fd_doubles(arena, width), spread = 0;
-    if (arena->failed)
+    if (!marginals || !centre)
         return -1;
-    for (size_t k = 0; k < model->states; k++) {
-        if (model->emission->predict(model, k, NULL, marginals, s->work) < 0)
-            return -1;
+    for (size_t k = 0; k < model->states; k++, marginals += width) {
         for (size_t j = 0; j < width; j++) {
             double step = marginals[j].mean - centre[j];
             centre[j] += step / (double)(k + 1);

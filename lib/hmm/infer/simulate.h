@@ -15,21 +15,4 @@ typedef struct {
 /* The sink gets the labels seq, truth and the model's `by`, then the model's columns. */
 int fd_simulate(const fd_model *model, const fd_simulate_options *options, const fd_sink *sink);
 
-/* Values of the `by` label for rows that nobody has observed. They repeat. */
-typedef struct {
-    size_t count;
-    const fd_label *values;
-    size_t *contexts;
-} fd_schedule;
-
-/* From a comma-separated list or, if that is NULL, all of the model's values. */
-int fd_schedule_new(fd_arena *arena, const fd_model *model, const char *list,
-                    fd_schedule *schedule);
-
-/* The matrix that leads into a row. */
-static inline size_t fd_schedule_context(const fd_schedule *schedule, size_t row)
-{
-    return schedule->count ? schedule->contexts[row % schedule->count] : 0;
-}
-
 #endif

@@ -1,5 +1,7 @@
 /* Posteriors given whole sequences: the pass that fits use, run over stored log emissions. */
-#include "hmm/infer/evidence.h"
+#include "hmm/infer/smoothing.h"
+
+#include "hmm/infer/forward.h"
 #include "hmm/pass.h"
 #include "num/kernels.h"
 
@@ -9,20 +11,27 @@
 enum { BATCH_CELLS = 1 << 17 };
 
 typedef struct {
-    fd_arena arena;
+    fd_smoothing_options options;
     fd_evidence *evidence;
-    const fd_sink *sink;
-    fd_model given;     /* the chain, with log emissions for columns */
-    fd_columns columns; /* of the output */
-    size_t longest;
-    fd_data *data;   /* the batch's log emissions */
-    fd_store labels; /* the batch's, each after its size */
-    size_t sequence_rows;
-    /* Scratch for the labels on their way in and out. */
+    const fd_columns *input;
+    fd_taker *take;
+    void *context;
+    fd_arena arena;
+    fd_model given; /* the chain, with log emissions for columns */
+    size_t longest, sequence_rows;
+    fd_forward filter; /* for the scores, which use no later rows */
+    fd_random random;
+    /* The batch, and how much of it has been answered. */
+    fd_data *data;   /* log emissions */
+    fd_store labels; /* each after its size */
+    fd_store scores;
+    size_t labels_read, next_sequence;
+    /* Scratch for the rows on their way in and out. */
     fd_buffer packed;
     fd_label *unpacked;
     uint8_t *begins;
-    size_t unpacked_capacity, begins_capacity, labels_read, next_sequence;
+    double *answers;
+    size_t unpacked_capacity, begins_capacity, answers_capacity;
 } smoother;
 
 static fd_sizes given_sizes(const fd_model *model)
@@ -48,17 +57,53 @@ static int store_labels(smoother *self, const fd_block *block)
 {
     fd_buffer *packed = &self->packed;
     packed->size = 0;
-    fd_pack_labels(packed, block->labels, block->rows * self->columns.labels);
+    fd_pack_labels(packed, block->labels, block->rows * self->input->labels);
     if (packed->failed)
         return -1;
     return fd_store_append(&self->labels, &self->data->budget, packed->bytes, packed->size);
 }
 
+static int store_scores(smoother *self, const fd_evidence_block *in, size_t first, size_t end)
+{
+    size_t count = self->options.scores;
+    for (; count && first < end; first += FD_TILE) {
+        double scores[2 * FD_TILE];
+        size_t rows = FD_MIN(end - first, (size_t)FD_TILE);
+        size_t reached = fd_forward_tile(&self->filter, in, first, rows);
+        if (reached < rows)
+            return fd_fail_impossible(&in->block, first + reached);
+        for (size_t i = 0; i < rows; i++)
+            fd_forward_scores(&self->filter, in, first + i, i, &self->random, count,
+                              scores + i * count);
+        if (fd_store_append(&self->scores, &self->data->budget, scores,
+                            rows * count * sizeof *scores) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static const double *with_scores(smoother *self, size_t first, size_t rows, const double *posterior)
+{
+    size_t states = self->given.states, count = self->options.scores, width = states + count;
+    if (count == 0)
+        return posterior;
+    if (fd_reserve(&self->answers, &self->answers_capacity, rows * width, sizeof(double)) < 0)
+        return NULL;
+    const double *scores = (const double *)(const void *)self->scores.bytes + first * count;
+    for (size_t row = 0; row < rows; row++)
+        for (size_t j = 0; j < width; j++)
+            self->answers[row * width + j] = j < states ? *posterior++ : *scores++;
+    fd_store_release(&self->scores);
+    return self->answers;
+}
+
 static int write_rows(void *context, size_t first, size_t rows, const double *posterior)
 {
     smoother *self = context;
-    size_t count = rows * self->columns.labels;
-    if (fd_reserve(&self->unpacked, &self->unpacked_capacity, count, sizeof(fd_label)) < 0 ||
+    size_t count = rows * self->input->labels;
+    const double *answers = with_scores(self, first, rows, posterior);
+    if (!answers ||
+        fd_reserve(&self->unpacked, &self->unpacked_capacity, count, sizeof(fd_label)) < 0 ||
         fd_reserve(&self->begins, &self->begins_capacity, rows, 1) < 0)
         return -1;
     const char *at =
@@ -69,10 +114,9 @@ static int write_rows(void *context, size_t first, size_t rows, const double *po
         self->begins[fd_data_start(self->data, self->next_sequence++) - first] = 1;
     fd_block block = fd_data_origin(self->data, first);
     block.rows = rows;
-    block.values = posterior;
     block.labels = self->unpacked;
     block.begins = self->begins;
-    int status = self->sink->write(self->sink->context, &block);
+    int status = self->take(self->context, &block, answers);
     fd_store_release(&self->labels);
     return status;
 }
@@ -81,7 +125,8 @@ static int finish_batch(smoother *self)
 {
     if (self->data->rows == 0)
         return 0;
-    if (fd_data_seal(self->data) < 0 || fd_store_seal(&self->labels) < 0)
+    if (fd_data_seal(self->data) < 0 || fd_store_seal(&self->labels) < 0 ||
+        fd_store_seal(&self->scores) < 0)
         return -1;
     double loglik;
     self->labels_read = self->next_sequence = 0;
@@ -89,21 +134,22 @@ static int finish_batch(smoother *self)
     int status = pass ? fd_pass_posteriors(pass, write_rows, self, &loglik) : -1;
     fd_pass_free(pass);
     fd_store_clear(&self->labels, &self->data->budget);
+    fd_store_clear(&self->scores, &self->data->budget);
     fd_data_clear(self->data);
     return status;
 }
 
 static int keep_rows(smoother *self, const fd_evidence_block *in, size_t first, size_t rows)
 {
-    fd_block part = fd_block_slice(
-        &in->block, fd_reader_columns(fd_evidence_reader(self->evidence)), first, rows);
-    part.values = in->logs + first * self->given.states;
-    part.mapped = false;
     if (rows == 0)
         return 0;
-    return fd_data_append(self->data, &part, NULL, in->contexts ? in->contexts + first : NULL) < 0
-               ? -1
-               : store_labels(self, &part);
+    fd_block part = fd_block_slice(&in->block, self->input, first, rows);
+    part.values = in->logs + first * self->given.states;
+    part.mapped = false;
+    if (fd_data_append(self->data, &part, NULL, in->contexts ? in->contexts + first : NULL) < 0 ||
+        store_labels(self, &part) < 0)
+        return -1;
+    return store_scores(self, in, first, first + rows);
 }
 
 /*
@@ -129,74 +175,39 @@ static int take_block(smoother *self, const fd_evidence_block *in)
     return keep_rows(self, in, kept, rows - kept);
 }
 
-static int smooth_all(smoother *self)
+static int prepare(smoother *self, const fd_model *model)
 {
-    if (self->sink->open(self->sink->context, &self->columns) < 0)
+    self->given = *model;
+    self->given.emission = &given_logs;
+    self->given.columns = (fd_columns){.values = model->states};
+    self->longest = fd_longest_uncut(&self->given);
+    self->random = fd_random_new(self->options.seed, FD_INFERENCE_STREAM);
+    if (!(self->data = fd_data_new(&self->given.columns, self->options.memory)))
         return -1;
-    fd_evidence_block block;
-    int status;
-    while ((status = fd_evidence_read(self->evidence, &block)) > 0)
-        if (take_block(self, &block) < 0)
-            return -1;
-    return status < 0 ? -1 : finish_batch(self);
+    return self->options.scores ? fd_forward_new(&self->arena, model, false, &self->filter) : 0;
 }
 
-int fd_smooth_evidence(fd_evidence *evidence, size_t memory, const fd_sink *sink)
+int fd_smooth_evidence(fd_evidence *evidence, const fd_smoothing_options *options, fd_taker *take,
+                       void *context)
 {
-    smoother self = {.evidence = evidence,
-                     .sink = sink,
-                     .given = *fd_evidence_model(evidence),
-                     .columns = *fd_reader_columns(fd_evidence_reader(evidence))};
-    self.columns.values = self.given.states;
-    self.columns.value_names = fd_numbered_names(&self.arena, "p", self.given.states);
-    self.given.emission = &given_logs;
-    self.given.columns = self.columns;
-    self.longest = fd_longest_uncut(&self.given);
-    self.data = fd_data_new(&self.columns, memory);
-    int status = self.data && self.columns.value_names ? smooth_all(&self) : -1;
+    smoother self = {.options = *options,
+                     .evidence = evidence,
+                     .input = fd_reader_columns(fd_evidence_reader(evidence)),
+                     .take = take,
+                     .context = context};
+    fd_evidence_block in;
+    int status = prepare(&self, fd_evidence_model(evidence));
+    while (status == 0 && (status = fd_evidence_read(evidence, &in)) > 0)
+        status = take_block(&self, &in);
+    if (status == 0)
+        status = finish_batch(&self);
     fd_store_free(&self.labels);
+    fd_store_free(&self.scores);
     fd_data_free(self.data);
     free(self.packed.bytes);
     free(self.unpacked);
     free(self.begins);
+    free(self.answers);
     fd_arena_free(&self.arena);
-    return status;
-}
-
-typedef struct {
-    double *posterior;
-    size_t states;
-} destination;
-
-static int copy_rows(void *context, size_t first, size_t rows, const double *posterior)
-{
-    const destination *to = context;
-    if (to->posterior)
-        memcpy(to->posterior + first * to->states, posterior, rows * to->states * sizeof(double));
-    return 0;
-}
-
-int fd_posterior(const fd_model *model, const double *values, size_t rows, double *posterior,
-                 double *loglik)
-{
-    if (!model->emission)
-        return fd_fail("the model has no emission, so it cannot weigh observations");
-    fd_block block = {.rows = rows,
-                      .values = values,
-                      .file = "values",
-                      .counts_rows = true,
-                      .first_line = 1,
-                      .mapped = true};
-    fd_data *data = fd_data_new(&model->columns, 0);
-    fd_pass *pass = NULL;
-    if (data && (rows == 0 || fd_data_append(data, &block, NULL, NULL) == 0) &&
-        fd_data_seal(data) == 0)
-        pass = fd_pass_new(data, model);
-    int status = pass
-                     ? fd_pass_posteriors(pass, copy_rows, &(destination){posterior, model->states},
-                                          loglik ? loglik : &(double){0})
-                     : -1;
-    fd_pass_free(pass);
-    fd_data_free(data);
     return status;
 }

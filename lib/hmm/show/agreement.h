@@ -4,11 +4,6 @@
 
 #include "stream/stream.h"
 
-/*
- * The assignment of rows to distinct columns with the largest total gain, for rows <= columns.
- * gains is rows x columns, and partners gets each row's column.
- */
-int fd_best_matching(const double *gains, size_t rows, size_t columns, size_t *partners);
 /* Reads to the end, and reports on the two label columns as hmm-eval(1) describes. state may be
  * NULL. */
 int fd_report_agreement(fd_reader *reader, const char *state, const char *truth, fd_buffer *out);

@@ -79,14 +79,3 @@ double fd_mean_stay(const fd_model *model, size_t state)
         leaving += k == state ? 0 : model->transitions[state * model->states + k];
     return leaving > 0 ? 1 / leaving : INFINITY;
 }
-
-fd_marginal *fd_state_marginals(fd_arena *arena, const fd_model *model)
-{
-    size_t width = model->columns.values;
-    fd_marginal *marginals = fd_take(arena, model->states * width, sizeof *marginals);
-    double *work = fd_doubles(arena, model->emission->sizes(model).work);
-    for (size_t k = 0; k < model->states; k++)
-        if (arena->failed || model->emission->predict(model, k, NULL, marginals + k * width, work))
-            return NULL;
-    return marginals;
-}

@@ -2,13 +2,11 @@
 #ifndef FD_HMM_OVERVIEW_H
 #define FD_HMM_OVERVIEW_H
 
-#include "hmm/emission.h"
+#include "hmm/model.h"
 
 /* Each state's share of an endless sequence, from the model's start under its pooled matrix. */
 double *fd_long_run_shares(fd_arena *arena, const fd_model *model);
 /* Rows in a visit to the state; infinite if it is never left. */
 double fd_mean_stay(const fd_model *model, size_t state);
-/* states x columns, with nothing observed. The model must have an emission. */
-fd_marginal *fd_state_marginals(fd_arena *arena, const fd_model *model);
 
 #endif

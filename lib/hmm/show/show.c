@@ -1,6 +1,7 @@
 /* The summary for people. */
 #include "hmm/show/show.h"
 
+#include "hmm/infer/mixture.h"
 #include "hmm/show/overview.h"
 
 #include <math.h>

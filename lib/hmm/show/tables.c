@@ -1,4 +1,5 @@
 /* A model's parts as streams. */
+#include "hmm/infer/mixture.h"
 #include "hmm/show/overview.h"
 #include "hmm/show/show.h"
 #include "stream/table.h"
