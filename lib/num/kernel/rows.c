@@ -37,7 +37,8 @@ static void clear_gaps(const fd_centring *c, size_t row)
         if (c->present)
             store(c->present + row * stride + j, choose(present, splat(1), splat(0)));
     }
-    c->norms[row] = across(plus, sum)[0];
+    if (c->gappy[row]) /* else this order of sums would make a row depend on its neighbours */
+        c->norms[row] = across(plus, sum)[0];
     if (c->observed)
         c->observed[row] = across(plus, observed)[0];
 }
