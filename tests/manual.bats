@@ -30,6 +30,7 @@ setup_file() {
         print ""
     }' >days.tsv
     hmm-bw -q -k 2 -e student days.tsv >days.model
+    sed '1s/.*/dteday,hr,cnt,workingday/' hourly.csv >hour.csv
 }
 
 # The lines that a page's literal displays under EXAMPLES show to the reader.
@@ -101,4 +102,12 @@ page_options() {
 @test "the README's examples run" {
     [ -n "$(readme_examples)" ]
     readme_examples | run_examples README
+}
+
+@test "the README's errors are those on the publisher's file" {
+    need_data
+    cp "$FDHMM_DATA/bike-hour.csv" hour.csv
+    readme_examples | sh -e | awk '$1 == "error" { printf "# %.2g%% wrong\n", 100 * $2 }' >measured
+    [ "$(wc -l <measured)" -eq 2 ]
+    grep -o '# .*% wrong' "$ROOT/README.md" | diff - measured
 }
