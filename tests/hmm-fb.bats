@@ -118,6 +118,16 @@ load chains
     done
 }
 
+@test "a finished sequence is written though the input pauses deep in the next" {
+    sticky_chain >m
+    awk -v OFS='\t' 'BEGIN { print "seq", "logb:1", "logb:2"
+        for (i = 0; i < 400000; i++) print i < 100 ? "a" : "b", -1, -2 }' >in
+    go_live hmm-fb -m m
+    cat in >&8
+    await_lines 101
+    hang_up
+}
+
 @test "memory is flat with --filter, --lag and --loglik" {
     need_native
     two_curves >m

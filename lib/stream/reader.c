@@ -185,11 +185,9 @@ int fd_read(fd_reader *reader, fd_block *block)
     return *reader->failure ? fd_fail("%s", reader->failure) : 0;
 }
 
-bool fd_reader_ready(fd_reader *reader)
+bool fd_reader_may_pause(const fd_reader *reader)
 {
-    if (reader->ended || *reader->failure || reader->source.regular)
-        return true;
-    return reader->stored.decoder ? fd_stored_ready(&reader->stored) : fd_text_ready(&reader->text);
+    return !reader->source.regular;
 }
 
 void fd_reader_set_use(fd_reader *reader, fd_use use)

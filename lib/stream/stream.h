@@ -61,8 +61,8 @@ bool fd_reader_used_fallback(const fd_reader *reader);
 bool fd_reader_has_seq(const fd_reader *reader);
 /* As fd_find_label, but a whole number counts the file's columns from 1, as it does for -c. */
 int fd_reader_find_label(const fd_reader *reader, const char *name, size_t *index);
-/* Would fd_read return without waiting for more input? */
-bool fd_reader_ready(fd_reader *reader);
+/* Could a later fd_read have to wait, as on a pipe? */
+bool fd_reader_may_pause(const fd_reader *reader);
 /*
  * What the caller does with binary values that are used in place. Unless they are to be checked,
  * the reader does not touch them, and the caller must notice infinities. Kept ones stay in memory.

@@ -221,11 +221,6 @@ int fd_evidence_read(fd_evidence *self, fd_evidence_block *out)
     return status < 0 || apply_labels(self, &out->block) < 0 ? -1 : 1;
 }
 
-bool fd_evidence_ready(fd_evidence *self)
-{
-    return self->unread.rows > 0 || fd_reader_ready(self->reader);
-}
-
 void fd_evidence_close(fd_evidence *self)
 {
     if (!self)

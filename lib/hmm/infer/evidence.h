@@ -29,7 +29,6 @@ fd_evidence *fd_evidence_open(const fd_model *model, const char *const *paths, s
 fd_reader *fd_evidence_reader(const fd_evidence *evidence);
 const fd_model *fd_evidence_model(const fd_evidence *evidence);
 int fd_evidence_read(fd_evidence *self, fd_evidence_block *out); /* as fd_read */
-bool fd_evidence_ready(fd_evidence *evidence);                   /* as fd_reader_ready */
 void fd_evidence_close(fd_evidence *self);
 
 #endif

@@ -153,8 +153,8 @@ static int keep_rows(smoother *self, const fd_evidence_block *in, size_t first, 
 }
 
 /*
- * A batch ends between sequences: when it is large, when the input pauses, and after a sequence
- * that will be cut, so that no result depends on how the input arrived.
+ * A batch ends between sequences: when it is large; after a sequence that will be cut, so that no
+ * result depends on how the input arrived; and before one in which the input could pause.
  */
 static int take_block(smoother *self, const fd_evidence_block *in)
 {
@@ -164,7 +164,7 @@ static int take_block(smoother *self, const fd_evidence_block *in)
         if (in->block.begins[row]) {
             bool due = self->sequence_rows > self->longest ||
                        (self->data->rows + row - kept) * self->given.states >= BATCH_CELLS ||
-                       (end == rows && !fd_evidence_ready(self->evidence));
+                       (end == rows && fd_reader_may_pause(fd_evidence_reader(self->evidence)));
             if (due && (keep_rows(self, in, kept, row - kept) < 0 || finish_batch(self) < 0))
                 return -1;
             kept = due ? row : kept;
