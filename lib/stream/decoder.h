@@ -28,8 +28,6 @@ typedef struct {
      */
     int (*read)(void *state, fd_source *source, fd_block *block);
     void (*close)(void *state);
-    /* Optional. Do the bytes at hand suffice for `read`? If absent, any byte means yes. */
-    bool (*ready)(void *state, fd_source *source);
 } fd_decoder;
 
 extern const fd_decoder fd_binary_decoder, fd_npy_decoder;

@@ -103,14 +103,6 @@ int fd_source_gather(fd_source *source, size_t count)
     return source->size >= count;
 }
 
-void fd_source_top_up(fd_source *source)
-{
-    /* A failure will come again when the bytes are needed. */
-    if (!source->ended && source->memory &&
-        source->bytes + source->size < source->memory + source->capacity && readable(source, 0))
-        read_once(source);
-}
-
 int fd_source_need(fd_source *source, size_t count)
 {
     const fd_read_options *options = source->options;

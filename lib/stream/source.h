@@ -33,8 +33,6 @@ int fd_source_open(fd_source *source, const char *path, const fd_read_options *o
 int fd_source_need(fd_source *source, size_t count);
 /* The same, but gives 0 where it would have to wait. */
 int fd_source_gather(fd_source *source, size_t count);
-/* Takes in what has arrived, so far as that moves nothing. */
-void fd_source_top_up(fd_source *source);
 void fd_source_skip(fd_source *source, size_t count);
 /* Lets skipped pages of a mapped file leave memory. They can still be read. */
 void fd_source_release(fd_source *source);

@@ -13,15 +13,10 @@ const fd_family_names fd_families[FD_FAMILIES] = {
     [FD_WEIBULL] = {"weibull", 2, {"shape", "scale"}},
     [FD_GAMMA] = {"gamma", 2, {"shape", "rate"}}};
 
-static bool spells(const char *name, const char *bytes, size_t size)
-{
-    return strlen(name) == size && strncasecmp(name, bytes, size) == 0;
-}
-
 int fd_find_family(const char *name, size_t size, fd_family *family)
 {
     for (*family = 0; *family < FD_FAMILIES; ++*family)
-        if (spells(fd_families[*family].name, name, size))
+        if (fd_spells((fd_label){name, size}, fd_families[*family].name))
             return 0;
     fd_set_error(true, "there is no margin \"%.*s\"; choose from", (int)size, name);
     for (size_t i = 0; i < FD_FAMILIES; i++)

@@ -204,18 +204,9 @@ static int read_binary(void *opaque, fd_source *source, fd_block *block)
     return status;
 }
 
-static bool binary_ready(void *state, fd_source *source)
-{
-    fd_binary_mark mark;
-    size_t size;
-    return source->ended || (source->size >= sizeof mark &&
-                             (measure(state, source, &mark, &size) || source->size >= size));
-}
-
 const fd_decoder fd_binary_decoder = {
     .magic = FD_BINARY_MAGIC,
     .open = open_binary,
     .read = read_binary,
     .close = close_binary,
-    .ready = binary_ready,
 };

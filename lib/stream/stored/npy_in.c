@@ -212,17 +212,9 @@ static int read_npy(void *opaque, fd_source *source, fd_block *block)
     return 1;
 }
 
-static bool npy_ready(void *opaque, fd_source *source)
-{
-    const npy_state *array = opaque;
-    return array->rows_read == array->rows || source->size >= array->width * array->item_size ||
-           source->ended;
-}
-
 const fd_decoder fd_npy_decoder = {
     .magic = FD_NPY_MAGIC,
     .open = open_npy,
     .read = read_npy,
     .close = close_npy,
-    .ready = npy_ready,
 };

@@ -159,15 +159,6 @@ int fd_stored_read(fd_stored *self, fd_use use, const fd_selection *selection, f
     return status < 0 ? -1 : 1;
 }
 
-bool fd_stored_ready(fd_stored *self)
-{
-    if (self->unread.rows || self->source->ended)
-        return true;
-    fd_source_top_up(self->source);
-    return self->decoder->ready ? self->decoder->ready(self->state, self->source)
-                                : self->source->size > 0;
-}
-
 void fd_stored_close(fd_stored *self)
 {
     if (self->state)

@@ -24,7 +24,6 @@ int fd_stored_open(fd_stored *self, fd_arena *arena, const fd_decoder *decoder, 
  */
 int fd_stored_read(fd_stored *self, fd_use use, const fd_selection *selection, fd_row_arrays *rows,
                    fd_block *block);
-bool fd_stored_ready(fd_stored *self);
 void fd_stored_close(fd_stored *self);
 
 #endif

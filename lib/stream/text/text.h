@@ -32,7 +32,6 @@ int fd_text_open(fd_text *text, fd_arena *arena, fd_source *source, const fd_rea
 int fd_text_plan(fd_text *text, fd_arena *arena, const fd_selection *selection);
 /* As a decoder's `read`. Labels that the file lacks are left unset. */
 int fd_text_read(fd_text *text, fd_row_arrays *rows, fd_block *block);
-bool fd_text_ready(const fd_text *text);
 
 /* One row. */
 

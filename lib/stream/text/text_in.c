@@ -308,17 +308,3 @@ int fd_text_read(fd_text *text, fd_row_arrays *rows, fd_block *block)
         seen = source->size;
     }
 }
-
-bool fd_text_ready(const fd_text *text)
-{
-    fd_source_top_up(text->source);
-    fd_cursor cursor = at_hand(text->source);
-    fd_sample_row row;
-    int status = 1;
-    while (!cursor.ended && cursor.at < cursor.end &&
-           (status = fd_measure_row(&text->dialect, &cursor, &row)) > 0)
-        if (row.filled)
-            return *row.cursor.at != '#' &&
-                   !fd_same_label(fd_line_at(&text->dialect, &row.cursor), text->header.line);
-    return text->source->ended || status < 0;
-}
