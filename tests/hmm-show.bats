@@ -72,3 +72,9 @@ shares() {
     fails_with 2 'table' hmm-show -b model
     fails_with 2 'not both' hmm-show -m model model
 }
+
+@test "criteria that a model lacks are unknown, not 0" {
+    printf 'fdhmm-model\t1\nstates\t1\nstart\t1\ntrans\t1\t1\nloglik\t-5\nend\n' >m
+    hmm-show m | grep -q 'loglik -5.00$'
+    hmm-show --table fit m | tail -n 1 | grep -q 'NA.NA$'
+}

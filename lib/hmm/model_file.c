@@ -120,6 +120,14 @@ static int chain_keys(fd_keys *keys, fd_model *model)
     return fd_keys_has(keys, "by", model->by != NULL) ? context_keys(keys, model) : 0;
 }
 
+static void criterion_key(fd_keys *keys, const char *key, double *criterion, bool finished)
+{
+    if (fd_keys_has(keys, key, finished && !isnan(*criterion)))
+        fd_keys_number(keys, key, criterion);
+    else
+        *criterion = NAN;
+}
+
 /* Each key is optional, so that a person may delete some or copy one from elsewhere. */
 static void record_keys(fd_keys *keys, fd_fit_record *fit)
 {
@@ -137,10 +145,8 @@ static void record_keys(fd_keys *keys, fd_fit_record *fit)
         fd_keys_count(keys, "observations", &fit->observations, 0, SIZE_MAX / 2);
     if (fd_keys_has(keys, "parameters", fit->present))
         fd_keys_count(keys, "parameters", &fit->parameters, 0, SIZE_MAX / 2);
-    if (fd_keys_has(keys, "aic", finished))
-        fd_keys_number(keys, "aic", &fit->aic);
-    if (fd_keys_has(keys, "bic", finished))
-        fd_keys_number(keys, "bic", &fit->bic);
+    criterion_key(keys, "aic", &fit->aic, finished);
+    criterion_key(keys, "bic", &fit->bic, finished);
 }
 
 static int model_keys(fd_keys *keys, void *object)

@@ -72,7 +72,7 @@ static void put_fit(const fd_model *model, fd_buffer *out)
     fd_appendf(out, "  %s after %zu iteration%s on %zu observations\n  loglik %.2f",
                fit->converged ? "converged" : "not converged", fit->iterations,
                fd_plural(fit->iterations), fit->observations, fit->loglik);
-    if (!fit->unfinished)
+    if (!fit->unfinished && !isnan(fit->aic + fit->bic))
         fd_appendf(
             out, ", parameters %zu, AIC %.2f, BIC %.2f%s", fit->parameters, fit->aic, fit->bic,
             model->emission && !model->emission->is_density ? " (heuristics: this is no density)"
