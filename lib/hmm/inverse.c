@@ -208,8 +208,9 @@ static int evaluate(const fd_model *model, fd_tile *tile, double *logs, double *
             squares[k] = isnan(least) ? 1 : isinf(least) ? NAN : FD_MAX(squares[k], floor);
     }
     fd_kernels()->log(logs, logs, tile->rows * stride);
-    for (size_t i = 0; i < tile->rows * stride; i++)
-        logs[i] = 0 - logs[i];
+    for (size_t i = 0; i < tile->rows * stride; i += FD_PAD)
+        for (size_t lane = 0; lane < FD_PAD; lane++)
+            logs[i + lane] = 0 - logs[i + lane];
     return 0;
 }
 

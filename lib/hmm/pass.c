@@ -28,7 +28,7 @@ enum {
 };
 
 struct fd_pass {
-    fd_arena arena;
+    fd_arena arena, cuts;
     fd_job job;
     fd_stretch *stretches;
     size_t count, capacity, shortest_part;
@@ -40,6 +40,7 @@ struct fd_pass {
     bool wants_totals;
     fd_stretch *window;
     double *posterior;
+    size_t posterior_capacity;
 };
 
 /* Planning. */
@@ -69,9 +70,9 @@ static int add_stretch(fd_pass *pass, fd_stretch stretch)
 static int cut_sequence(fd_pass *pass, size_t first, size_t rows, size_t longest)
 {
     size_t parts = (rows + longest - 1) / longest, stride = pass->job.chain.stride;
-    fd_cut *cuts = fd_take(&pass->arena, parts - 1, sizeof *cuts);
-    double *at = fd_doubles(&pass->arena, (parts - 1) * 4 * stride);
-    if (pass->arena.failed)
+    fd_cut *cuts = fd_take(&pass->cuts, parts - 1, sizeof *cuts);
+    double *at = fd_doubles(&pass->cuts, (parts - 1) * 4 * stride);
+    if (pass->cuts.failed)
         return -1;
     for (size_t i = 0; i + 1 < parts; i++, at += 4 * stride)
         cuts[i] = (fd_cut){at, at + stride, at + 2 * stride, at + 3 * stride};
@@ -88,8 +89,19 @@ static int cut_sequence(fd_pass *pass, size_t first, size_t rows, size_t longest
     return 0;
 }
 
-static int plan_stretches(fd_pass *pass)
+static void free_benches(fd_pass *pass)
 {
+    for (size_t thread = 0; thread < pass->threads; thread++) {
+        fd_bench_free(pass->benches[thread]);
+        pass->benches[thread] = NULL;
+    }
+}
+
+int fd_pass_plan(fd_pass *pass)
+{
+    size_t bench_rows = pass->job.most_rows;
+    fd_arena_free(&pass->cuts);
+    pass->count = 0;
     fd_data *data = pass->job.data;
     size_t longest = fd_longest_uncut(pass->job.model), usual = rows_in_cache(pass->job.model);
     usual = FD_MAX(FD_MIN(usual, data->rows / 16), (size_t)FD_TILE);
@@ -104,6 +116,8 @@ static int plan_stretches(fd_pass *pass)
             return -1;
         fd_data_touched(data, rows);
     }
+    if (pass->job.most_rows > bench_rows)
+        free_benches(pass);
     pass->job.margin = pass->shortest_part == SIZE_MAX ? 0 : FIRST_MARGIN;
     return 0;
 }
@@ -146,7 +160,7 @@ fd_pass *fd_pass_new(fd_data *data, const fd_model *model)
     pass->threads = pass->benches ? fd_threads() : 0;
     pass->arena = arena;
     if (fd_chain_new(&pass->arena, model, &pass->job.chain) == 0 && translate_codes(pass) == 0 &&
-        plan_stretches(pass) == 0)
+        fd_pass_plan(pass) == 0)
         return pass;
     fd_pass_free(pass);
     return NULL;
@@ -156,9 +170,10 @@ void fd_pass_free(fd_pass *pass)
 {
     if (!pass)
         return;
-    for (size_t thread = 0; thread < pass->threads; thread++)
-        fd_bench_free(pass->benches[thread]);
+    free_benches(pass);
     free(pass->stretches);
+    free(pass->posterior);
+    fd_arena_free(&pass->cuts);
     fd_arena_free(&pass->arena);
 }
 
@@ -297,11 +312,12 @@ int fd_pass_posteriors(fd_pass *pass, fd_posterior_taker *take, void *context, d
 {
     size_t states = pass->job.chain.states;
     size_t room = FD_MAX(WINDOW_CELLS / states, 2 * pass->threads * pass->job.most_rows);
-    pass->posterior = fd_doubles(&pass->arena, FD_MIN(room, pass->job.data->rows) * states);
+    size_t cells = FD_MIN(room, pass->job.data->rows) * states;
     pass->share_count = pass->count;
     pass->wants_totals = false;
     take_parameters(pass);
-    if (!pass->posterior || run_until_settled(pass) < 0)
+    if (fd_reserve(&pass->posterior, &pass->posterior_capacity, cells, sizeof(double)) < 0 ||
+        run_until_settled(pass) < 0)
         return -1;
     *loglik = 0;
     for (size_t next = 0, count, rows; next < pass->count; next += count) {

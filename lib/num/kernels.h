@@ -17,14 +17,6 @@ static inline size_t fd_padded(size_t count)
     return (count + FD_PAD - 1) / FD_PAD * FD_PAD;
 }
 
-/* Copies padded rows of `count` doubles to plain ones; `to` may be `from`. */
-static inline void fd_unpad(double *to, const double *from, size_t rows, size_t count)
-{
-    for (size_t row = 0; row < rows; row++, to += count, from += fd_padded(count))
-        for (size_t k = 0; k < count; k++)
-            to[k] = from[k];
-}
-
 /*
  * Memory that this thread will read soon. Its products fetch it a little at each step, so that
  * waiting for memory overlaps with arithmetic. The pace comes from how many steps the last took.
@@ -196,6 +188,9 @@ enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SH
     X(isa, void, normal_scores,                                                                    \
       (const fd_law *law, const double *u, size_t count, double *planes, size_t stride,            \
        double *logs))                                                                              \
+    /* `count` doubles of each row, between arrays whose rows are so far apart. */                 \
+    X(isa, void, copy_rows,                                                                        \
+      (double *to, size_t to_row, const double *from, size_t from_row, size_t rows, size_t count)) \
     /* Adds both norms to each of the padded rows' products, and finds each row's least. */        \
     X(isa, void, add_norms,                                                                        \
       (double *products, size_t rows, size_t count, const double *row_norms,                       \
@@ -238,6 +233,12 @@ typedef struct {
 } fd_kernel_set;
 
 const fd_kernel_set *fd_kernels(void);
+
+static inline void fd_unpad(double *to, const double *from, size_t rows, size_t count)
+{
+    fd_kernels()->copy_rows(to, count, from, fd_padded(count), rows, count);
+}
+
 /* Fails if FDHMM_ISA names a set that this build or this CPU lacks. */
 int fd_check_kernels(void);
 

@@ -77,10 +77,12 @@ static bool readable(const fd_source *source, int timeout)
     return source->regular || poll(&request, 1, timeout) > 0;
 }
 
-static int read_once(fd_source *source)
+/* Little more than is wanted is read, since what is left over has to be moved later. */
+static int read_once(fd_source *source, size_t count)
 {
     size_t used = (size_t)(source->bytes - source->memory) + source->size;
-    ssize_t got = read(source->descriptor, source->memory + used, source->capacity - used);
+    size_t most = FD_MIN(source->capacity - used, count - source->size + FIRST_CAPACITY);
+    ssize_t got = read(source->descriptor, source->memory + used, most);
     if (got < 0)
         return errno == EINTR || errno == EAGAIN ? 0 : system_failure(source);
 #ifdef F_SETPIPE_SZ
@@ -98,7 +100,7 @@ static int read_once(fd_source *source)
 int fd_source_gather(fd_source *source, size_t count)
 {
     while (source->size < count && !source->ended && readable(source, 0))
-        if (make_room(source, count) < 0 || read_once(source) < 0)
+        if (make_room(source, count) < 0 || read_once(source, count) < 0)
             return -1;
     return source->size >= count;
 }

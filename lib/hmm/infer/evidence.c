@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TILES_A_TASK = 2, MOST_CELLS = 1 << 18 };
+enum { TILES_A_TASK = 4, MOST_CELLS = 1 << 18 };
 
 /* One thread's memory for a tile. */
 typedef struct {
@@ -62,6 +62,8 @@ static int evaluate_tiles(void *context, size_t index, size_t thread)
                         .derived = room->derived,
                         .notes = room->notes,
                         .work = room->work};
+        size_t size = tile.rows * model->columns.values;
+        fd_look_ahead(tile.values + size, size * sizeof(double));
         if ((job->sizes.derived && model->emission->derive(model, &tile, room->derived) < 0) ||
             fd_evaluate_tile(model, &tile, room->logs, job->distances ? room->distances : NULL) < 0)
             return fd_locate_error(job->block, first + tile.bad_row);

@@ -22,7 +22,8 @@ typedef struct {
     fd_forward filter; /* for the scores, which use no later rows */
     fd_random random;
     /* The batch, and how much of it has been answered. */
-    fd_data *data;   /* log emissions */
+    fd_data *data; /* log emissions */
+    fd_pass *pass;
     fd_store labels; /* each after its size */
     fd_store scores;
     size_t labels_read, next_sequence;
@@ -43,9 +44,7 @@ static fd_sizes given_sizes(const fd_model *model)
 static int evaluate_given(const fd_model *model, fd_tile *tile, double *logs, double *distances)
 {
     size_t states = model->states;
-    for (size_t row = 0; row < tile->rows; row++)
-        for (size_t k = 0; k < states; k++)
-            logs[row * fd_padded(states) + k] = tile->values[row * states + k];
+    fd_kernels()->copy_rows(logs, fd_padded(states), tile->values, states, tile->rows, states);
     (void)distances;
     return 0;
 }
@@ -130,9 +129,10 @@ static int finish_batch(smoother *self)
         return -1;
     double loglik;
     self->labels_read = self->next_sequence = 0;
-    fd_pass *pass = fd_pass_new(self->data, &self->given);
-    int status = pass ? fd_pass_posteriors(pass, write_rows, self, &loglik) : -1;
-    fd_pass_free(pass);
+    if (self->pass ? fd_pass_plan(self->pass) < 0
+                   : !(self->pass = fd_pass_new(self->data, &self->given)))
+        return -1;
+    int status = fd_pass_posteriors(self->pass, write_rows, self, &loglik);
     fd_store_clear(&self->labels, &self->data->budget);
     fd_store_clear(&self->scores, &self->data->budget);
     fd_data_clear(self->data);
@@ -203,6 +203,7 @@ int fd_smooth_evidence(fd_evidence *evidence, const fd_smoothing_options *option
         status = finish_batch(&self);
     fd_store_free(&self.labels);
     fd_store_free(&self.scores);
+    fd_pass_free(self.pass);
     fd_data_free(self.data);
     free(self.packed.bytes);
     free(self.unpacked);

@@ -60,6 +60,19 @@ bool KERNEL(centre)(const fd_centring *c)
     return any;
 }
 
+void KERNEL(copy_rows)(double *to, size_t to_row, const double *from, size_t from_row, size_t rows,
+                       size_t count)
+{
+    /* Whole vectors spill into the next row, which is then written over; the last rows may not. */
+    size_t row = 0;
+    for (; row + LANES < rows; row++, to += to_row, from += from_row)
+        for (size_t k = 0; k < count; k += LANES)
+            store(to + k, load(from + k));
+    for (; row < rows; row++, to += to_row, from += from_row)
+        for (size_t k = 0; k < count; k += LANES)
+            store_first(to + k, count - k, load_first(from + k, count - k));
+}
+
 INLINE void add_norms(double *products, size_t rows, const double *row_norms,
                       const double *column_norms, double *least, size_t span)
 {
