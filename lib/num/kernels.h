@@ -94,6 +94,28 @@ typedef struct {
     double *work; /* two padded rows for each point, unless diagonal */
 } fd_scatter;
 
+/*
+ * Up to FD_PAD problems side by side: entry j of problem r is at j * FD_PAD + r. Each finds the w
+ * that, with z = point + directions' w, makes |upper' (z - centre)|^2 + moved / noise least, where
+ * moved = |w|^2 + |point|^2 - |z|^2. Directions that pick columns have only the first term.
+ */
+typedef struct {
+    size_t rows, dims;
+    double counts[FD_PAD]; /* of directions, at most dims */
+    double *given;         /* padded rows: the point, the directions, and zeros up to the most */
+    size_t *picks;         /* the column that each direction picks, or NULL */
+    const double *centre, *upper;
+    double noise;
+    bool doubts;
+    /* Out. The quadratic's matrix is M / noise, and |M| is the product of the pivots. */
+    double *pivots;
+    double *solved; /* with `doubts`: z, and rows j with sum j j' / pivot = directions' M^-1
+                       directions */
+    double squares[FD_PAD], moved[FD_PAD];
+    double slack[FD_PAD]; /* with `doubts`: the trace of M^-1 (I - directions directions') - I */
+    double *work;         /* 2 dims + 2 padded rows */
+} fd_unknowns;
+
 #define FD_TRELLIS_FLOOR 0x1p-500
 
 /* Forward-backward on consecutive rows of one sequence. Arrays have padded rows. */
@@ -170,6 +192,7 @@ enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SH
       (const double *panel, size_t width, const double *centre, const double *lower,               \
        double *squares, double *work))                                                             \
     X(isa, void, scatter, (const fd_scatter *scatter))                                             \
+    X(isa, void, solve_unknowns, (fd_unknowns * unknowns))                                         \
     /* rows = lower^-1 rows, for n rows whose width is padded. */                                  \
     X(isa, void, solve_rows,                                                                       \
       (const double *lower, size_t n, size_t stride, double *rows, size_t width))                  \

@@ -127,15 +127,47 @@ static void measure_diagonal(const fd_model *model, const fd_tile *tile, measure
     }
 }
 
-static void measure_gappy(const fd_model *model, const fd_tile *tile, size_t row, measures *m,
+/* Rows with gaps, by rising number of them, so that those solved together are of like size. */
+typedef struct {
+    size_t count, rows[FD_TILE], missing[FD_TILE];
+} queue;
+
+static void enqueue(queue *q, size_t row, size_t missing)
+{
+    size_t at = q->count++;
+    for (; at && q->missing[at - 1] > missing; at--) {
+        q->rows[at] = q->rows[at - 1];
+        q->missing[at] = q->missing[at - 1];
+    }
+    q->rows[at] = row;
+    q->missing[at] = missing;
+}
+
+/* Takes the last rows off the queue; they stay at q->rows + q->count. */
+static void dequeue(queue *q, const fd_gauss_model *self, const fd_tile *tile, fd_gaps *gaps,
+                    double **work)
+{
+    size_t end = q->count;
+    q->count -= FD_MIN(end, (size_t)FD_PAD);
+    fd_gaps_begin(gaps, &self->form, q->missing[end - 1], work);
+    for (size_t i = q->count; i < end; i++) {
+        double *scratch = *work;
+        fd_view view = view_of(self, tile, q->rows[i], &scratch);
+        fd_gaps_add(gaps, &view);
+    }
+}
+
+static void measure_gappy(const fd_model *model, const fd_tile *tile, queue *q, measures *m,
                           double *work)
 {
-    fd_view view = view_of(model->parameters, tile, row, &work);
+    fd_gaps gaps;
+    dequeue(q, model->parameters, tile, &gaps, &work);
     for (size_t k = 0; k < model->states; k++) {
-        double *scratch = work;
-        fd_completion completion = fd_gauss_complete(model->parameters, k, &view, &scratch);
-        m->squares[k * FD_TILE + row] = completion.square;
-        m->log_dets[k * FD_TILE + row] = completion.log_det;
+        fd_gaps_solve(&gaps, model->parameters, k, false);
+        for (size_t i = 0; i < gaps.problem.rows; i++) {
+            m->squares[k * FD_TILE + q->rows[q->count + i]] = gaps.squares[i];
+            m->log_dets[k * FD_TILE + q->rows[q->count + i]] = gaps.log_dets[i];
+        }
     }
 }
 
@@ -153,6 +185,8 @@ static void measure_full(const fd_model *model, const fd_tile *tile, measures *m
         fd_kernels()->whitened_squares(panel, dims, self->locations + k * stride,
                                        self->whiteners + k * dims * stride,
                                        m->squares + k * FD_TILE, work);
+    queue gappy;
+    gappy.count = 0;
     double outer = form->frame.log_det + (double)(width - dims) * log(self->noise);
     for (size_t row = 0; row < tile->rows; row++) {
         const double *point = point_of(form, tile, row);
@@ -165,8 +199,10 @@ static void measure_full(const fd_model *model, const fd_tile *tile, measures *m
             m->log_dets[k * FD_TILE + row] = self->log_dets[k] + outer;
         }
         if (m->observed[row] > 0 && m->observed[row] < width)
-            measure_gappy(model, tile, row, m, work);
+            enqueue(&gappy, row, width - m->observed[row]);
     }
+    while (gappy.count)
+        measure_gappy(model, tile, &gappy, m, work);
 }
 
 int fd_gauss_evaluate(const fd_model *model, fd_tile *tile, double *logs, double *distances)
@@ -211,59 +247,63 @@ static void add_points(const fd_gauss_model *self, size_t state, const double *c
         fd_gauss_is_diagonal(&self->form), totals + FD_TOTALS, totals + FD_TOTALS + stride, work});
 }
 
-/* The expected statistics of a row with gaps: its completion's, plus the spread around that. */
-static void add_gappy(const fd_gauss_model *self, size_t state, const fd_view *view, double weight,
-                      double u, double *totals, double *work)
-{
-    size_t dims = self->form.dims, stride = fd_padded(dims), count = view->unknowns;
-    fd_completion c = fd_gauss_complete(self, state, view, &work);
-    double *doubt = fd_gauss_doubt(self, view, &c, &work), inside = 0, whole = 0;
-    add_points(self, state, (const double *[]){c.point}, &(double){weight * u}, 1, totals, work);
-    for (size_t i = 0; i < count * stride; i++)
-        work[i] = weight * doubt[i];
-    fd_kernels()->multiply(&(fd_product){dims, count, dims, work, 1, stride, doubt, stride,
-                                         totals + FD_TOTALS + stride, stride, true});
-    if (!self->form.frame.count)
-        return;
-    fd_invert_lower(c.lower, count, stride);
-    for (size_t i = 0; i < count; i++) {
-        whole += fd_dot(c.lower + i * stride, c.lower + i * stride, i + 1);
-        inside += fd_dot(doubt + i * stride, doubt + i * stride, dims);
-    }
-    double unseen = (double)(self->form.frame.width - view->observed - count);
-    totals[FD_SUM_OUTSIDE] += weight * (u * c.outside + whole - inside + unseen * self->noise);
-}
-
-static void add_gappy_rows(const fd_model *model, const fd_tile *tile, const double *posterior,
-                           double *statistics)
+/* The expected statistics of rows with gaps: their completions', plus the spread around those. */
+static void add_gappy(const fd_model *model, const fd_tile *tile, size_t state, queue *q,
+                      const double *posterior, double *totals)
 {
     const fd_gauss_model *self = model->parameters;
-    size_t dims = self->form.dims, size = notes_size(model);
-    bool diagonal = fd_gauss_is_diagonal(&self->form);
-    for (size_t row = 0; row < tile->rows; row++, posterior += fd_padded(model->states)) {
-        const double *notes = tile->notes + row * size;
-        if (notes[0] == 0 || notes[0] == (double)model->columns.values)
-            continue;
-        double *work = tile->work;
-        fd_view view = diagonal ? (fd_view){0} : view_of(self, tile, row, &work);
-        for (size_t k = 0; k < model->states; k++) {
-            double *totals = statistics + k * fd_gauss_statistics(&self->form);
-            if (posterior[k] <= NEGLIGIBLE)
-                continue;
-            if (!diagonal)
-                add_gappy(self, k, &view, posterior[k], size > 1 ? notes[1 + k] : 1, totals, work);
-            for (size_t j = 0; diagonal && j < dims; j++)
-                if (isnan(tile->values[row * dims + j]))
-                    totals[FD_TOTALS + fd_padded(dims) + j] +=
-                        posterior[k] * self->covariances[k * dims + j];
-        }
+    size_t dims = self->form.dims, stride = fd_padded(dims), size = notes_size(model), count = 0;
+    double *work = tile->work, weights[FD_PAD];
+    const double *points[FD_PAD];
+    fd_gaps gaps;
+    dequeue(q, self, tile, &gaps, &work);
+    fd_gaps_solve(&gaps, self, state, true);
+    double *doubts = fd_carve(&work, FD_PAD * gaps.most * stride);
+    for (size_t i = 0; i < gaps.problem.rows; i++) {
+        size_t row = q->rows[q->count + i];
+        double weight = posterior[row * fd_padded(model->states) + state];
+        weights[i] = size > 1 ? weight * tile->notes[row * size + 1 + state] : weight;
+        points[i] =
+            fd_gaps_completion(&gaps, i, weight, fd_carve(&work, stride), doubts + count * stride)
+                .point;
+        count += gaps.views[i].unknowns;
+        double unseen = (double)q->missing[q->count + i] + gaps.problem.slack[i];
+        if (self->form.frame.count)
+            totals[FD_SUM_OUTSIDE] += weights[i] * gaps.outside[i] + weight * unseen * self->noise;
+    }
+    add_points(self, state, points, weights, gaps.problem.rows, totals, work);
+    for (size_t first = 0; first < dims; first += FD_PAD) {
+        size_t rows = FD_MIN(dims - first, (size_t)FD_PAD);
+        fd_kernels()->multiply(
+            &(fd_product){rows, count, first + rows, doubts + first, 1, stride, doubts, stride,
+                          totals + FD_TOTALS + (1 + first) * stride, stride, true});
     }
 }
 
-/* Given the row, the expected log u is this minus log(1 + d^2 / df). */
-static double log_u_front(double df, double observed)
+/* Where states are diagonal, a missing value adds only its variance. */
+static void add_variances(const fd_gauss_model *self, size_t state, const double *row,
+                          double weight, double *totals)
 {
-    return fd_digamma((df + observed) / 2) - log(df / 2);
+    size_t dims = self->form.dims;
+    for (size_t j = 0; j < dims; j++)
+        if (isnan(row[j]))
+            totals[FD_TOTALS + fd_padded(dims) + j] += weight * self->covariances[state * dims + j];
+}
+
+/* Given a row, the expected log u is its front minus log(1 + d^2 / df). */
+static void find_fronts(const fd_model *model, const fd_tile *tile, double *fronts)
+{
+    double df = ((const fd_gauss_model *)model->parameters)->df, known[FD_TILE],
+           counts[FD_TILE] = {0};
+    for (size_t row = 0, size = notes_size(model); row < tile->rows; row++) {
+        double observed = tile->notes[row * size];
+        size_t slot = (size_t)observed % FD_TILE;
+        if (observed > 0 && counts[slot] != observed) {
+            counts[slot] = observed;
+            known[slot] = fd_digamma((df + observed) / 2) - log(df / 2);
+        }
+        fronts[row] = observed > 0 ? known[slot] : 0;
+    }
 }
 
 void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *posterior,
@@ -272,9 +312,12 @@ void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *pos
     const fd_gauss_model *self = model->parameters;
     const fd_gauss_form *form = &self->form;
     size_t states = model->states, size = notes_size(model);
-    double width = (double)model->columns.values, weights[FD_TILE];
-    double front = form->learns_df ? log_u_front(self->df, width) : 0;
+    double width = (double)model->columns.values, weights[FD_TILE], fronts[FD_TILE];
     const double *points[FD_TILE];
+    queue gappy;
+    gappy.count = 0;
+    if (form->learns_df)
+        find_fronts(model, tile, fronts);
     for (size_t k = 0; k < states; k++) {
         double *totals = statistics + k * fd_gauss_statistics(form), sums[FD_TOTALS] = {0};
         size_t count = 0;
@@ -289,15 +332,19 @@ void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *pos
             sums[FD_WEIGHT] += weight;
             sums[FD_SUM_U] += weights[count];
             if (form->learns_df)
-                sums[FD_SUM_LOG_U] += weight * ((whole ? front : log_u_front(self->df, notes[0])) -
-                                                notes[1 + states + k]);
+                sums[FD_SUM_LOG_U] += weight * (fronts[row] - notes[1 + states + k]);
             if (whole && form->frame.count)
                 sums[FD_SUM_OUTSIDE] += weights[count] * points[count][form->dims + OUTSIDE];
+            if (!whole && fd_gauss_is_diagonal(form))
+                add_variances(self, k, points[count], weight, totals);
+            else if (!whole)
+                enqueue(&gappy, row, (size_t)(width - notes[0]));
             count += whole || fd_gauss_is_diagonal(form);
         }
         for (size_t i = 0; i < FD_TOTALS; i++)
             totals[i] += sums[i];
         add_points(self, k, points, weights, count, totals, tile->work);
+        while (gappy.count)
+            add_gappy(model, tile, k, &gappy, posterior, totals);
     }
-    add_gappy_rows(model, tile, posterior, statistics);
 }

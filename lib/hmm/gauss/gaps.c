@@ -8,128 +8,115 @@
  */
 #include "hmm/gauss/gauss.h"
 
-#include "num/linalg.h"
-
 #include <math.h>
 #include <string.h>
 
 size_t fd_gauss_gap_work(const fd_gauss_form *form)
 {
-    return fd_frame_work(&form->frame) + (8 * form->dims + 16) * fd_padded(form->dims);
+    size_t rows = FD_PAD * (5 * form->dims + 8) + 2 * form->dims + 16;
+    return fd_frame_work(&form->frame) + rows * fd_padded(form->dims);
 }
 
 fd_view fd_gauss_plain_view(const fd_gauss_model *self, const double *row, double **work)
 {
     size_t dims = self->form.dims, stride = fd_padded(dims), unknowns = 0;
-    double *point = fd_carve(work, stride), *directions = fd_carve(work, dims * stride);
+    double *point = fd_carve(work, stride);
     size_t *missing = (size_t *)(void *)fd_carve(work, stride);
     for (size_t j = 0; j < dims; j++) {
-        point[j] = row ? row[j] : NAN;
-        if (!isnan(point[j]))
-            continue;
-        point[j] = self->locations[j];
+        bool absent = !row || isnan(row[j]);
+        point[j] = (absent ? self->locations : row)[j];
         missing[unknowns] = j;
-        memset(directions + unknowns * stride, 0, stride * sizeof *directions);
-        directions[unknowns++ * stride + j] = 1;
+        unknowns += absent;
     }
-    return (fd_view){point, directions, dims - unknowns, unknowns, 0, 0, missing};
+    return (fd_view){point, NULL, dims - unknowns, unknowns, 0, 0, missing};
 }
 
-static void add_rows(const double *amounts, const double *rows, size_t count, size_t dims,
-                     double *sum)
+void fd_gaps_begin(fd_gaps *gaps, const fd_gauss_form *form, size_t most, double **work)
 {
-    fd_kernels()->multiply(
-        &(fd_product){1, count, dims, amounts, 0, 1, rows, fd_padded(dims), sum, 0, true});
+    size_t row = fd_padded(form->dims) * FD_PAD;
+    fd_unknowns *p = &gaps->problem;
+    *p = (fd_unknowns){.dims = form->dims};
+    gaps->most = most = FD_MIN(most, form->dims);
+    p->given = memset(fd_carve(work, (1 + most) * row), 0, (1 + most) * row * sizeof(double));
+    p->solved = fd_carve(work, (1 + most) * row);
+    p->pivots = fd_carve(work, row);
+    p->picks = form->frame.count ? NULL : (size_t *)(void *)fd_carve(work, row);
+    p->work = fd_carve(work, (2 * form->dims + 2) * row);
 }
 
-/* out = matrix (point - location), for a symmetric or transposed matrix of the state's. */
-static void apply_to_gap(const fd_gauss_model *self, size_t state, const double *matrices,
-                         const double *point, double *out, double *gap)
+void fd_gaps_add(fd_gaps *gaps, const fd_view *view)
 {
-    size_t dims = self->form.dims, stride = fd_padded(dims);
+    fd_unknowns *p = &gaps->problem;
+    size_t lane = p->rows++, dims = p->dims, stride = fd_padded(dims);
+    double *to = p->given + lane;
+    gaps->views[lane] = *view;
+    p->counts[lane] = (double)view->unknowns;
     for (size_t j = 0; j < dims; j++)
-        gap[j] = point[j] - self->locations[state * stride + j];
-    fd_kernels()->multiply(&(fd_product){1, dims, dims, gap, 0, 1, matrices + state * dims * stride,
-                                         stride, out, 0, false});
-}
-
-/* M = H (precision - I / noise) H' + I / noise, and half the quadratic's downward slope at 0. */
-static void pose_in_frame(const fd_gauss_model *self, const double *precision, const fd_view *view,
-                          const double *pull, double *matrix, double *slope, double *work)
-{
-    size_t dims = self->form.dims, stride = fd_padded(dims), count = view->unknowns;
-    const double *h = view->directions;
-    double *rows = fd_carve(&work, count * stride), inverse = 1 / self->noise;
-    fd_kernels()->multiply(
-        &(fd_product){count, dims, dims, h, stride, 1, precision, stride, rows, stride, false});
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < dims; j++)
-            rows[i * stride + j] -= inverse * h[i * stride + j];
-        slope[i] = inverse * fd_dot(h + i * stride, view->point, dims) -
-                   fd_dot(h + i * stride, pull, dims);
-    }
-    memset(work, 0, dims * stride * sizeof *work);
-    fd_transpose(h, count, dims, stride, work, stride);
-    fd_kernels()->multiply(
-        &(fd_product){count, dims, count, rows, stride, 1, work, stride, matrix, stride, false});
-    for (size_t i = 0; i < count; i++)
-        matrix[i * stride + i] += inverse;
-}
-
-/* Without a frame the directions pick columns, so M is a part of the precision. */
-static void pose_plain(size_t stride, const double *precision, const fd_view *view,
-                       const double *pull, double *matrix, double *slope)
-{
+        to[j * FD_PAD] = view->point[j];
     for (size_t i = 0; i < view->unknowns; i++) {
-        slope[i] = -pull[view->missing[i]];
-        for (size_t j = 0; j <= i; j++)
-            matrix[i * stride + j] = precision[view->missing[i] * stride + view->missing[j]];
+        to += stride * FD_PAD;
+        if (p->picks)
+            to[(p->picks[i * FD_PAD + lane] = view->missing[i]) * FD_PAD] = 1;
+        else
+            for (size_t j = 0; j < dims; j++)
+                to[j * FD_PAD] = view->directions[i * stride + j];
     }
+}
+
+void fd_gaps_solve(fd_gaps *gaps, const fd_gauss_model *self, size_t state, bool completes)
+{
+    fd_unknowns *p = &gaps->problem;
+    size_t dims = p->dims, stride = fd_padded(dims);
+    p->centre = self->locations + state * stride;
+    p->upper = self->transposed + state * dims * stride;
+    p->noise = p->picks ? 1 : self->noise;
+    p->doubts = completes;
+    for (size_t i = 0; i < gaps->most * FD_PAD; i++)
+        p->pivots[i] = 1;
+    fd_kernels()->solve_unknowns(p);
+    for (size_t row = 0; row < p->rows; row++) {
+        double outside = gaps->views[row].outside + p->moved[row];
+        gaps->outside[row] = outside < 0 ? 0 : outside;
+        gaps->squares[row] = p->squares[row] + gaps->outside[row] / p->noise;
+    }
+    if (completes)
+        return;
+    double log_noise = p->picks ? 0 : log(p->noise);
+    fd_kernels()->log(p->pivots, p->pivots, gaps->most * FD_PAD);
+    for (size_t row = 0; row < p->rows; row++) {
+        const fd_view *view = &gaps->views[row];
+        double sum = view->log_det + ((double)view->observed - (double)dims) * log_noise;
+        for (size_t i = 0; i < view->unknowns; i++)
+            sum += p->pivots[i * FD_PAD + row];
+        gaps->log_dets[row] = sum + self->log_dets[state];
+    }
+}
+
+fd_completion fd_gaps_completion(const fd_gaps *gaps, size_t row, double weight, double *point,
+                                 double *doubt)
+{
+    const fd_unknowns *p = &gaps->problem;
+    size_t stride = fd_padded(p->dims);
+    const double *from = p->solved + row;
+    for (size_t j = 0; j < stride; j++)
+        point[j] = from[j * FD_PAD];
+    for (size_t i = 0; i < gaps->views[row].unknowns; i++) {
+        double scale = sqrt(weight * p->noise / p->pivots[i * FD_PAD + row]);
+        from += stride * FD_PAD;
+        for (size_t j = 0; j < stride; j++)
+            doubt[i * stride + j] = scale * from[j * FD_PAD];
+    }
+    return (fd_completion){gaps->squares[row], point, doubt};
 }
 
 fd_completion fd_gauss_complete(const fd_gauss_model *self, size_t state, const fd_view *view,
                                 double **work)
 {
-    size_t dims = self->form.dims, stride = fd_padded(dims), count = view->unknowns;
-    const fd_frame *frame = &self->form.frame;
-    const double *precision = self->precisions + state * dims * stride;
-    fd_completion c = {.log_det = view->log_det + self->log_dets[state]};
-    c.point = fd_carve(work, stride);
-    c.lower = fd_carve(work, count * stride);
-    double *scratch = *work, *w = fd_carve(&scratch, stride), *pull = fd_carve(&scratch, stride);
-
-    apply_to_gap(self, state, self->precisions, view->point, pull, scratch);
-    if (frame->count)
-        pose_in_frame(self, precision, view, pull, c.lower, w, scratch);
-    else
-        pose_plain(stride, precision, view, pull, c.lower, w);
-    if (!fd_cholesky(c.lower, count, stride))
-        c.log_det = NAN;
-    fd_solve_lower(c.lower, count, stride, w);
-    fd_solve_upper(c.lower, count, stride, w);
-    memset(c.point, 0, stride * sizeof *c.point);
-    memcpy(c.point, view->point, dims * sizeof *c.point);
-    add_rows(w, view->directions, count, dims, c.point);
-    apply_to_gap(self, state, self->transposed, c.point, pull, scratch);
-
-    for (size_t i = 0; i < count; i++)
-        c.log_det += 2 * log(c.lower[i * stride + i]);
-    if (frame->count) {
-        c.log_det += ((double)(view->observed + count) - (double)dims) * log(self->noise);
-        c.outside = view->outside + fd_dot(w, w, count) +
-                    (fd_dot(view->point, view->point, dims) - fd_dot(c.point, c.point, dims));
-        c.outside = c.outside < 0 ? 0 : c.outside;
-    }
-    c.square = fd_dot(pull, pull, dims) + c.outside / self->noise;
-    return c;
-}
-
-double *fd_gauss_doubt(const fd_gauss_model *self, const fd_view *view,
-                       const fd_completion *completion, double **work)
-{
     size_t stride = fd_padded(self->form.dims);
-    double *rows = fd_carve(work, view->unknowns * stride);
-    memcpy(rows, view->directions, view->unknowns * stride * sizeof *rows);
-    fd_kernels()->solve_rows(completion->lower, view->unknowns, stride, rows, stride);
-    return rows;
+    double *point = fd_carve(work, (1 + view->unknowns) * stride), *scratch = *work;
+    fd_gaps gaps;
+    fd_gaps_begin(&gaps, &self->form, view->unknowns, &scratch);
+    fd_gaps_add(&gaps, view);
+    fd_gaps_solve(&gaps, self, state, true);
+    return fd_gaps_completion(&gaps, 0, 1, point, point + stride);
 }

@@ -75,22 +75,36 @@ void fd_gauss_summarize(const fd_model *model, size_t state, fd_buffer *out);
 
 /* gaps.c */
 
-/* A row with gaps under one state: its likeliest completion, and the spread around that. */
+/* Up to FD_PAD rows with gaps. Of their views only the numbers are kept. */
 typedef struct {
-    double square, log_det; /* of the observed values: squared distance, log |covariance| */
-    double outside;         /* the completion's squared distance outside the scores */
+    fd_unknowns problem;
+    size_t most; /* unknowns in any row */
+    fd_view views[FD_PAD];
+    /* Under the last state: of the observed values, squared distance and log |covariance|. */
+    double squares[FD_PAD], log_dets[FD_PAD];
+    double outside[FD_PAD]; /* the likeliest completion's squared distance outside the scores */
+} fd_gaps;
+
+/* One such row under one state: its likeliest completion, and the spread around that. */
+typedef struct {
+    double square;
     double *point;
-    double *lower; /* the Cholesky factor of the unknowns' precision, in rows like the point's */
+    double *doubt; /* rows j, one for each unknown: the point's covariance is sum j j' / u */
 } fd_completion;
 
 size_t fd_gauss_gap_work(const fd_gauss_form *form);
 /* Without a frame. row NULL is wholly missing. These take their results' memory from *work. */
 fd_view fd_gauss_plain_view(const fd_gauss_model *self, const double *row, double **work);
+void fd_gaps_begin(fd_gaps *gaps, const fd_gauss_form *form, size_t most, double **work);
+void fd_gaps_add(fd_gaps *gaps, const fd_view *view);
+/* Either finds squares and log_dets, or prepares for fd_gaps_completion. */
+void fd_gaps_solve(fd_gaps *gaps, const fd_gauss_model *self, size_t state, bool completes);
+/* The covariance that the doubts add up to is multiplied by the weight. */
+fd_completion fd_gaps_completion(const fd_gaps *gaps, size_t row, double weight, double *point,
+                                 double *doubt);
+/* All of that for one row. */
 fd_completion fd_gauss_complete(const fd_gauss_model *self, size_t state, const fd_view *view,
                                 double **work);
-/* Rows j, one for each unknown, such that the point's covariance given the row is sum j j' / u. */
-double *fd_gauss_doubt(const fd_gauss_model *self, const fd_view *view,
-                       const fd_completion *completion, double **work);
 
 /* density.c */
 fd_sizes fd_gauss_sizes(const fd_model *model);

@@ -70,7 +70,7 @@ static double condition_plain(const fd_gauss_model *self, size_t state, const do
     size_t dims = self->form.dims, stride = fd_padded(dims);
     fd_view view = fd_gauss_plain_view(self, row, &work);
     fd_completion completion = fd_gauss_complete(self, state, &view, &work);
-    const double *doubt = fd_gauss_doubt(self, &view, &completion, &work);
+    const double *doubt = completion.doubt;
     for (size_t j = 0; j < dims; j++) {
         columns[j] = (fd_marginal){.location = completion.point[j]};
         for (size_t i = 0; i < view.unknowns; i++)
@@ -102,7 +102,7 @@ static double condition_in_frame(const fd_gauss_model *self, size_t state, const
     size_t dims = self->form.dims, stride = fd_padded(dims);
     fd_conditioned given = fd_frame_condition(frame, row, &work);
     fd_completion completion = fd_gauss_complete(self, state, &given.view, &work);
-    const double *doubt = fd_gauss_doubt(self, &given.view, &completion, &work);
+    const double *doubt = completion.doubt;
     double *pull = fd_carve(&work, stride), *shared = fd_carve(&work, stride);
     double *tilted = fd_carve(&work, stride);
     for (size_t i = 0; i < dims; i++)
