@@ -127,3 +127,15 @@ END
     printf 't\n2500\n' >events.csv
     fails_with 1 'no value at any event' "${cut[@]}" signal.csv
 }
+
+@test "row names and counters are not the events, whose column can be named" {
+    signal 20
+    cut=(fd-grid --events events.csv --after 1 --value x signal.csv)
+    for table in ',peak\n0,5\n1,9' '"","peak"\n"3",5\n"7",9' 'side,stride,peak\nL,1,5\nR,2,9'; do
+        printf '%b\n' "$table" >events.csv
+        [[ $("${cut[@]}" 2>remarks | cut -f 2 | xargs) == 'id 5 9' ]]
+        grep -q '"peak"; --event-time' remarks
+    done
+    [[ $("${cut[@]}" --event-time stride 2>&1 | cut -f 2 | xargs) == 'id 1 2' ]]
+    fails_with 1 'nowhere' "${cut[@]}" --event-time nowhere
+}

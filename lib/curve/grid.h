@@ -12,7 +12,7 @@ typedef struct {
     const char *period, *events;
     size_t window;
 
-    const char *id, *time, *keep; /* columns, with commas between them */
+    const char *id, *time, *event_time, *keep; /* columns, with commas between them */
     const char *date_format;
     size_t step, split_gap;
     double before, after;

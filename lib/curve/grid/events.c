@@ -1,10 +1,60 @@
 #include "curve/grid/events.h"
 
+#include "stream/number.h"
+
 #include <math.h>
 #include <stdlib.h>
 
-/* The time is in the columns that --time names; failing those, in the first that can hold it. */
-static int pick_time(fd_cutter *cutter, const fd_input *table, fd_picks *time, size_t *subject)
+typedef enum { WORDS, COUNTER, TIMES } column_kind;
+
+/* A counter goes up by one from 0 or 1, and may begin again with each subject. */
+static column_kind kind_of(const fd_input *table, const fd_block *block, size_t column)
+{
+    fd_label first = fd_cell(table, block, 0, column);
+    double before = 0, number;
+    bool counts = true;
+    for (size_t row = 0; row < block->rows && counts; row++) {
+        fd_label cell = fd_cell(table, block, row, column);
+        counts = fd_parse_number(cell.bytes, cell.size, &number) &&
+                 (number == 0 || number == 1 || number == before + 1);
+        before = counts ? number : 0;
+    }
+    if (counts || !strcmp(table->columns->label_names[column], "row"))
+        return COUNTER;
+    bool has_digit =
+        first.size && (fd_is_digit(*first.bytes) || memchr(first.bytes, ':', first.size));
+    return has_digit ||
+                   (!fd_label_number(table->reader, block, 0, column, &number) && !isnan(number))
+               ? TIMES
+               : WORDS;
+}
+
+static int guess_time(const fd_input *table, const fd_block *block, size_t subject, size_t *time)
+{
+    column_kind best = WORDS;
+    size_t choices = 0;
+    *time = 0;
+    for (size_t column = 1; column < table->columns->labels; column++) {
+        if (column == subject)
+            continue;
+        column_kind kind = kind_of(table, block, column);
+        choices += kind != WORDS;
+        if (!*time || kind > best ||
+            (kind == best && !strcmp(table->columns->label_names[*time], "row"))) {
+            *time = column;
+            best = kind;
+        }
+    }
+    if (choices > 1)
+        fd_tell(FD_NOTICE,
+                "%s: taking the events from the column \"%s\"; --event-time names another",
+                table->paths[0], table->columns->label_names[*time]);
+    return *time ? 0 : fd_fail("%s has no column of times", table->paths[0]);
+}
+
+/* The time is in the columns that an option names; failing those, in the likeliest. */
+static int pick_time(fd_cutter *cutter, const fd_input *table, const fd_block *block,
+                     fd_picks *time, size_t *subject)
 {
     static const char *const usual[] = {"sample", "time", "onset", "t"};
     const fd_columns *in = table->columns;
@@ -12,6 +62,8 @@ static int pick_time(fd_cutter *cutter, const fd_input *table, fd_picks *time, s
     const char *seq = cutter->table.options.seq;
     if (seq && fd_reader_find_label(table->reader, seq, subject))
         return -1;
+    if (cutter->options->event_time)
+        return fd_input_pick(table, &cutter->arena, cutter->options->event_time, time);
     /* A column's number is that in the signal, and means nothing here. */
     if (named && named[strspn(named, "0123456789,")] &&
         !fd_input_pick(table, &cutter->arena, named, time))
@@ -22,17 +74,16 @@ static int pick_time(fd_cutter *cutter, const fd_input *table, fd_picks *time, s
     for (size_t i = named != NULL; i < FD_COUNT(usual); i++)
         if (fd_find_name(in->label_names, in->labels, usual[i], time->column))
             return 0;
-    *time->column = *subject == 1 ? 2 : 1;
-    return *time->column < in->labels ? 0 : fd_fail("%s has no column of times", table->paths[0]);
+    return guess_time(table, block, *subject, time->column);
 }
 
-static int pick_labels(fd_cutter *cutter, const fd_input *table, fd_picks *time, fd_picks *carried,
-                       fd_events *events)
+static int pick_labels(fd_cutter *cutter, const fd_input *table, const fd_picks *time,
+                       fd_picks *carried, fd_events *events)
 {
     const fd_columns *in = table->columns;
     *carried = (fd_picks){0, fd_take(&cutter->arena, in->labels, sizeof(size_t))};
     events->names = fd_take(&cutter->arena, in->labels, sizeof *events->names);
-    if (cutter->arena.failed || pick_time(cutter, table, time, &events->subject))
+    if (cutter->arena.failed)
         return -1;
     size_t id = time->count == 1 ? time->column[0] : 0;
     if (id)
@@ -78,17 +129,20 @@ static int read_rows(fd_cutter *cutter, const fd_input *table, fd_events *events
 {
     fd_picks time, carried;
     fd_clock clock;
-    if (pick_labels(cutter, table, &time, &carried, events) ||
+    fd_block block;
+    int status = fd_read(table->reader, &block);
+    if (status <= 0)
+        return status ? -1 : fd_fail("%s has no events", table->paths[0]);
+    if (pick_time(cutter, table, &block, &time, &events->subject) ||
+        pick_labels(cutter, table, &time, &carried, events) ||
         fd_clock_start(&clock, table, time, cutter->options->date_format))
         return -1;
-    fd_block block;
-    int status;
-    while ((status = fd_read(table->reader, &block)) > 0)
+    for (; status > 0; status = fd_read(table->reader, &block))
         for (size_t row = 0; row < block.rows; row++)
             if (add_event(cutter, &clock, &carried, &block, row, events))
                 return -1;
     events->kind = clock.kind;
-    return status || events->count ? status : fd_fail("%s has no events", table->paths[0]);
+    return status;
 }
 
 static int compare_events(const void *left, const void *right)
