@@ -63,7 +63,7 @@ END
         series "$stamp"
         [[ $(TZ=XYZ-9 "${daily[@]}" in.csv | xargs) == 'seq id x:17.5 1 2024-01-31 1' ]]
     done
-    series '2024-01-30 24:00' '1/31/2024 12:30 AM' '1/31/2024 12:30 PM'
+    series '2024-01-31 00:00' '1/31/2024 12:30 AM' '1/31/2024 12:30 PM'
     [[ $("${daily[@]}" in.csv | xargs) == 'seq id x:0 x:0.5 x:12.5 1 2024-01-31 1 2 3' ]]
 }
 
@@ -183,4 +183,12 @@ END
     "${cut[@]}" | sed 1d >all.tsv
     [[ $(wc -l <all.tsv) -eq 2190 ]]
     grep -v -E $'(\tNA){24}' all.tsv | cut -f 2- | cmp - <(cut -f 2- expected.tsv)
+}
+
+@test "24:00 and hour 24 end the day whose date they have" {
+    series '2024-01-30 12:00' '2024-01-30 24:00' '2024-01-31 12:00' '2024-01-31 24:00'
+    [[ $("${daily[@]}" in.csv | xargs) == 'seq id x:12 x:24 1 2024-01-30 1 2 1 2024-01-31 3 4' ]]
+    [[ $("${daily[@]}" -n 2 in.csv | xargs) == 'seq id x:0 x:12 1 2024-01-30 NA 1 1 2024-01-31 2 3' ]]
+    printf 'date,hour,x\n2024-01-30,1,5\n2024-01-30,24,6\n' >in.csv
+    [[ $(fd-grid --period day --time date,hour --value x in.csv | xargs) == 'seq id x:1 x:24 1 2024-01-30 5 6' ]]
 }

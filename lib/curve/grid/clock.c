@@ -197,9 +197,7 @@ static int read_date(fd_clock *clock, const fd_block *block, size_t row, const c
     if (!fd_scan_time(rest, &moment->second, &moment->zone) || moment->second > FD_DAY_SECONDS)
         return refuse(clock, block, row, "has no time of day after its date");
     moment->second += second;
-    moment->day = clock->day + (moment->second >= FD_DAY_SECONDS); /* 24:00 */
-    if (moment->second >= FD_DAY_SECONDS)
-        moment->second -= FD_DAY_SECONDS;
+    moment->day = clock->day; /* even at 24:00 */
     return 1;
 }
 
