@@ -192,3 +192,12 @@ END
     printf 'date,hour,x\n2024-01-30,1,5\n2024-01-30,24,6\n' >in.csv
     [[ $(fd-grid --period day --time date,hour --value x in.csv | xargs) == 'seq id x:1 x:24 1 2024-01-30 5 6' ]]
 }
+
+@test "a short year that seems to stand first is not read as a day" {
+    series '24/01/13 00:00' '24/01/13 12:00' '24/01/14 00:00'
+    fails_with 1 'in.csv:4: .*--date-format ymd' "${daily[@]}" in.csv
+    [[ $("${daily[@]}" --date-format ymd in.csv | cut -f 2 | xargs) == 'id 2024-01-13 2024-01-14' ]]
+    [[ $("${daily[@]}" --date-format dmy --split-gap 1 in.csv | cut -f 2 | xargs) == 'id 2013-01-24 2014-01-24' ]]
+    series '13/01/24 00:00' '14/01/24 00:00'
+    [[ $("${daily[@]}" in.csv | cut -f 2 | xargs) == 'id 2024-01-13 2024-01-14' ]]
+}

@@ -2,6 +2,7 @@
 #include "stream/number.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -19,6 +20,7 @@ static int take_format(fd_clock *clock, const char *format)
 {
     static const char *const orders[FD_ORDERS] = {"dmy", "mdy", "ymd"};
     clock->kind = FD_CLOCK_DATES;
+    clock->dates_seen = 2; /* the place of the year is no question */
     for (int order = 0; order < FD_ORDERS; order++)
         if (!strcasecmp(format, orders[order])) {
             clock->orders = 1U << order;
@@ -145,6 +147,22 @@ static int choose_day(fd_clock *clock, const fd_block *block, size_t row,
                       : "could have the day or the month first: give --date-format dmy or mdy");
 }
 
+/* 24/01/13 has the year last, unless that puts the second date years away and the other way days.
+ */
+static bool year_seems_first(fd_clock *clock, const char *text, int day_before)
+{
+    fd_meanings other;
+    if (clock->dates_seen >= 2 || (clock->dates_seen && clock->day == day_before))
+        return false;
+    if (!fd_scan_date(text, 1U << FD_YEAR_FIRST, &other) || !(other.orders >> FD_YEAR_FIRST & 1)) {
+        clock->dates_seen = 2;
+        return false;
+    }
+    int step = other.day[FD_YEAR_FIRST] - clock->other_day;
+    clock->other_day = other.day[FD_YEAR_FIRST];
+    return clock->dates_seen++ && abs(step) <= 31 && abs(clock->day - day_before) > 300;
+}
+
 /* Seconds or milliseconds since 1970. Unasked, only from 2001 to 2030: 19... could be a date. */
 static bool read_epoch(const char *text, bool asked, fd_moment *moment)
 {
@@ -188,8 +206,12 @@ static int read_date(fd_clock *clock, const fd_block *block, size_t row, const c
                                 : fd_scan_date(text, clock->orders, &meanings);
         if (!rest)
             return refuse(clock, block, row, why_unread(clock, text));
+        int day_before = clock->day;
         if (choose_day(clock, block, row, &meanings))
             return -1;
+        if (year_seems_first(clock, text, day_before))
+            return refuse(clock, block, row,
+                          "could have the year first or last: give --date-format ymd, dmy or mdy");
         clock->whole = meanings.whole;
         clock->known_size = meanings.whole && second == 0 ? (size_t)(rest - text) : 0;
         memcpy(clock->known, text, clock->known_size);

@@ -22,6 +22,8 @@ typedef struct {
     bool whole;         /* did the last date have a day of the month? */
     char format[FD_STAMP_SIZE];
     unsigned orders; /* of day, month and year that fit the dates so far */
+    int dates_seen;  /* different ones, up to 2 */
+    int other_day;   /* what the first would be with its year in front */
     /* The last date and its spelling, which most rows repeat. */
     int day;
     size_t known_size;
