@@ -201,3 +201,17 @@ END
     series '13/01/24 00:00' '14/01/24 00:00'
     [[ $("${daily[@]}" in.csv | cut -f 2 | xargs) == 'id 2024-01-13 2024-01-14' ]]
 }
+
+@test "resampling across an outage is reported" {
+    series 2024-01-01T{00,01,02,22,23}:00
+    "${daily[@]}" -n 24 in.csv 2>&1 >/dev/null | grep -q 'interpolated 19 points.*--max-gap'
+    [[ -z $("${daily[@]}" -n 24 --max-gap 30 in.csv 2>&1 >/dev/null) ]]
+    series 2024-01-01T{00,06,12,18}:00
+    [[ -z $("${daily[@]}" -n 96 in.csv 2>&1 >/dev/null) ]]
+}
+
+@test "--repeats sum adds up the hour that comes twice" {
+    series '2024-10-27 02:00' '2024-10-27 02:00'
+    [[ $("${daily[@]}" in.csv | cut -f 3 | xargs) == 'x:2 1.5' ]]
+    [[ $("${daily[@]}" --repeats sum in.csv | cut -f 3 | xargs) == 'x:2 3' ]]
+}

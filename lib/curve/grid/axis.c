@@ -156,8 +156,29 @@ int fd_axis_names(fd_arena *arena, const fd_axis *axis, const char *component, c
     return name ? 0 : -1;
 }
 
+static void count_step(fd_bridging *bridging, double length, size_t points)
+{
+    int octave =
+        FD_MIN(FD_MAX(ilogb(length), -FD_OCTAVES / 2), FD_OCTAVES / 2 - 1) + FD_OCTAVES / 2;
+    bridging->steps[octave]++;
+    bridging->bridged[octave] += points;
+}
+
+uint64_t fd_bridged_far(const fd_bridging *bridging)
+{
+    uint64_t all = 0, shorter = 0, points = 0;
+    size_t octave = 0;
+    for (size_t i = 0; i < FD_OCTAVES; i++)
+        all += bridging->steps[i];
+    while (2 * shorter < all)
+        shorter += bridging->steps[octave++];
+    for (octave += 2; octave < FD_OCTAVES; octave++)
+        points += bridging->bridged[octave];
+    return points;
+}
+
 size_t fd_resample(const fd_samples *samples, size_t value, const fd_axis *axis,
-                   const fd_bridging *bridging, double *out)
+                   fd_bridging *bridging, double *out)
 {
     size_t point = 0, missed = 0, placed = 0;
     double left_time = NAN, left = NAN;
@@ -175,6 +196,8 @@ size_t fd_resample(const fd_samples *samples, size_t value, const fd_axis *axis,
         bool bridged = !isnan(left) && gap <= bridging->max_gap &&
                        (bridging->fill || (axis->resamples && !missed));
         placed += bridged ? point - first : 0;
+        if (bridged && axis->resamples && time > left_time)
+            count_step(bridging, time - left_time, point - first);
         for (; first < point; first++) {
             double share = (axis->at[first] - left_time) / (time - left_time);
             /* Halved, so that the difference of two finite values stays finite. */

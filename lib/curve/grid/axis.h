@@ -22,15 +22,23 @@ int fd_axis_learn(fd_arena *arena, const fd_samples *samples, size_t curves, fd_
 /* Fills names with "component:position" for each point. */
 int fd_axis_names(fd_arena *arena, const fd_axis *axis, const char *component, const char **names);
 
+enum { FD_OCTAVES = 128 };
+
 /* How gaps are bridged. */
 typedef struct {
     bool fill;          /* missing values too, not only the space between samples */
     size_t max_gap;     /* in points of the axis, */
     bool counts_missed; /* or in missing samples */
+    /* By the power of two of their length: the steps between samples, and the points put in them.
+     */
+    uint64_t steps[FD_OCTAVES], bridged[FD_OCTAVES];
 } fd_bridging;
+
+/* How many points were resampled in steps several times as long as the median one. */
+uint64_t fd_bridged_far(const fd_bridging *bridging);
 
 /* Lays one of the values of ordered samples on an axis. Returns how many points got a value. */
 size_t fd_resample(const fd_samples *samples, size_t value, const fd_axis *axis,
-                   const fd_bridging *bridging, double *out);
+                   fd_bridging *bridging, double *out);
 
 #endif
