@@ -188,3 +188,15 @@ END
     fd-grid --period day --time dteday,hr --value cnt --keep workingday "$FDHMM_DATA/bike-hour.csv" |
         sed 1d | cut -f 2- | cmp - out.tsv
 }
+
+@test "times of day go on counting past midnight" {
+    night=(fd-grid --long --id id --time t --value x)
+    printf '%s\n' id,t,x a,22:00,1 a,23:00,2 a,00:00,3 a,01:00,4 b,23:00,5 b,01:00,6 c,00:00,7 >in.csv
+    expected='seq id x:22 x:23 x:24 x:25 1 a 1 2 3 4 1 b NA 5 NA 6 1 c NA NA 7 NA'
+    [[ $("${night[@]}" in.csv | xargs) == "$expected" ]]
+    [[ $(backward in.csv | "${night[@]}" | xargs) == "$expected" ]]
+    [[ $(piped in.csv "${night[@]}" --grid 22:1:25 --max-gap 0 | xargs) == "$expected" ]]
+    [[ $("${night[@]}" --keep t in.csv | cut -f 3 | xargs) == 't 22:00 23:00 00:00' ]]
+    printf '%s\n' id,t,x a,12:00,2 a,13:00,3 a,11:00,1 >in.csv
+    [[ $("${night[@]}" in.csv | xargs) == 'seq id x:11 x:12 x:13 1 a 1 2 3' ]]
+}

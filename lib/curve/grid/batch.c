@@ -88,6 +88,17 @@ int fd_batch_samples(const fd_batch *batch, const fd_held *curve, fd_samples *ou
     return 0;
 }
 
+void fd_batch_replace(fd_batch *batch, const fd_held *curve, const fd_samples *from)
+{
+    size_t done = 0;
+    for (const struct fd_run *run = &batch->runs[curve->first_run]; run;
+         run = next_run(batch, run)) {
+        memcpy(fd_sample_at(&batch->samples, run->first), fd_sample_at(from, done),
+               run->count * fd_sample_size(from));
+        done += run->count;
+    }
+}
+
 const fd_sample *fd_batch_earliest(const fd_batch *batch, const fd_held *curve)
 {
     const struct fd_run *run = &batch->runs[curve->first_run];

@@ -10,6 +10,8 @@ typedef struct {
     size_t sequence; /* the sequences */
     double rank;     /* its place in time, or NaN */
     int day;         /* from whose midnight its times count */
+    double last;     /* time */
+    bool fell, past_midnight;
     size_t count, first_run, last_run;
     const char *file;
     uint64_t line; /* of its first row */
@@ -37,6 +39,8 @@ fd_label fd_batch_label(const fd_batch *batch, const fd_held *curve, size_t labe
 
 /* Appends the curve's samples, in order of arrival. */
 int fd_batch_samples(const fd_batch *batch, const fd_held *curve, fd_samples *out);
+/* Puts them back, changed. */
+void fd_batch_replace(fd_batch *batch, const fd_held *curve, const fd_samples *from);
 const fd_sample *fd_batch_earliest(const fd_batch *batch, const fd_held *curve);
 /* Did its rows come latest first? */
 bool fd_batch_ran_backward(const fd_batch *batch, const fd_held *curve);

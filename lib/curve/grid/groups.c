@@ -117,6 +117,13 @@ static int hold(fd_groups *groups, const placed_row *row)
         return -1;
     sample->time = time;
     sample->zone = zone_of(groups, row, curve, time);
+    /* Labels cannot wait for the whole curve: one long fall in the time of day is midnight. */
+    if (cutter->clock.kind == FD_CLOCK_TIMES && time < curve->last) {
+        curve->past_midnight = !curve->fell && curve->last - time > 12;
+        curve->fell = true;
+    }
+    curve->last = time;
+    time += curve->past_midnight ? 24 : 0;
     for (size_t i = 0; i < cutter->keep.count; i++) {
         size_t label = groups->naming.count + i;
         fd_label cell = fd_cell(&cutter->table, row->block, row->index, cutter->keep.column[i]);

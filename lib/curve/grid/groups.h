@@ -12,6 +12,11 @@
 #include "curve/grid/period.h"
 
 typedef struct {
+    bool found, backward; /* curves run past midnight; their rows come latest first */
+    double morning;       /* the latest time of day at which one ends */
+} fd_nights;
+
+typedef struct {
     fd_cutter *cutter;
     bool periodic;
     fd_period period;
@@ -28,6 +33,7 @@ typedef struct {
     fd_history ids;
 
     /* Writing. */
+    fd_nights nights;
     fd_label *labels;
     fd_history sequences;
     fd_buffer sequence, piece; /* the last curve's sequence, and its name after --split-gap */
@@ -39,6 +45,8 @@ typedef struct {
 
 /* Writes the first `count` curves of the batch. One more may follow them, just begun. */
 int fd_groups_release(fd_groups *groups, size_t count);
+/* Adds 24 to the times of day that these curves have after midnight. */
+int fd_groups_pass_midnight(fd_groups *groups, size_t count);
 /* Fails with the curve's place in the input, and the remedy. */
 int fd_groups_disorder(const fd_groups *groups, const fd_held *curve, const char *what,
                        fd_label name, const char *wrong);

@@ -267,6 +267,8 @@ int fd_groups_release(fd_groups *groups, size_t count)
 {
     fd_held *curves = groups->batch.curves;
     bool is_first = !groups->cutter->rows.capacity, ranked = groups->periodic || groups->dated;
+    if (groups->cutter->clock.kind == FD_CLOCK_TIMES && fd_groups_pass_midnight(groups, count))
+        return -1;
     if (is_first && open_output(groups, count))
         return -1;
     qsort(curves, count, sizeof *curves, ranked ? by_rank : by_arrival);
