@@ -226,3 +226,10 @@ every_cut_fails() {
     { large_text && printf 'z\tn\t1\tabc\n'; } >bad
     fails_with 1 'command that wrote this .npy' sh -c 'fd-grid --npy bad 2>/dev/null | fd-grid'
 }
+
+@test ".npy has each component whole and in order of position" {
+    printf 'id,x:10,y:0,x:2,y:1,x:0,y:2\na,3,4,2,5,1,6\n' >mixed.csv
+    expected='seq x1:0 x1:0.5 x1:1 x2:0 x2:0.5 x2:1 1 1 2 3 4 5 6'
+    [[ $(fd-grid --npy mixed.csv | fd-grid | xargs) == "$expected" ]]
+    [[ $(fd-grid --npy --float32 mixed.csv | fd-grid | xargs) == "$expected" ]]
+}

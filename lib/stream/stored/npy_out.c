@@ -10,11 +10,20 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { HEADER_SIZE = 128, PREFIX_SIZE = 10, BUFFER_SIZE = 1 << 18 };
 
 typedef struct {
+    size_t component; /* numbered in order of appearance */
+    double position;
+    size_t column;
+} place;
+
+typedef struct {
+    place *places; /* of the values, in the array's order */
+    bool reordered;
     bool spooled;
     int descriptor;
     const char *name;
@@ -39,33 +48,52 @@ static void format_header(const fd_writer *writer, const char *shape, char heade
     header[HEADER_SIZE - 1] = '\n';
 }
 
-static fd_label component_of(const char *name)
+static int compare_places(const void *left, const void *right)
 {
-    size_t size;
-    double position;
-    return (fd_label){name, fd_split_name(name, &size, &position) ? size : 0};
+    const place *a = left, *b = right;
+    if (a->component != b->component)
+        return a->component < b->component ? -1 : 1;
+    return fd_compare_doubles(&a->position, &b->position);
 }
 
-/* How many points each component has, if they follow one another and all have as many. */
-static size_t common_points(const fd_columns *columns)
+/* An array has no names, so its order must tell each value's component and position. */
+static int order_values(fd_writer *writer)
 {
-    size_t points = 0, first = 0;
-    for (size_t i = 1; i <= columns->values; i++) {
-        if (i < columns->values && fd_same_label(component_of(columns->value_names[i]),
-                                                 component_of(columns->value_names[first])))
-            continue;
-        if (points && i - first != points)
-            return 0;
-        points = i - first;
-        first = i;
+    npy_state *state = writer->state;
+    size_t values = writer->columns.values, size;
+    fd_dictionary components = {0};
+    place *places = state->places = fd_take(&writer->arena, values, sizeof *places);
+    int status = places ? 0 : -1;
+    for (size_t i = 0; i < values && status >= 0; i++) {
+        const char *name = writer->columns.value_names[i];
+        if (!fd_split_name(name, &size, &places[i].position)) {
+            size = strlen(name) + 1; /* with its end, to differ from any component */
+            places[i].position = 0;
+        }
+        places[i].column = i;
+        status = fd_dictionary_add(&components, (fd_label){name, size}, &places[i].component);
+        state->reordered |= i && compare_places(&places[i - 1], &places[i]) > 0;
     }
+    fd_dictionary_free(&components);
+    if (state->reordered)
+        qsort(places, values, sizeof *places, compare_places);
+    return FD_MIN(status, 0);
+}
+
+/* How many points each component has, if all have as many. */
+static size_t common_points(const place *places, size_t values)
+{
+    size_t points = values / (places[values - 1].component + 1);
+    for (size_t i = 0; i < values; i++)
+        if (places[i].component != i / points)
+            return 0;
     return points;
 }
 
 static int write_header(fd_writer *writer)
 {
     npy_state *state = writer->state;
-    size_t values = writer->columns.values, points = common_points(&writer->columns);
+    size_t values = writer->columns.values, points = common_points(state->places, values);
     char shape[80], header[HEADER_SIZE];
     if (points > 1 && points < values)
         snprintf(shape, sizeof shape, "(%" PRIu64 ", %zu, %zu), }", state->rows, values / points,
@@ -83,6 +111,8 @@ static int open_npy(fd_writer *writer)
     npy_state *state = writer->state;
     if (!writer->columns.values)
         return fd_fail("%s: .npy holds only numbers, and there is no value column", writer->name);
+    if (order_values(writer))
+        return -1;
     bool seeks = writer->regular && !(fcntl(writer->descriptor, F_GETFL) & O_APPEND);
     state->name = seeks ? writer->name : "temporary file";
     state->descriptor = seeks ? writer->descriptor : fd_temporary_file();
@@ -102,20 +132,27 @@ static int drain(npy_state *state, const void *more, size_t size)
     return fd_write_pieces(state->descriptor, state->name, pieces, FD_COUNT(pieces));
 }
 
-static int write_singles(fd_writer *writer, const fd_block *block)
+static int write_each(fd_writer *writer, const fd_block *block)
 {
     npy_state *state = writer->state;
     size_t width = writer->columns.values;
-    for (size_t i = 0; i < block->rows * width; i++) {
-        float value = (float)block->values[i];
-        if (isinf(value) && !isinf(block->values[i]))
-            return fd_fail_at(block, i / width, "column %s: %g is too large for float32",
-                              writer->columns.value_names[i % width], block->values[i]);
-        if (state->used == BUFFER_SIZE && drain(state, NULL, 0))
-            return -1;
-        memcpy(state->buffer + state->used, &value, sizeof value);
-        state->used += sizeof value;
-    }
+    bool narrows = single(writer);
+    for (size_t row = 0; row < block->rows; row++)
+        for (size_t i = 0; i < width; i++) {
+            size_t column = state->places[i].column;
+            double value = block->values[row * width + column];
+            float narrow = (float)value;
+            if (narrows && isinf(narrow) && !isinf(value))
+                return fd_fail_at(block, row, "column %s: %g is too large for float32",
+                                  writer->columns.value_names[column], value);
+            if (state->used == BUFFER_SIZE && drain(state, NULL, 0))
+                return -1;
+            if (narrows)
+                memcpy(state->buffer + state->used, &narrow, sizeof narrow);
+            else
+                memcpy(state->buffer + state->used, &value, sizeof value);
+            state->used += narrows ? sizeof narrow : sizeof value;
+        }
     return 0;
 }
 
@@ -124,8 +161,8 @@ static int write_npy(fd_writer *writer, const fd_block *block)
     npy_state *state = writer->state;
     size_t size = block->rows * writer->columns.values * sizeof(double);
     state->rows += block->rows;
-    if (single(writer))
-        return write_singles(writer, block);
+    if (single(writer) || state->reordered)
+        return write_each(writer, block);
     if (size > BUFFER_SIZE - state->used)
         return drain(state, block->values, size);
     memcpy(state->buffer + state->used, block->values, size);
