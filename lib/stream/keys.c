@@ -111,7 +111,9 @@ static int split_lines(fd_keys *keys, const char *kind, fd_label text)
         if (!begun && check_version(keys, kind, &line))
             return -1;
         if (ended)
-            return fail_at(keys, place, "there is more after the line \"end\"");
+            return fail_at(keys, place,
+                           "there is more after the line \"end\"; if files were joined, as by cat, "
+                           "name each one separately");
         if (memchr(bytes.bytes, '\0', bytes.size))
             return fail_at(keys, place, "the line holds a NUL byte: the file is damaged");
         ended = fd_same_label(line.key, fd_label_of("end"));
