@@ -266,3 +266,34 @@ names_are() {
     fd-grid "$FDHMM_DATA/traffic.tsv" | cmp - "$FDHMM_DATA/traffic.tsv"
     fd-grid "$FDHMM_DATA/bike.tsv" | cut -f 2- | cmp - "$FDHMM_DATA/bike.tsv"
 }
+
+@test "times with a word, an end or a date are one curve in hours" {
+    names_are 'kWh 00:00,kWh 00:30,kWh 01:00' 'kWh:0 kWh:0.5 kWh:1'
+    names_are 'kWh 00:00,kWh 00:30,kWh 01:00' 'kWh:0.5 kWh:1' -c 2-
+    names_are a_22:00,a_23:00,a_00:00,b_22:00,b_23:00,b_00:00 'a:22 a:23 a:24 b:22 b:23 b:24'
+    names_are '23:00-23:30,23:30 - 00:00,00:00-00:30' '23 23.5 24'
+    names_are '2024-01-31 23:00,2024-02-01T00:30:00Z,2024-02-03 00:00' '23 24.5 72'
+    names_are 'lead 1:10,lead 1:20,lead 2:10,lead 2:20' 'lead 1:10 lead 1:20 lead 2:10 lead 2:20'
+    names_are c1:00,c1:01,c2:00,c2:01 'c1:00 c1:01 c2:00 c2:01'
+}
+
+@test "numbered names are times where only that makes them even, and keep a minus" {
+    names_are X0.00,X0.30,X1.00,X1.30 '0 0.5 1 1.5'
+    names_are X0.00,X0.25,X0.50 '0 0.25 0.5'
+    names_are X0.00,X0.50,X1.00 '0 0.5 1'
+    names_are h0000,h0030,h0100,h0130 '0 0.5 1 1.5'
+    names_are h2200,h2300,h0000 '22 23 24'
+    names_are X1000,X1100,X1200 '1000 1100 1200'
+    names_are t-2,t-1,t0,t+1 't:-2 t:-1 t:0 t:1'
+    names_are t-3,t-2,t-1 't:-3 t:-2 t:-1'
+    names_are x-1,x-2,x-3 'x:1 x:2 x:3'
+}
+
+@test "a row of units gets a hint, and the name of pandas' index is no curve" {
+    printf 'id,x:0,x:1\nunit,kW,kW\na,1,3\n' >units.csv
+    run -1 fd-grid units.csv
+    [[ $output == *'units.csv:2: '*'units, remove it or put "# " in front'* ]]
+    reads_as 'id,x:0,x:1\n# unit,kW,kW\na,1,3\n' 'seq|id|x:0|x:1\n1|a|1|3\n'
+    reads_as 'hour,00:00,01:00\ndate,,\n2024-01-01,1,2\n' 'seq|date|0|1\n1|2024-01-01|1|2\n'
+    reads_as 'id,x:0,x:1\na,,\nb,1,2\n' 'seq|id|x:0|x:1\n1|a|NA|NA\n1|b|1|2\n'
+}

@@ -1,6 +1,8 @@
 /* Finds a text file's header and names its columns. */
 #include "stream/text/header.h"
 
+#include "stream/number.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -111,13 +113,60 @@ static int read_names(const search *self, fd_cursor cursor, bool row_names)
     return self->arena->failed ? -1 : 0;
 }
 
+static fd_label first_cell(const search *self, const fd_sample_row *row)
+{
+    fd_cursor cursor = row->cursor;
+    fd_field field;
+    return fd_next_field(self->dialect, &cursor, &field) > 0 ? field.text : fd_label_of("");
+}
+
+/* pandas may give its index's name a row. Unlike a missing curve's label, it is not like the next.
+ */
+static bool names_index(const search *self, const fd_sample_row *row)
+{
+    fd_label name = first_cell(self, row);
+    if (row->filled != 1 || row->extent != 1 || !row->words || row->width < 3 ||
+        row[-1].extent != row->width)
+        return false;
+    bool is_last = row + 1 == self->sample.row + self->sample.rows;
+    fd_label next = is_last ? fd_label_of("") : first_cell(self, row + 1);
+    if (fd_is_usual_name(name))
+        return !fd_is_usual_name(next);
+    return !fd_is_digit(*name.bytes) && next.size && fd_is_digit(*next.bytes);
+}
+
+static int look_below_header(const search *self, const fd_sample_row *row)
+{
+    const fd_sample_row *end = self->sample.row + self->sample.rows;
+    size_t line = row->cursor.lines + 1;
+    if (names_index(self, row)) {
+        fd_label name = first_cell(self, row);
+        fd_sample_row skipped;
+        self->header->body = row->cursor;
+        fd_measure_row(self->dialect, &self->header->body, &skipped);
+        self->header->names[0] = fd_copy_text(self->arena, name.bytes, name.size);
+        fd_tell(FD_NOTICE,
+                "%s:%zu: taking this row as the first column's name, not as a missing curve",
+                self->file, line);
+    } else if (row + 1 < end && !row->numbers && row[1].numbers && row->words > row[1].words) {
+        fd_tell(FD_NOTICE,
+                "%s:%zu: this row has words where the next has numbers; if they are units, remove "
+                "it or put \"# \" in front",
+                self->file, line);
+    }
+    return self->arena->failed ? -1 : 0;
+}
+
 static int use_header(const search *self, const fd_sample_row *row)
 {
     self->header->numeric = NULL;
     self->header->line = copy_line(self, &row->cursor);
     if (row > self->sample.row)
         self->header->title = copy_line(self, &self->sample.row[0].cursor);
-    return read_names(self, row->cursor, has_row_names(self, row));
+    if (read_names(self, row->cursor, has_row_names(self, row)))
+        return -1;
+    bool has_more = row + 1 < self->sample.row + self->sample.rows;
+    return has_more && !fd_starts_as_ours(&row->cursor) ? look_below_header(self, row + 1) : 0;
 }
 
 /* NumPy and gnuplot put the header in a comment. Prose seldom splits into as many fields. */

@@ -46,6 +46,8 @@ typedef struct {
     fd_cursor body;
 } fd_text_header;
 
+/* Such as id or date. */
+bool fd_is_usual_name(fd_label text);
 /* 1 if the row is a header, 0 if it is data, -1 if there is no telling. */
 int fd_judge_header(const char *file, const fd_dialect *dialect, const fd_sample *sample,
                     const fd_read_options *options, bool *numeric);

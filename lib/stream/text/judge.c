@@ -165,7 +165,7 @@ static verdict weigh(const shape *top, const company *below)
     return below->alike || (below->monotone && !below->far) ? UNCLEAR : LIKELY_HEADER;
 }
 
-static bool is_usual_name(fd_label text)
+bool fd_is_usual_name(fd_label text)
 {
     static const char *const names[] = {"seq",  "id",   "label", "name", "subject",
                                         "date", "time", "day",   "year", "class"};
@@ -185,7 +185,7 @@ static bool is_written_as_header(const scales *self, const fd_sample *sample)
     for (size_t column = 0; column < self->width; column++) {
         top = next_field(self->dialect, &upper, top);
         below = next_field(self->dialect, &lower, below);
-        if (is_usual_name(top.text) && (alone || !is_usual_name(below.text)))
+        if (fd_is_usual_name(top.text) && (alone || !fd_is_usual_name(below.text)))
             return true;
         if (column == 0 && !top.text.size && below.text.size)
             return true;
