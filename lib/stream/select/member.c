@@ -39,8 +39,8 @@ static bool read_clock(const char *name, char mark, double *hours)
         *hours = fmod(*hours, 12) + 12 * afternoon;
         name += 2 + (name[2] == ' ');
     }
-    bool goes_on = (*name && strchr("-+", *name)) || !strncmp(name, "\xe2\x80\x93", 3) ||
-                   !strncmp(name, "to ", 3);
+    bool goes_on = (name[-1] == ' ' && fd_is_digit(*name)) || (*name && strchr("-+", *name)) ||
+                   !strncmp(name, "\xe2\x80\x93", 3) || !strncmp(name, "to ", 3);
     if (goes_on ? !strchr(name, mark) : *name && strcmp(name, "Z") != 0)
         return false;
     *hours = (*hours * 3600 + minutes * 60 + seconds) / 3600;
@@ -163,6 +163,8 @@ static bool has_clocks(const fd_heading *heading, bool worded)
         if (!read_clock(clock, ':', &hours))
             return false;
         const char *minutes = strchr(clock, ':') + 1;
+        if (worded && clock[1] == ':' && !strchr(" _-.:", clock[-1]))
+            return false; /* x1:05 */
         padded |= minutes[0] == '0' || minutes[2];
         rounded &= minutes[1] == '0' || minutes[1] == '5';
         fills |= minutes[2] || (minutes[0] == '5' && minutes[1] > '5');

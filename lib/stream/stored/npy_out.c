@@ -63,7 +63,9 @@ static int order_values(fd_writer *writer)
     size_t values = writer->columns.values, size;
     fd_dictionary components = {0};
     place *places = state->places = fd_take(&writer->arena, values, sizeof *places);
-    int status = places ? 0 : -1;
+    if (!places)
+        return -1;
+    int status = 0;
     for (size_t i = 0; i < values && status >= 0; i++) {
         const char *name = writer->columns.value_names[i];
         if (!fd_split_name(name, &size, &places[i].position)) {
