@@ -34,6 +34,8 @@ typedef struct {
     const uint8_t *begins;
     const double *positions; /* how far along its whole sequence each row is, from 0 to 1 */
     const int32_t *held;     /* each row's state, or -1 where it is free; NULL if all are */
+    const bool *precedes;    /* labels x labels: is the second ever the next after the first? */
+    size_t labels;           /* 0 unless they must be put in order */
 } fd_sample;
 
 /* One attempt at starting values. */
@@ -42,19 +44,23 @@ typedef struct {
     fd_random random;
     const fd_sample *sample;
     size_t states;
-    bool left_right;
+    size_t *order;          /* NULL unless left-right. Out: each state's number in sample->held */
     const fd_model *leader; /* if not NULL, make variant `index` of this model instead */
     bool only_refines;      /* out: the variant is void if it moves rows between states */
 } fd_start;
 
 /*
  * Puts each sample row in a group below start->states by k-means on its features (weights may be
- * NULL), honouring held rows and left-right order. A wholly missing row gets -1.
+ * NULL), honouring held rows and left-right order. A wholly missing row gets -1, and in
+ * every other start so does an outlier.
  */
 int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,
                     int32_t *groups);
-/* Renumbers groups by their rows' mean position. order, unless NULL, gets each one's old number. */
-int fd_order_by_position(const fd_sample *sample, size_t count, int32_t *groups, size_t *order);
+/*
+ * The least variance that one column of the sample can show. Where values come in steps, a narrower
+ * Gaussian would give one of them a chance above 1. It is 0 unless most values repeat.
+ */
+double fd_step_variance(const double *column, size_t rows, size_t width);
 /* Each group's mean, count x width. Where a group has no value, the mean of all groups serves. */
 int fd_group_means(const double *values, size_t rows, size_t width, const int32_t *groups,
                    size_t count, double *means);
@@ -82,6 +88,8 @@ struct fd_emission {
     int (*start)(fd_model *model, const void *form, fd_start *start);
     /* Optional: how many variants of the best start should be tried against it. */
     size_t (*variants)(const void *form);
+    /* Holds a given model to the options that it takes; misuse if they contradict it. */
+    int (*conform)(fd_model *model, const fd_fit_options *options);
     /* Reads or writes the parameters; use fd_state_keys for those that each state has. */
     int (*keys)(fd_model *model, fd_keys *keys);
     size_t (*free_parameters)(const fd_model *model, unsigned fixed);

@@ -111,25 +111,33 @@ static int take_whole(fd_excerpt *self, fd_data *data)
     return positions ? 0 : -1;
 }
 
-static int order_labels(fd_excerpt *self, bool left_right)
+/* From all the data, since one pair of labels out of order would make it impossible. */
+static int find_precedence(fd_excerpt *self, const fd_data *data)
+{
+    size_t count = self->sample.labels = self->name_count;
+    bool *precedes = fd_take(&self->arena, count * count, sizeof *precedes);
+    if (!(self->sample.precedes = precedes))
+        return -1;
+    for (size_t sequence = 0, row = 0; sequence < data->sequences; sequence++)
+        for (size_t last = 0; row < fd_data_start(data, sequence + 1); row++) {
+            size_t code = *fd_codes(&data->labels, row);
+            if (code && last && code != last)
+                precedes[(last - 1) * count + code - 1] = true;
+            last = code ? code : last;
+        }
+    return 0;
+}
+
+static int hold_labels(fd_excerpt *self)
 {
     const fd_coded *labels = &self->data->labels;
-    size_t count = self->name_count = labels->values.count, rows = self->data->rows;
-    int32_t *held = fd_take(&self->arena, rows, sizeof *held);
-    self->names = fd_take(&self->arena, count, sizeof *self->names);
-    size_t *order = fd_take(&self->arena, count, sizeof *order);
-    if (self->arena.failed)
-        return -1;
-    for (size_t row = 0; row < rows; row++)
+    int32_t *held = fd_take(&self->arena, self->data->rows, sizeof *held);
+    for (size_t row = 0; held && row < self->data->rows; row++)
         held[row] = (int32_t)*fd_codes(labels, row) - 1;
-    for (size_t i = 0; i < count; i++)
-        order[i] = i;
     self->sample.held = held;
-    if (left_right && fd_order_by_position(&self->sample, count, held, order) < 0)
-        return -1;
-    for (size_t k = 0; k < count; k++)
-        self->names[k] = labels->values.labels[order[k]];
-    return 0;
+    self->names = labels->values.labels;
+    self->name_count = labels->values.count;
+    return held ? 0 : -1;
 }
 
 static int check_values(const fd_excerpt *self)
@@ -162,7 +170,8 @@ int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *optio
         begins[fd_data_start(self->data, sequence)] = 1;
     self->sample.begins = begins;
     self->sample.values = fd_data_rows(self->data, 0, rows, spare);
-    if (data->labels.values.count && order_labels(self, options->left_right) < 0)
+    if (data->labels.values.count &&
+        (hold_labels(self) < 0 || (options->left_right && find_precedence(self, data) < 0)))
         return -1;
     return check_values(self);
 }

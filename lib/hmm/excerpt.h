@@ -9,8 +9,7 @@ typedef struct {
     fd_data *data; /* the sample's rows: the whole data itself, if that is small */
     bool is_whole;
     fd_sample sample;
-    /* The labels in the order of the states that they name; under left_right, by mean position. */
-    fd_label *names;
+    const fd_label *names; /* the labels, as sample.held numbers them */
     size_t name_count;
 } fd_excerpt;
 

@@ -49,10 +49,8 @@ int fd_check_refit(const fd_model *model, const fd_fit_options *options)
     if (options->states &&
         (options->states != model->states || options->most_states > model->states))
         return fd_misuse("the model has %zu states; drop -k or -m", model->states);
-    if (options->metric || options->covariance || options->df != 0 || options->margins ||
-        options->restarts)
-        return fd_misuse("--metric, --cov, --df, --margins and --restarts shape a new model, and "
-                         "one from -m has its shape; give them to hmm-init");
+    if (options->restarts)
+        return fd_misuse("a model from -m is the only start; drop --restarts or -m");
     return check_options(model->emission, options);
 }
 
@@ -85,6 +83,8 @@ int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *o
     if (model->by && !contexts->name)
         return fd_misuse("the model's transitions depend on %s, so the data must be loaded by it",
                          model->by);
+    if (model->parameters && model->emission->conform(model, options) < 0)
+        return -1;
     if (options->left_right)
         forbid_moving_back(model);
     if (!contexts->name)

@@ -405,12 +405,22 @@ static void summarize(const fd_model *model, size_t state, fd_buffer *out)
         fd_appendf(out, "metric %s\n", ((const inverse *)model->parameters)->form.metric.name);
 }
 
+static int conform(fd_model *model, const fd_fit_options *options)
+{
+    const char *own = ((const inverse *)model->parameters)->form.metric.name;
+    if (options->metric && strcmp(options->metric, own) != 0)
+        return fd_misuse("the model's metric is %s, not %s; drop --metric or -m", own,
+                         options->metric);
+    return 0;
+}
+
 const fd_emission fd_inverse = {.name = "inverse",
                                 .takes = FD_TAKES_METRIC,
                                 .has_distance = true,
                                 .restarts = 8,
                                 .survey = survey,
                                 .start = start,
+                                .conform = conform,
                                 .keys = keys,
                                 .free_parameters = free_parameters,
                                 .sizes = sizes,

@@ -65,28 +65,42 @@ static void spread_left_right(fd_model *model, const fd_data *data)
                                                                  : 1;
 }
 
+/* Held rows reach their states by name, so the names follow the order that a start chose. */
+static int name_states(fd_model *model, const fd_excerpt *excerpt, const fd_start *start)
+{
+    const char **names = fd_take(&model->arena, model->states, sizeof *names);
+    if (!names ||
+        fd_model_name_states(model, excerpt->names, excerpt->name_count, start->order) < 0)
+        return -1;
+    for (size_t k = 0; k < model->states; k++)
+        names[k] = start->leader ? start->leader->names[k]
+                                 : model->names[start->order ? start->order[k] : k];
+    model->names = names;
+    return 0;
+}
+
 static fd_model *make_start(const race *self, size_t index)
 {
     const fd_search *search = self->search;
     size_t states = self->states;
-    const fd_excerpt *excerpt = &search->excerpt;
     fd_start start = {.index = index < self->starts ? index : index - self->starts,
                       .leader = index < self->starts ? NULL : self->leader->model,
                       .random = fd_random_new(search->options->seed, index),
-                      .sample = &excerpt->sample,
-                      .states = states,
-                      .left_right = search->options->left_right};
+                      .sample = &search->excerpt.sample,
+                      .states = states};
     fd_model *model = fd_model_new(states, &search->data->columns);
     if (!model)
         return NULL;
     model->emission = search->emission;
-    if (start.left_right)
-        spread_left_right(model, search->data);
-    if (start.leader)
+    if (start.leader) {
         memcpy(model->transitions, start.leader->transitions, states * states * sizeof(double));
-    if (fd_model_name_states(model, excerpt->names, excerpt->name_count, NULL) == 0 &&
-        fd_adapt_model(model, search->data, search->options) == 0 &&
-        search->emission->start(model, search->form, &start) == 0) {
+    } else if (search->options->left_right) {
+        spread_left_right(model, search->data);
+        start.order = fd_take(&model->arena, states, sizeof *start.order);
+    }
+    if (!model->arena.failed && fd_adapt_model(model, search->data, search->options) == 0 &&
+        search->emission->start(model, search->form, &start) == 0 &&
+        name_states(model, &search->excerpt, &start) == 0) {
         self->entrants[index].only_refines = start.only_refines;
         return model;
     }
@@ -230,7 +244,8 @@ static fd_model *renumbered(fd_model *model, const fd_excerpt *excerpt, fd_outco
                 occupancy[other] > occupancy[k] || (occupancy[other] == occupancy[k] && other < k);
         order[model->left_right ? k : rank] = k;
     }
-    if (fd_model_name_states(model, excerpt->names, excerpt->name_count, order) < 0)
+    if (!model->left_right &&
+        fd_model_name_states(model, excerpt->names, excerpt->name_count, order) < 0)
         return NULL;
     fd_model *copy = fd_model_copy(model, order);
     double *sorted = copy ? fd_doubles(&copy->arena, states) : NULL;

@@ -164,6 +164,22 @@ static int keys(fd_model *model, fd_keys *file)
     return fd_keys_reading(file) ? settle(model, file, has_floors) : 0;
 }
 
+static int conform(fd_model *model, const fd_fit_options *options)
+{
+    const fd_copula_model *self = model->parameters;
+    fd_family asked[MOST_COLUMNS];
+    if (!options->margins)
+        return 0;
+    if (fd_assign_margins(options->margins, &model->columns, asked) < 0)
+        return -1;
+    for (size_t j = 0; j < self->columns; j++)
+        if (asked[j] != self->families[j])
+            return fd_misuse("the model's margin for %s is %s, not %s; drop --margins or -m",
+                             model->columns.value_names[j], fd_families[self->families[j]].name,
+                             fd_families[asked[j]].name);
+    return 0;
+}
+
 static size_t free_parameters(const fd_model *model, unsigned fixed)
 {
     const fd_copula_model *self = model->parameters;
@@ -232,20 +248,23 @@ static bool retreat(fd_model *model)
     return step(model, self->retreats ? pow(3, (double)self->retreats - MOST_RETREATS) : 0) == 0;
 }
 
-/* A column that is constant in every state is the data's doing, and counts against no start. */
+/* A column that is near its floor in every state is the data's doing, and counts against no start.
+ */
 static bool collapsed(const fd_model *model, const double *statistics, const double *occupancy)
 {
     const fd_copula_model *self = model->parameters;
     size_t n = self->columns;
     for (size_t j = 0; j < n; j++) {
-        size_t pinned = 0;
+        bool pinned = false, wide = false;
         for (size_t k = 0; k < model->states; k++) {
             const fd_copula_state *own = &self->states[k];
-            if (occupancy[k] < (double)n + 0.5)
+            if (fd_too_few_rows(occupancy[k], n))
                 return true;
-            pinned += own->laws[j].width < 2 * self->floors[j] || own->precision[j * n + j] > 1e8;
+            bool repeats = own->precision[j * n + j] > 1e8;
+            pinned |= repeats || own->laws[j].width < 2 * self->floors[j];
+            wide |= !repeats && own->laws[j].width > 100 * self->floors[j];
         }
-        if (pinned > 0 && pinned < model->states)
+        if (pinned && wide)
             return true;
     }
     (void)statistics;
@@ -301,6 +320,7 @@ const fd_emission fd_copula = {.name = "copula",
                                .restarts = 6,
                                .survey = fd_copula_survey,
                                .start = fd_copula_start,
+                               .conform = conform,
                                .keys = keys,
                                .free_parameters = free_parameters,
                                .sizes = fd_copula_sizes,

@@ -54,6 +54,12 @@ static inline size_t fd_slope_place(size_t n, size_t column)
 
 /* Correlation matrices, n x n. */
 
+/* So few would make the matrix singular. */
+static inline bool fd_too_few_rows(double rows, size_t n)
+{
+    return rows < (double)n + 0.5;
+}
+
 void fd_unpack_correlations(const double *triangle, size_t n, double *matrix);
 /* Replaces a by the inverse of its Cholesky factor. False unless a is positive definite. */
 bool fd_whiten(double *a, size_t n, double *log_root);

@@ -43,7 +43,8 @@ static int survey_column(survey *found, const fd_sample *sample, size_t n, size_
     }
     for (size_t i = 0; i < sample->rows * n; i += n)
         unit += isnan(u[i]) ? 0 : fabs(u[i] - centre) / count;
-    found->floors[j] = fd_copula_floor(found->families[j], usual_gap(u, sample->rows, n));
+    found->floors[j] = fmax(fd_copula_floor(found->families[j], usual_gap(u, sample->rows, n)),
+                            sqrt(fd_step_variance(u, sample->rows, n)));
     found->centres[j] = centre;
     found->units[j] = fmax(unit, found->floors[j]);
     for (size_t i = 0; i < sample->rows * n; i += n)

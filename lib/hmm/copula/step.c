@@ -288,7 +288,7 @@ int fd_copula_improve(const fd_copula_model *self, size_t state, double share)
     surrogate f = new_surrogate(&arena, n);
     int status = arena.failed ? -1 : 0;
     if (status == 0 && statistics[0] > 1e-100) {
-        f.fixed_correlations = self->fixed & FD_FIX_COV;
+        f.fixed_correlations = (self->fixed & FD_FIX_COV) || fd_too_few_rows(statistics[0], n);
         average(&f, statistics);
         if (!(self->fixed & FD_FIX_MEAN))
             set_box(&f, self, self->states[state].laws);

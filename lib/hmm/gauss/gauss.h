@@ -21,6 +21,7 @@ typedef struct {
     size_t dims;
     fd_frame frame;
     double *floors; /* the least variance of each coordinate, then of the noise under a frame */
+    size_t flat;    /* directions in which the data does not vary */
     bool learns_df;
     bool keeps_gaps; /* gaps are common enough for derived rows to hold their directions */
 } fd_gauss_form;
@@ -44,6 +45,12 @@ typedef struct {
 static inline bool fd_gauss_is_diagonal(const fd_gauss_form *form)
 {
     return form->structure <= FD_DIAGONAL;
+}
+
+/* Flat directions reward small df without limit, and inflate the others by 1 + flat / df. */
+static inline double fd_gauss_least_df(const fd_gauss_form *form)
+{
+    return FD_MAX(2.1, (double)form->flat * (double)form->flat);
 }
 
 /* The numbers in one state's covariance. */
@@ -70,6 +77,7 @@ int fd_gauss_prepare(fd_model *model);
 /* Fails, giving the state, if a covariance is not positive definite. */
 int fd_gauss_refresh(const fd_model *model, size_t *state);
 int fd_gauss_keys(fd_model *model, fd_keys *keys);
+int fd_gauss_conform(fd_model *model, const fd_fit_options *options);
 size_t fd_gauss_free_parameters(const fd_model *model, unsigned fixed);
 void fd_gauss_summarize(const fd_model *model, size_t state, fd_buffer *out);
 
@@ -125,6 +133,7 @@ typedef struct {
     double df;
     bool chooses;         /* the structure varies with the start */
     const double *centre; /* a mean curve */
+    const double *widths; /* a variance for each coordinate; NULL for scores */
     /* The sample, with its gaps filled. Wholly missing rows have NaN scores. */
     size_t rows, features;
     double *points;        /* rows x (dims + 1): the coordinates, and then `outside` */

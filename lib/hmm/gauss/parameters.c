@@ -262,11 +262,33 @@ int fd_gauss_keys(fd_model *model, fd_keys *keys)
         fd_keys_vector(keys, "shared", &self->shared, fd_gauss_entries(form));
     if (form->frame.count)
         fd_keys_number(keys, "noise", &self->noise);
+    if (fd_keys_has(keys, "flat", form->flat > 0))
+        fd_keys_count(keys, "flat", &form->flat, 0, model->columns.values);
     if (fd_keys_has(keys, "floors", true))
         fd_keys_vector(keys, "floors", &form->floors, form->dims + (form->frame.count > 0));
     if (fd_keys_failed(keys))
         return -1;
     return fd_keys_reading(keys) ? accept(model, keys) : 0;
+}
+
+int fd_gauss_conform(fd_model *model, const fd_fit_options *options)
+{
+    fd_gauss_model *self = model->parameters;
+    fd_gauss_form *form = &self->form, asked = *form;
+    char name[NAME_SIZE];
+    if (options->covariance && fd_gauss_parse_structure(options->covariance, &asked) < 0)
+        return -1;
+    if (asked.structure != form->structure ||
+        FD_MIN(asked.rank, form->dims) != FD_MIN(form->rank, form->dims))
+        return fd_misuse("the model's covariance is %s, not %s; drop --cov or -m",
+                         structure_name(form, name), options->covariance);
+    if (options->df == 0)
+        return 0;
+    model->fit.unfinished &= self->df == options->df; /* or else its loglik is another model's */
+    self->df = options->df;
+    form->learns_df = false;
+    tabulate_fronts(self->df, model->columns.values, self->fronts);
+    return 0;
 }
 
 size_t fd_gauss_free_parameters(const fd_model *model, unsigned fixed)

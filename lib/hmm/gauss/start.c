@@ -138,16 +138,16 @@ static int start_from_groups(fd_model *model, const fd_gauss_findings *found, fd
 }
 
 /* What a state keeps if its group is empty: the mean curve, and about the data's spread. */
-static void spread_widely(fd_model *model, const double *centre)
+static void spread_widely(fd_model *model, const fd_gauss_findings *found)
 {
     fd_gauss_model *self = model->parameters;
     size_t width = model->columns.values, dims = self->form.dims;
     size_t entries = fd_gauss_entries(&self->form), step = entries > dims ? dims + 1 : 1;
     for (size_t k = 0; k < model->states; k++) {
-        memcpy(self->means + k * width, centre, width * sizeof *self->means);
+        memcpy(self->means + k * width, found->centre, width * sizeof *self->means);
         for (size_t j = 0; j < dims; j++)
             self->covariances[k * entries + j * step] =
-                self->form.floors[self->form.structure == FD_SPHERICAL ? 0 : j] / FD_GAUSS_FLOOR;
+                found->widths ? found->widths[self->form.structure == FD_SPHERICAL ? 0 : j] : 1;
     }
 }
 
@@ -171,7 +171,7 @@ int fd_gauss_start(fd_model *model, const void *form, fd_start *start)
     if (start->leader)
         follow_leader(model, start->leader->parameters);
     else
-        spread_widely(model, found->centre);
+        spread_widely(model, found);
     if (fd_gauss_refresh(model, &state) < 0)
         return fd_fail("the values are too large or too small to take their covariance");
     return start->leader ? 0 : start_from_groups(model, found, start);

@@ -29,6 +29,7 @@ typedef struct {
     const double *values;         /* the sample's, or a copy with its outliers drawn in */
     bool *suspect;                /* for each column: does it have a value far from the rest? */
     size_t width, present, gappy; /* columns; rows with a value; those of them with a gap */
+    size_t constants;
     double *variances, *weights;
     fd_basis basis;
 } survey;
@@ -51,7 +52,7 @@ static int measure_columns(survey *s)
     s->suspect = fd_take(s->arena, width, sizeof *s->suspect);
     if (s->arena->failed)
         return -1;
-    s->present = s->gappy = 0;
+    s->present = s->gappy = s->constants = 0;
     for (size_t row = 0; row < s->sample->rows; row++) {
         const double *x = s->values + row * width;
         size_t missing = count_missing(x, width);
@@ -74,6 +75,7 @@ static int measure_columns(survey *s)
             return fd_fail("the values are too large or too small to take their variance; check "
                            "their units, or give a code for \"missing\" to --na");
         s->suspect[j] = farthest[j] * farthest[j] > fmin(100, seen[j] / 4) * s->variances[j];
+        s->constants += seen[j] > 0 && farthest[j] == 0;
         largest = fmax(largest, s->variances[j]);
     }
     for (size_t j = 0; j < width; j++) {
@@ -290,7 +292,7 @@ static int learn_frame(survey *s, size_t axes, fd_frame *frame, const double **v
     return 0;
 }
 
-static int survey_in_frame(survey *s, fd_gauss_findings *found, size_t *flat)
+static int survey_in_frame(survey *s, fd_gauss_findings *found)
 {
     fd_gauss_form *form = &found->form;
     const double *values = s->values;
@@ -318,8 +320,8 @@ static int survey_in_frame(survey *s, fd_gauss_findings *found, size_t *flat)
         form->floors[i] = fmin(1, floor / (rest * form->frame.variances[i]));
     form->floors[dims] = fmin(1, floor / rest);
     found->spreads = form->frame.variances;
-    *flat = rest < 2 * floor ? s->width - form->frame.count : 0;
-    *flat = FD_MAX(*flat, count_flat(s, axes));
+    form->flat = rest < 2 * floor ? s->width - form->frame.count : 0;
+    form->flat = FD_MAX(form->flat, count_flat(s, axes));
     return 0;
 }
 
@@ -333,7 +335,7 @@ static void score_row(const survey *s, const double *point, size_t features, dou
     }
 }
 
-static int survey_plain(survey *s, fd_gauss_findings *found, size_t *flat)
+static int survey_plain(survey *s, fd_gauss_findings *found)
 {
     size_t width = found->form.dims = s->width;
     size_t axes = fd_gauss_is_diagonal(&found->form) ? FD_MIN(width, (size_t)MOST_PLAIN) : width;
@@ -341,7 +343,10 @@ static int survey_plain(survey *s, fd_gauss_findings *found, size_t *flat)
                                 &(fd_rows){.values = s->values, .count = found->rows}, axes,
                                 &s->basis) < 0)
         return -1;
-    *flat = fd_gauss_is_diagonal(&found->form) ? 0 : count_flat(s, axes);
+    found->form.flat = found->form.structure == FD_SPHERICAL  ? 0
+                       : found->form.structure == FD_DIAGONAL ? s->constants
+                                                              : count_flat(s, axes);
+    found->widths = s->variances;
     size_t features = FD_MIN(width - count_flat(s, axes), FD_MIN(s->basis.count, (size_t)SCORES));
     found->features = features = FD_MAX(features, (size_t)1);
     found->form.floors = fd_doubles(s->arena, width);
@@ -351,7 +356,8 @@ static int survey_plain(survey *s, fd_gauss_findings *found, size_t *flat)
     if (s->arena->failed)
         return -1;
     for (size_t j = 0; j < width; j++)
-        found->form.floors[j] = FD_GAUSS_FLOOR * s->variances[j];
+        found->form.floors[j] = fmax(FD_GAUSS_FLOOR * s->variances[j],
+                                     fd_step_variance(s->values + j, found->rows, width));
     for (size_t row = 0; row < found->rows; row++) {
         double *point = found->points + row * (width + 1), *scores = found->scores + row * features;
         memcpy(point, s->values + row * width, width * sizeof *point);
@@ -388,19 +394,17 @@ const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sam
         return NULL;
     *found = (fd_gauss_findings){
         .form.structure = FD_FULL, .chooses = !options->covariance, .rows = sample->rows};
-    size_t flat;
     if ((options->covariance && fd_gauss_parse_structure(options->covariance, &found->form) < 0) ||
         measure_columns(&s) < 0 || draw_in_outliers(&s) < 0 || weigh_columns(&s) < 0 ||
-        (needs_frame(&s, found) ? survey_in_frame : survey_plain)(&s, found, &flat) < 0 ||
+        (needs_frame(&s, found) ? survey_in_frame : survey_plain)(&s, found) < 0 ||
         tame_scores(arena, found) < 0)
         return NULL;
     found->centre = s.basis.mean;
     found->form.rank = FD_MIN(found->form.rank, found->form.dims);
-    /* Flat directions reward small df without limit, and inflate the others by 1 + flat / df. */
     bool has_df = blank->emission->takes & FD_TAKES_DF;
-    found->form.learns_df = has_df && options->df == 0 && flat == 0;
+    found->form.learns_df = has_df && options->df == 0;
     found->df = !has_df            ? INFINITY
                 : options->df != 0 ? options->df
-                                   : fmax(START_DF, (double)flat * (double)flat);
+                                   : fmax(START_DF, fd_gauss_least_df(&found->form));
     return found;
 }

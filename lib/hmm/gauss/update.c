@@ -18,7 +18,7 @@
 #define LEAST_WEIGHT 1e-10 /* a state with less keeps its parameters */
 #define CONDITION 1e-13    /* Cholesky fails on variances this far below the diagonal */
 #define LEAST_GAIN 1e-3    /* in log-likelihood, for each entry of a shared covariance */
-#define LEAST_DF 2.1
+#define FLATTENED 100.0    /* a ratio of variances */
 #define MOST_DF 200.0
 
 enum { ROUNDS = 2 };
@@ -213,9 +213,9 @@ static int fit_covariances(step *s)
 }
 
 /* Solves log(df / 2) - digamma(df / 2) = target, whose left side falls. */
-static double fit_df(double target, double now)
+static double fit_df(double target, double least, double now)
 {
-    double low = fmin(LEAST_DF, now), high = fmax(MOST_DF, now);
+    double low = fmin(least, now), high = fmax(MOST_DF, now);
     while (high - low > 1e-14 * high) {
         double middle = (low + high) / 2;
         *(log(middle / 2) - fd_digamma(middle / 2) > target ? &low : &high) = middle;
@@ -240,7 +240,8 @@ static int fit_spread(step *s)
         unpad(s, s->shared, self->shared);
     double mean_log_u = s->totals[FD_SUM_LOG_U] / s->totals[FD_WEIGHT];
     if (self->form.learns_df)
-        self->df = fit_df(mean_u * s->factor - 1 - mean_log_u - log(s->factor), self->df);
+        self->df = fit_df(mean_u * s->factor - 1 - mean_log_u - log(s->factor),
+                          fd_gauss_least_df(&self->form), self->df);
     return 0;
 }
 
@@ -307,16 +308,35 @@ int fd_gauss_update(fd_model *model, const double *statistics, const double *occ
     return status;
 }
 
-/* A state needs more rows than its own covariance has directions. */
+/* The variance of state `wide` over that of `narrow`, averaged over directions. */
+static double variance_ratio(const fd_gauss_model *self, size_t wide, size_t narrow)
+{
+    size_t dims = self->form.dims;
+    double trace = 0;
+    for (size_t i = 0; i < dims; i++)
+        trace += fd_dot(self->covariances + (wide * dims + i) * dims,
+                        self->precisions + (narrow * dims + i) * fd_padded(dims), dims);
+    return trace / (double)dims;
+}
+
+/*
+ * A state needs more rows than its own covariance has directions. With fewer than there are
+ * coordinates it can also flatten a shared covariance, where the others' own parts make up for it.
+ */
 bool fd_gauss_collapsed(const fd_model *model, const double *statistics, const double *occupancy)
 {
-    (void)occupancy;
-    const fd_gauss_form *form = &((const fd_gauss_model *)model->parameters)->form;
-    size_t directions = form->structure == FD_FULL     ? form->dims
-                        : form->structure == FD_SHARED ? form->rank
-                                                       : 1;
+    const fd_gauss_model *self = model->parameters;
+    const fd_gauss_form *form = &self->form;
+    size_t largest = 0, directions = form->structure == FD_FULL     ? form->dims
+                                     : form->structure == FD_SHARED ? form->rank
+                                                                    : 1;
     for (size_t k = 0; k < model->states; k++)
-        if (statistics[k * fd_gauss_statistics(form) + FD_WEIGHT] < (double)directions + 1.5)
+        largest = occupancy[k] > occupancy[largest] ? k : largest;
+    for (size_t k = 0; k < model->states; k++) {
+        double spare = statistics[k * fd_gauss_statistics(form) + FD_WEIGHT] - 1.5;
+        if (spare < (double)directions || (form->rank && spare < (double)form->dims &&
+                                           variance_ratio(self, largest, k) > FLATTENED))
             return true;
+    }
     return false;
 }
