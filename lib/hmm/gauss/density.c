@@ -198,8 +198,14 @@ static void measure_full(const fd_model *model, const fd_tile *tile, measures *m
             m->squares[k * FD_TILE + row] += outside;
             m->log_dets[k * FD_TILE + row] = self->log_dets[k] + outer;
         }
-        if (m->observed[row] > 0 && m->observed[row] < width)
-            enqueue(&gappy, row, width - m->observed[row]);
+        if (m->observed[row] == 0 || m->observed[row] == width)
+            continue;
+        size_t missing = width - m->observed[row];
+        enqueue(&gappy, row, missing);
+        /* Derived rows lie too far apart for the processor to see their directions coming. */
+        for (size_t i = 0; form->keeps_gaps && i <= FD_MIN(missing, (size_t)4) * stride;
+             i += FD_PAD)
+            __builtin_prefetch(point + dims + i);
     }
     while (gappy.count)
         measure_gappy(model, tile, &gappy, m, work);

@@ -13,7 +13,7 @@
 
 size_t fd_gauss_gap_work(const fd_gauss_form *form)
 {
-    size_t rows = FD_PAD * (5 * form->dims + 8) + 2 * form->dims + 16;
+    size_t rows = FD_PAD * (8 * form->dims + 16);
     return fd_frame_work(&form->frame) + rows * fd_padded(form->dims);
 }
 
@@ -41,7 +41,7 @@ void fd_gaps_begin(fd_gaps *gaps, const fd_gauss_form *form, size_t most, double
     p->solved = fd_carve(work, (1 + most) * row);
     p->pivots = fd_carve(work, row);
     p->picks = form->frame.count ? NULL : (size_t *)(void *)fd_carve(work, row);
-    p->work = fd_carve(work, (2 * form->dims + 2) * row);
+    p->work = fd_carve(work, 4 * (1 + form->dims) * (FD_PAD + row));
 }
 
 void fd_gaps_add(fd_gaps *gaps, const fd_view *view)
@@ -74,6 +74,7 @@ void fd_gaps_solve(fd_gaps *gaps, const fd_gauss_model *self, size_t state, bool
     for (size_t i = 0; i < gaps->most * FD_PAD; i++)
         p->pivots[i] = 1;
     fd_kernels()->solve_unknowns(p);
+    p->repeats = true;
     for (size_t row = 0; row < p->rows; row++) {
         double outside = gaps->views[row].outside + p->moved[row];
         gaps->outside[row] = outside < 0 ? 0 : outside;

@@ -8,6 +8,7 @@ typedef struct {
     size_t count, stride; /* the most unknowns in any lane; dims, padded */
     const double *given;
     double *whitened, *lower, *steps, *pivots, *solved;
+    double *overlaps, *products; /* of the given rows, and of the whitened ones */
 } lanes;
 
 INLINE vector dot(const double *x, const double *y, size_t padded)
@@ -70,12 +71,33 @@ static void whiten_all(const fd_unknowns *u, const lanes *l, size_t at)
     }
 }
 
+/* The products of rows i >= j go to entry i * count + j. */
+static void multiply_rows(const double *rows, size_t count, size_t dims, double *out)
+{
+    size_t stride = fd_padded(dims);
+    for (size_t i = 0; i < count; i += 2)
+        for (size_t j = 0; j <= i; j += 4) {
+            vector sums[2][4] = {0};
+            const double *x[2], *y[4];
+            UNROLLED (size_t b = 0; b < 4; b++) {
+                x[b % 2] = rows + AT((i + b % 2 < count ? i + b % 2 : 0) * stride);
+                y[b] = rows + AT((j + b < count ? j + b : 0) * stride);
+            }
+            for (size_t k = 0; k < dims; k++)
+                UNROLLED (size_t b = 0; b < 8; b++)
+                    sums[b / 4][b % 4] += load(x[b / 4] + AT(k)) * load(y[b % 4] + AT(k));
+            UNROLLED (size_t b = 0; b < 8; b++)
+                if (i + b / 4 < count && j + b % 4 < count)
+                    store(out + AT((i + b / 4) * count + j + b % 4), sums[b / 4][b % 4]);
+        }
+}
+
 /* The product of rows i and j in the quadratic; row 0 is the point. */
 INLINE vector entry(const fd_unknowns *u, const lanes *l, size_t i, size_t j)
 {
-    size_t a = AT(i * l->stride), b = AT(j * l->stride);
-    vector product = dot(l->whitened + a, l->whitened + b, l->stride);
-    return u->picks ? product : u->noise * product - dot(l->given + a, l->given + b, l->stride);
+    size_t at = AT(i * (1 + l->count) + j);
+    vector product = load(l->products + at);
+    return u->picks ? product : u->noise * product - load(l->overlaps + at);
 }
 
 /* M = (I - lower) pivots (I - lower)', and the steps. A lane's spare unknowns have pivot 1. */
@@ -132,18 +154,23 @@ static vector spread(const fd_unknowns *u, const lanes *l)
 
 void KERNEL(solve_unknowns)(fd_unknowns *u)
 {
-    size_t stride = fd_padded(u->dims);
+    size_t stride = fd_padded(u->dims), part = AT((1 + u->dims) * (1 + stride));
     for (size_t at = 0; at < u->rows; at += LANES) {
         vector counts = load(u->counts + at), moved = splat(0);
         lanes l = {.count = (size_t)across(larger, counts)[0],
                    .stride = stride,
                    .given = u->given + at,
                    .whitened = u->work + at,
-                   .steps = u->work + at + AT((1 + u->dims) * stride),
-                   .lower = u->work + at + AT((2 + u->dims) * stride),
+                   .overlaps = u->work + at + part,
+                   .products = u->work + at + 2 * part,
+                   .lower = u->work + at + 3 * part,
+                   .steps = u->work + at + 4 * part - AT(stride),
                    .pivots = u->pivots + at,
                    .solved = u->solved + at};
         whiten_all(u, &l, at);
+        if (!u->picks && !u->repeats)
+            multiply_rows(l.given, 1 + l.count, u->dims, l.overlaps);
+        multiply_rows(l.whitened, 1 + l.count, u->dims, l.products);
         solve(u, &l, counts);
         combine(l.whitened, l.steps, l.whitened + AT(stride), l.count, stride, l.whitened);
         store(u->squares + at, dot(l.whitened, l.whitened, stride));
@@ -155,7 +182,6 @@ void KERNEL(solve_unknowns)(fd_unknowns *u)
             continue;
         for (size_t i = 0; i < l.count; i++)
             moved += load(l.steps + AT(i)) * load(l.steps + AT(i));
-        store(u->moved + at,
-              moved + (dot(l.given, l.given, stride) - dot(l.solved, l.solved, stride)));
+        store(u->moved + at, moved + (load(l.overlaps) - dot(l.solved, l.solved, stride)));
     }
 }
