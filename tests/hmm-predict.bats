@@ -121,6 +121,47 @@ fill_error() {
     awk '{ exit !($1 > 0 && $1 < 0.08 * $2) }' errors
 }
 
+# pooled_fill WHOLE HIDDEN: conditions on one Gaussian, learnt from the rows without gaps.
+pooled_fill() {
+    awk -F '\t' -v OFS='\t' '
+        # Gauss-Jordan on rows 1..n of a, whose columns run to `last`; inverts the square part.
+        function invert(a, n, last,    i, j, k, f) {
+            for (k = 1; k <= n; k++) {
+                f = a[k, k]; a[k, k] = 1
+                for (j = 1; j <= last; j++) a[k, j] /= f
+                for (i = 1; i <= n; i++) if (i != k) {
+                    f = a[i, k]; a[i, k] = 0
+                    for (j = 1; j <= last; j++) a[i, j] -= f * a[k, j] } } }
+        NR == FNR { if (NR == 1 || /\tNA/) next
+            rows++; width = NF - 2
+            for (i = 1; i <= width; i++) {
+                sum[i] += $(i + 2)
+                for (j = 1; j <= i; j++) p[i, j] += $(i + 2) * $(j + 2) }
+            next }
+        FNR == 1 {
+            for (i = 1; i <= width; i++)
+                for (j = 1; j <= i; j++) p[j, i] = p[i, j] -= sum[i] * sum[j] / rows
+            invert(p, width, width); print; next }
+        {   n = 0
+            for (i = 1; i <= width; i++) if ($(i + 2) == "NA") gap[++n] = i
+            for (i = 1; i <= n; i++) {
+                for (j = 1; j <= n; j++) m[i, j] = p[gap[i], gap[j]]
+                m[i, n + 1] = 0
+                for (j = 1; j <= width; j++)
+                    if ($(j + 2) != "NA") m[i, n + 1] += p[gap[i], j] * ($(j + 2) - sum[j] / rows) }
+            invert(m, n, n + 1)
+            for (i = 1; i <= n; i++) $(gap[i] + 2) = sum[gap[i]] / rows - m[i, n + 1]
+            print }' "$1" "$2"
+}
+
+@test "--fill beats one pooled Gaussian on bike days" {
+    need_data
+    fill_error "$FDHMM_DATA/bike.tsv"
+    pooled_fill "$FDHMM_DATA/bike.tsv" hidden >pooled
+    squared_error "$FDHMM_DATA/bike.tsv" pooled | paste errors - |
+        awk '{ print; exit !($1 > 0 && $1 < $3 && $3 < 0.1 * $2) }'
+}
+
 @test "--fill has under 0.07 of the error of straight lines on heartbeats" {
     need_data
     fill_error "$FDHMM_DATA/ecg106.tsv"

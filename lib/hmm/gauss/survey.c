@@ -16,9 +16,9 @@ enum {
     MOST_ASKED = 512,  /* the same, for plain vectors under --cov */
     MEDIAN_ROWS = 512, /* that a column's usual spread is taken from */
     REACH = 5,
-    FILL_ROUNDS = 16,
-    SCORES = 24, /* in which states differ */
-    AXES = 64,   /* of a frame at most, or as many as hold AXIS_VALUES */
+    FILL_ROUNDS = 5, /* with more, the frame fits its own guesses */
+    SCORES = 24,     /* in which states differ */
+    AXES = 64,       /* of a frame at most, or as many as hold AXIS_VALUES */
     AXIS_VALUES = 1 << 16,
 };
 
@@ -252,8 +252,10 @@ static int fill_row(void *context, size_t index, size_t thread)
         return 0;
     fd_conditioned given = fd_frame_condition(frame, row, &work);
     fd_random random = fd_random_new(f->round, index);
+    /* The frame was learnt from this row too, and so is surer of it than it should be. */
+    double widening = 1 + (double)frame->count / (double)f->s->present;
     for (size_t i = 0; i < given.order; i++)
-        work[i] = fd_random_normal(&random);
+        work[i] = widening * fd_random_normal(&random);
     fd_solve_upper(given.lower, given.order, fd_padded(frame->count), work);
     for (size_t j = 0, gap = 0; j < frame->width; j++)
         if (isnan(row[j])) {
