@@ -36,6 +36,17 @@ error() {
     done
 }
 
+@test "nor does a flag beside a wide curve" {
+    sensors 2 | awk -F , '{
+        printf "%s,%s", $1, $5
+        for (j = 1; j <= 40; j++)
+            printf ",%s", NR == 1 ? "x:" j : $2 * sin(j / 9) + $3 * cos(j / 5) + sin(NR * j * j)
+        print ""
+    }' >data.csv
+    hmm-bw -q -e student -k 3 -c 2-42 data.csv >model
+    holds 'error < 0.01' error="$(error model data.csv)"
+}
+
 @test "a constant column leaves the tails uniform" {
     sensors 1 >data.csv
     for options in "-e student" "-e student --cov diag" "-e gauss"; do

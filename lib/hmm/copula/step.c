@@ -231,7 +231,7 @@ static void climb(surrogate *f, const double *correlations)
     memset(f->best.step, 0, 2 * f->n * sizeof *f->best.step);
     fd_unpack_correlations(correlations, f->n, f->best.r);
     assess(f, &f->best);
-    for (int round = 0; round < 30 + 2000 / (double)f->n; round++)
+    for (int round = 0; round < 3 + 20000 / pow((double)f->n, 3); round++)
         if (!(find_direction(f) > FD_NEGLIGIBLE_GAIN) || !advance(f))
             break;
 }

@@ -294,6 +294,23 @@ static int learn_frame(survey *s, size_t axes, fd_frame *frame, const double **v
     return 0;
 }
 
+/* A lone column can have a score to itself, which must then keep that column's floor. */
+static void floor_stepped_scores(const survey *s, fd_gauss_form *form)
+{
+    const fd_frame *frame = &form->frame;
+    for (size_t c = 0; c < s->layout->components; c++) {
+        const fd_component *part = &s->layout->component[c];
+        for (size_t point = 0; !part->is_curve && point < part->points; point++) {
+            size_t j = part->columns[point];
+            double least = fd_step_variance(s->values + j, s->sample->rows, s->width);
+            for (size_t i = 0; i < form->dims; i++) {
+                double loading = frame->axes[i * s->width + j] / frame->units[j];
+                form->floors[i] += least * loading * loading / frame->variances[i];
+            }
+        }
+    }
+}
+
 static int survey_in_frame(survey *s, fd_gauss_findings *found)
 {
     fd_gauss_form *form = &found->form;
@@ -321,6 +338,7 @@ static int survey_in_frame(survey *s, fd_gauss_findings *found)
     for (size_t i = 0; i < dims; i++)
         form->floors[i] = fmin(1, floor / (rest * form->frame.variances[i]));
     form->floors[dims] = fmin(1, floor / rest);
+    floor_stepped_scores(s, form);
     found->spreads = form->frame.variances;
     form->flat = rest < 2 * floor ? s->width - form->frame.count : 0;
     form->flat = FD_MAX(form->flat, count_flat(s, axes));
