@@ -24,6 +24,7 @@ Array = NDArray[np.float64]
 SCALE = float(os.environ.get("SCALE", "1"))
 SHAPES = Path(__file__).resolve().parents[2] / "tests/bench/shapes"
 MAIN_SHAPES = ("small", "wide", "long", "states")
+SHRINK = 0.25  # in these units densities are near 1, and hmmlearn's scaling does not underflow
 
 
 def run(command: str) -> str:
@@ -96,14 +97,15 @@ class Problem:
         peer.n_features = points = self.curves.shape[1]
         peer.startprob_ = model_lines("start.model", "start")[0]
         peer.transmat_ = model_lines("start.model", "trans")[:, 1:]
-        peer.means_ = model_lines("start.model", "mean")[:, 1:]
+        peer.means_ = model_lines("start.model", "mean")[:, 1:] * SHRINK
         unit = np.eye(points) if covariance == "full" else 1.0
-        peer.covars_ = np.array([unit * self.curves[:1000].var()] * self.states)
+        peer.covars_ = np.array([unit * SHRINK**2] * self.states)
         return peer
 
     def hmmlearn_iteration(self, peer: GaussianHMM) -> float:
         """The body of fit's loop, without the checks that come before it."""
-        return time_blas(lambda: peer._do_mstep(peer._do_estep(self.curves, self.lengths)[0]))
+        curves = self.curves * SHRINK
+        return time_blas(lambda: peer._do_mstep(peer._do_estep(curves, self.lengths)[0]))
 
 
 def problems(wanted: Callable[[str], bool]) -> Iterator[Problem]:
@@ -177,7 +179,7 @@ def compare_decoding() -> None:
         cells = []
         for command, method in ("hmm-decode", peer.predict), ("hmm-fb", peer.predict_proba):
             ours = time_command(f"{command} -b -m start.model -o out data")
-            theirs = time_blas(partial(method, problem.curves, problem.lengths))
+            theirs = time_blas(partial(method, problem.curves * SHRINK, problem.lengths))
             cells += [ours, theirs, theirs / ours]
         row(problem.label, *cells)
 
