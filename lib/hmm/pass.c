@@ -21,7 +21,7 @@
 
 enum {
     CACHE_BYTES = 1 << 19,
-    FIRST_MARGIN = 64,
+    FIRST_MARGIN = 40,
     MOST_SHARES = 64,
     SHARES_BYTES = 16 << 20,
     WINDOW_CELLS = 1 << 17

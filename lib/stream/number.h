@@ -33,5 +33,7 @@ size_t fd_scan_numbers(const char **at, const char *end, char point, char separa
  * digits 0, or 17 and above, is the shortest form that reads back exactly. NaN is NA, infinity Inf.
  */
 size_t fd_format_number(double value, int digits, char *out);
+/* The same for many, with a tab after each. Returns their end. */
+char *fd_format_numbers(const double *values, size_t count, int digits, char *out);
 
 #endif

@@ -47,7 +47,12 @@ static void check_parsing(const char *text)
 
 static const char *print(double value, int digits, char text[FD_NUMBER_SIZE + 1])
 {
+    char of_many[FD_NUMBER_SIZE + 1], row[3 * FD_NUMBER_SIZE];
+    fd_format_numbers(&value, 1, digits, of_many)[-1] = '\0';
     text[fd_format_number(value, digits, text)] = '\0';
+    CHECK(strcmp(of_many, text) == 0);
+    fd_format_numbers((double[]){M_PI, M_E, value}, 3, digits, row)[-1] = '\0';
+    CHECK(strcmp(strrchr(row, '\t') + 1, text) == 0);
     return text;
 }
 

@@ -2,7 +2,7 @@
 #include "num/kernel/vector.h"
 
 /* A tile's sums take three quarters of the registers. */
-enum { TILE_SUMS = LANES == 8 ? 24 : 12, TILE_ROWS = 8, TILE_VECTORS = 3, INNER_BLOCK = 128 };
+enum { TILE_SUMS = LANES == 8 ? 24 : 12, TILE_ROWS = 8, TILE_VECTORS = 3, INNER_BLOCK = 256 };
 
 typedef struct {
     const double *a, *b;
@@ -25,6 +25,7 @@ INLINE void multiply_tile(const fd_product *p, const tile *t, size_t rows, size_
     UNROLLED (size_t i = 0; i < rows; i++)
         UNROLLED (size_t j = 0; j < vectors; j++)
             sums[i][j] = t->add ? load(c + i * c_row + j * LANES) : splat(0);
+#pragma GCC unroll 2
     for (size_t left = t->steps; left; left--, a += a_inner, b += b_row, ahead += t->pace) {
         __builtin_prefetch((const void *)ahead, 0, 2); /* NOLINT(performance-no-int-to-ptr) */
         vector row[TILE_VECTORS];
@@ -58,7 +59,7 @@ static void (*const shapes[])(const fd_product *, const tile *) = {SHAPES(NAME_S
 
 static void multiply_panel(const fd_product *p, tile t, size_t vectors)
 {
-    size_t most = TILE_SUMS / vectors < TILE_ROWS ? TILE_SUMS / vectors : TILE_ROWS;
+    size_t most = vectors == 1 || LANES == 8 ? TILE_ROWS : vectors == 2 ? TILE_SUMS / 2 : TILE_SUMS / 3;
     for (size_t left = p->rows, rows; left; left -= rows) {
         /* Two middling tiles keep the multipliers busier than a full one and a sliver. */
         rows = left >= 2 * most ? most : left > most ? (left + 1) / 2 : left;

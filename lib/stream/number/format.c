@@ -3,9 +3,10 @@
 
 #include "stream/number/tens.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { MOST_DIGITS = 17 };
+enum { MOST_DIGITS = 17, SHORT_DIGITS = 8, BATCH = 32 };
 
 /* digits x 10^exponent */
 typedef struct {
@@ -126,10 +127,8 @@ FD_INLINE char *put_exponent(int exponent, char *out)
 }
 
 /* Plain from 0.0001 up to 1e16. Stores of a fixed size cost less than exact ones. */
-FD_INLINE char *put_decimal(decimal number, char *out)
+FD_INLINE char *put_numeral(numeral digits, int exponent, char *out)
 {
-    int exponent = number.exponent + MOST_DIGITS - 1;
-    numeral digits = spell(number.digits);
     if (exponent < -4 || exponent > 15) {
         out[0] = digits.first;
         out[1] = '.';
@@ -155,27 +154,103 @@ static char *put_text(const char *word, char *out)
     return out;
 }
 
-FD_INLINE char *put_magnitude(uint64_t fraction, int biased, int digits, char *out)
+FD_INLINE decimal decimal_of(uint64_t fraction, int biased, int digits)
 {
     interval span = find_interval(fraction, biased);
     bool rounds = digits > 0 && digits < MOST_DIGITS;
-    return put_decimal(pad(rounds ? rounded(span, digits, !biased) : shortest(span), !biased), out);
+    return pad(rounds ? rounded(span, digits, !biased) : shortest(span), !biased);
+}
+
+FD_INLINE char *put_decimal(decimal number, char *out)
+{
+    return put_numeral(spell(number.digits), number.exponent + MOST_DIGITS - 1, out);
+}
+
+typedef struct {
+    uint64_t fraction;
+    int biased;
+    bool negative;
+} parts;
+
+FD_INLINE parts parts_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (parts){bits & ((UINT64_C(1) << 52) - 1), (int)(bits >> 52 & 2047), bits >> 63};
 }
 
 size_t fd_format_number(double value, int digits, char *out)
 {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    uint64_t fraction = bits & ((UINT64_C(1) << 52) - 1);
-    int biased = (int)(bits >> 52 & 2047);
+    parts x = parts_of(value);
     *out = '-';
-    char *at = out + (bits >> 63);
-    /* The usual case has a copy of its own, from which the compiler drops the rare ones. */
-    if (__builtin_expect(fraction && biased && biased < 2047, 1))
-        return (size_t)(put_magnitude(fraction, biased, digits, at) - out);
-    if (biased == 2047)
-        at = fraction ? put_text("NA", out) : put_text("Inf", at);
+    char *at = out + x.negative;
+    if (x.biased == 2047)
+        at = x.fraction ? put_text("NA", out) : put_text("Inf", at);
     else
-        at = bits << 1 ? put_magnitude(fraction, biased, digits, at) : put_text("0", at);
+        at = value == 0 ? put_text("0", at) : put_decimal(decimal_of(x.fraction, x.biased, digits), at);
     return (size_t)(at - out);
+}
+
+/*
+ * Measurements mostly have a few digits, which one multiplication finds. They are right if they
+ * read back as the value or, when rounding, if the product was nowhere near a tie. Else NULL.
+ */
+FD_INLINE char *put_short(double value, int digits, char *out)
+{
+    static const double tens[] = {1e-4, 1e-3, 1e-2, 1e-1, 1e0, 1e1, 1e2, 1e3,
+                                  1e4,  1e5,  1e6,  1e7,  1e8, 1e9, 1e10, 1e11};
+    double size = fabs(value);
+    int wanted = digits ? digits : SHORT_DIGITS;
+    if (!(size >= 1e-4 && size < tens[4 + wanted]))
+        return NULL;
+    int exponent = (parts_of(value).biased - 1023) * 1233 >> 12;
+    exponent += size >= tens[4 + exponent + 1];
+    double ten = tens[4 + wanted - 1 - exponent], scaled = size * ten;
+    int64_t whole = (int64_t)(scaled + 0.5);
+    uint64_t eight = (uint64_t)whole * fd_whole_tens[SHORT_DIGITS - wanted];
+    if (eight - 10000000 >= 90000000 ||
+        (digits ? fabs((double)whole - scaled) > 0.499999 : (double)whole / ten != size))
+        return NULL;
+    uint64_t word = spread_digits(eight);
+    numeral spelt = {(char)('0' + (word & 0xff)), (word >> 8) + FD_EACH_BYTE('0'), FD_EACH_BYTE('0'),
+                     SHORT_DIGITS - (size_t)__builtin_clzll(word) / 8};
+    *out = '-';
+    return put_numeral(spelt, exponent, out + (value < 0));
+}
+
+/* In short loops, one after another, the processor overlaps many numbers. */
+static char *put_batch(const double *values, size_t count, int digits, char *out)
+{
+    decimal numbers[BATCH];
+    numeral spelt[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        parts x = parts_of(values[i]);
+        bool usual = x.fraction && x.biased && x.biased < 2047;
+        numbers[i] = usual ? decimal_of(x.fraction, x.biased, digits) : (decimal){0};
+    }
+    for (size_t i = 0; i < count; i++)
+        spelt[i] = spell(numbers[i].digits);
+    for (size_t i = 0; i < count; i++) {
+        *out = '-';
+        if (numbers[i].digits)
+            out = put_numeral(spelt[i], numbers[i].exponent + MOST_DIGITS - 1, out + (values[i] < 0));
+        else
+            out += fd_format_number(values[i], digits, out);
+        *out++ = '\t';
+    }
+    return out;
+}
+
+char *fd_format_numbers(const double *values, size_t count, int digits, char *out)
+{
+    size_t done = 0;
+    for (size_t misses = 0; done < count && misses < 2 && digits >= 0 && digits <= SHORT_DIGITS; done++) {
+        char *end = put_short(values[done], digits, out);
+        misses = end || !(fabs(values[done]) > 0) ? 0 : misses + 1;
+        out = end ? end : out + fd_format_number(values[done], digits, out);
+        *out++ = '\t';
+    }
+    for (; done < count; done += BATCH)
+        out = put_batch(values + done, count - done < BATCH ? count - done : BATCH, digits, out);
+    return out;
 }

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    BLOCK_BYTES = 1 << 20,
+    BLOCK_BYTES = 1 << 20,      /* what a pipe holds */
+    FILE_BLOCK_BYTES = 1 << 22, /* rows are used in place, and each break between them costs */
     BLOCK_LABELS = 1 << 15,
     BLOCK_LABEL_BYTES = 1 << 24,
     ROW_MULTIPLE = 64,
@@ -28,9 +29,9 @@ typedef struct {
     stored_label *above; /* where in `labels` each column's latest is */
 } binary_state;
 
-static size_t choose_block_rows(const fd_columns *columns)
+static size_t choose_block_rows(const fd_columns *columns, size_t bytes)
 {
-    size_t rows = FD_MIN(BLOCK_BYTES / sizeof(double) / FD_MAX(columns->values, 1),
+    size_t rows = FD_MIN(bytes / sizeof(double) / FD_MAX(columns->values, 1),
                          BLOCK_LABELS / FD_MAX(columns->labels, 1));
     return rows < ROW_MULTIPLE ? FD_MAX(rows, 1) : rows / ROW_MULTIPLE * ROW_MULTIPLE;
 }
@@ -52,7 +53,7 @@ static int open_binary(fd_writer *writer)
         header.name_bytes += (uint32_t)name.size + 1;
     }
     fd_append(&state->header, zeros, fd_binary_padding(state->header.size));
-    state->block_rows = choose_block_rows(columns);
+    state->block_rows = choose_block_rows(columns, writer->regular ? FILE_BLOCK_BYTES : BLOCK_BYTES);
     state->above = fd_take(&writer->arena, columns->labels, sizeof *state->above);
     if (!state->above || state->header.failed)
         return -1;

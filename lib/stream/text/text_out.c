@@ -80,16 +80,13 @@ static int format_rows(const fd_writer *writer, const fd_block *block, fd_buffer
         return -1;
     char *out = text->bytes + text->size;
     const fd_label *label = block->labels;
-    const double *value = block->values;
     for (size_t row = 0; row < rows; row++) {
         for (size_t i = 0; i < labels; i++) {
             out = put_label(out, *label++, i == 0, labels + values == 1);
             *out++ = '\t';
         }
-        for (size_t i = 0; i < values; i++) {
-            out += fd_format_number(*value++, writer->options.digits, out);
-            *out++ = '\t';
-        }
+        if (values)
+            out = fd_format_numbers(block->values + row * values, values, writer->options.digits, out);
         out[-1] = '\n';
     }
     text->size = (size_t)(out - text->bytes);
