@@ -1,5 +1,6 @@
 """Times fdhmm and its peers on the same data in one run. README.md describes the method."""
 
+import ctypes
 import logging
 import os
 import subprocess
@@ -235,9 +236,18 @@ SECTIONS: dict[str, Callable[[], None]] = {
 }
 
 
+def keep_freed_memory() -> None:
+    """Else glibc may give back each of a peer's temporary arrays, and the faults triple its time."""
+    trim_threshold, mmap_threshold = -1, -3
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, 1 << 30)
+    libc.mallopt(mmap_threshold, 1 << 25)
+
+
 def main() -> None:
     if len(sys.argv) != 2 or sys.argv[1] not in SECTIONS:
         sys.exit(f"usage: peers.py {'|'.join(SECTIONS)}")
+    keep_freed_memory()
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     blas = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
     kernels = os.environ.get("FDHMM_ISA", "the widest")
