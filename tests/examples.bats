@@ -71,7 +71,7 @@ resumes() {
     resumes awk states.tsv
 }
 
-@test "from hmmhdd: the session finds the simulated states" {
+@test "from hmmhdd: the analysis finds the simulated states" {
     enter from-hmmhdd
     make -s -j 3 >/dev/null
     error_below 0.02 truth states.tsv

@@ -1,4 +1,4 @@
-# A session of hmmhdd, as commands. The programs must be on PATH. Every file appears whole or not
+# An analysis with hmmhdd, as commands. The programs must be on PATH. Every file appears whole or not
 # at all, so make can be stopped and run again. `make r` needs R, and `make python` Python 3.10.
 
 RSCRIPT = Rscript
