@@ -237,7 +237,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
 
 
 def keep_freed_memory() -> None:
-    """Else glibc may give back each of a peer's temporary arrays, and the faults triple its time."""
+    """Else glibc may unmap each of a peer's temporary arrays, and page faults dominate."""
     trim_threshold, mmap_threshold = -1, -3
     libc = ctypes.CDLL(None)
     libc.mallopt(trim_threshold, 1 << 30)

@@ -34,7 +34,7 @@ INLINE void multiply_tile(const fd_product *p, const tile *t, size_t rows, size_
                                               : load_part(b + j * LANES, t->last_lanes);
         UNROLLED (size_t i = 0; i < rows; i++)
             UNROLLED (size_t j = 0; j < vectors; j++)
-                sums[i][j] += splat(a[i * a_row]) * row[j];
+                sums[i][j] = multiply_add(splat(a[i * a_row]), row[j], sums[i][j]);
     }
     UNROLLED (size_t i = 0; i < rows; i++)
         UNROLLED (size_t j = 0; j < vectors; j++)
@@ -59,7 +59,9 @@ static void (*const shapes[])(const fd_product *, const tile *) = {SHAPES(NAME_S
 
 static void multiply_panel(const fd_product *p, tile t, size_t vectors)
 {
-    size_t most = vectors == 1 || LANES == 8 ? TILE_ROWS : vectors == 2 ? TILE_SUMS / 2 : TILE_SUMS / 3;
+    size_t most = vectors == 1 || LANES == 8 ? TILE_ROWS
+                  : vectors == 2             ? TILE_SUMS / 2
+                                             : TILE_SUMS / 3;
     for (size_t left = p->rows, rows; left; left -= rows) {
         /* Two middling tiles keep the multipliers busier than a full one and a sliver. */
         rows = left >= 2 * most ? most : left > most ? (left + 1) / 2 : left;
@@ -67,6 +69,7 @@ static void multiply_panel(const fd_product *p, tile t, size_t vectors)
         t.pace = fd_ahead.next < fd_ahead.end ? fd_ahead.pace : 0;
         fd_ahead.next += t.steps * t.pace;
         fd_ahead.steps += t.steps;
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): rows and vectors are at least 1. */
         shapes[(vectors - 1) * TILE_ROWS + rows - 1](p, &t);
         t.a += rows * p->a_row;
         t.c += rows * p->c_row;

@@ -11,13 +11,13 @@ INLINE double centre_row(const fd_centring *c, const double *in, double *out)
             vector x = load(in + j) - load(centre + j);
             if (out)
                 store(out + j, x);
-            sums[half] += x * load(weights + j) * x;
+            sums[half] = multiply_add(x * load(weights + j), x, sums[half]);
         }
     for (; j < fd_padded(width); j += LANES) {
         vector x = j < width ? load_first(in + j, width - j) - load(centre + j) : splat(0);
         if (out)
             store(out + j, x);
-        sums[0] += x * load(weights + j) * x;
+        sums[0] = multiply_add(x * load(weights + j), x, sums[0]);
     }
     return across(plus, sums[0] + sums[1])[0];
 }

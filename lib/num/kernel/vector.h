@@ -134,6 +134,18 @@ INLINE vector larger(vector a, vector b)
     return EXTREME(max, >, a, b);
 }
 
+/* a b + c, for results that must agree to the bit: a compiler may fuse one copy and not another. */
+INLINE vector multiply_add(vector a, vector b, vector c)
+{
+#if LANES == 8
+    return _mm512_fmadd_pd(a, b, c);
+#elif LANES == 4 && defined(__FMA__)
+    return _mm256_fmadd_pd(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 INLINE vector plus(vector a, vector b)
 {
     return a + b;

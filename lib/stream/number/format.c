@@ -187,7 +187,8 @@ size_t fd_format_number(double value, int digits, char *out)
     if (x.biased == 2047)
         at = x.fraction ? put_text("NA", out) : put_text("Inf", at);
     else
-        at = value == 0 ? put_text("0", at) : put_decimal(decimal_of(x.fraction, x.biased, digits), at);
+        at = value == 0 ? put_text("0", at)
+                        : put_decimal(decimal_of(x.fraction, x.biased, digits), at);
     return (size_t)(at - out);
 }
 
@@ -197,7 +198,7 @@ size_t fd_format_number(double value, int digits, char *out)
  */
 FD_INLINE char *put_short(double value, int digits, char *out)
 {
-    static const double tens[] = {1e-4, 1e-3, 1e-2, 1e-1, 1e0, 1e1, 1e2, 1e3,
+    static const double tens[] = {1e-4, 1e-3, 1e-2, 1e-1, 1e0, 1e1, 1e2,  1e3,
                                   1e4,  1e5,  1e6,  1e7,  1e8, 1e9, 1e10, 1e11};
     double size = fabs(value);
     int wanted = digits ? digits : SHORT_DIGITS;
@@ -212,8 +213,8 @@ FD_INLINE char *put_short(double value, int digits, char *out)
         (digits ? fabs((double)whole - scaled) > 0.499999 : (double)whole / ten != size))
         return NULL;
     uint64_t word = spread_digits(eight);
-    numeral spelt = {(char)('0' + (word & 0xff)), (word >> 8) + FD_EACH_BYTE('0'), FD_EACH_BYTE('0'),
-                     SHORT_DIGITS - (size_t)__builtin_clzll(word) / 8};
+    numeral spelt = {(char)('0' + (word & 0xff)), (word >> 8) + FD_EACH_BYTE('0'),
+                     FD_EACH_BYTE('0'), SHORT_DIGITS - (size_t)__builtin_clzll(word) / 8};
     *out = '-';
     return put_numeral(spelt, exponent, out + (value < 0));
 }
@@ -233,7 +234,8 @@ static char *put_batch(const double *values, size_t count, int digits, char *out
     for (size_t i = 0; i < count; i++) {
         *out = '-';
         if (numbers[i].digits)
-            out = put_numeral(spelt[i], numbers[i].exponent + MOST_DIGITS - 1, out + (values[i] < 0));
+            out =
+                put_numeral(spelt[i], numbers[i].exponent + MOST_DIGITS - 1, out + (values[i] < 0));
         else
             out += fd_format_number(values[i], digits, out);
         *out++ = '\t';
@@ -244,7 +246,8 @@ static char *put_batch(const double *values, size_t count, int digits, char *out
 char *fd_format_numbers(const double *values, size_t count, int digits, char *out)
 {
     size_t done = 0;
-    for (size_t misses = 0; done < count && misses < 2 && digits >= 0 && digits <= SHORT_DIGITS; done++) {
+    for (size_t misses = 0; done < count && misses < 2 && digits >= 0 && digits <= SHORT_DIGITS;
+         done++) {
         char *end = put_short(values[done], digits, out);
         misses = end || !(fabs(values[done]) > 0) ? 0 : misses + 1;
         out = end ? end : out + fd_format_number(values[done], digits, out);

@@ -53,7 +53,8 @@ static int open_binary(fd_writer *writer)
         header.name_bytes += (uint32_t)name.size + 1;
     }
     fd_append(&state->header, zeros, fd_binary_padding(state->header.size));
-    state->block_rows = choose_block_rows(columns, writer->regular ? FILE_BLOCK_BYTES : BLOCK_BYTES);
+    state->block_rows =
+        choose_block_rows(columns, writer->regular ? FILE_BLOCK_BYTES : BLOCK_BYTES);
     state->above = fd_take(&writer->arena, columns->labels, sizeof *state->above);
     if (!state->above || state->header.failed)
         return -1;

@@ -86,7 +86,8 @@ static int format_rows(const fd_writer *writer, const fd_block *block, fd_buffer
             *out++ = '\t';
         }
         if (values)
-            out = fd_format_numbers(block->values + row * values, values, writer->options.digits, out);
+            out = fd_format_numbers(block->values + row * values, values, writer->options.digits,
+                                    out);
         out[-1] = '\n';
     }
     text->size = (size_t)(out - text->bytes);
