@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import polars
@@ -20,7 +21,7 @@ from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 from threadpoolctl import threadpool_info, threadpool_limits
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 
 SCALE = float(os.environ.get("SCALE", "1"))
 SHAPES = Path(__file__).resolve().parents[2] / "tests/bench/shapes"
