@@ -6,11 +6,12 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Waking a sleeper takes about as long as a small loop, so a worker polls this long first. */
-enum { POLL_NANOSECONDS = 100000, MAX_THREADS = 1024 };
+#define POLL_SECONDS 1e-4
+
+enum { MAX_THREADS = 1024 };
 
 static struct {
     pthread_mutex_t in_use, lock;
@@ -54,16 +55,9 @@ size_t fd_threads(void)
     return thread_limit;
 }
 
-static long long nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000LL + now.tv_nsec;
-}
-
 static void wait_for_change(atomic_size_t *value, size_t from)
 {
-    for (long long since = nanoseconds(); nanoseconds() - since < POLL_NANOSECONDS; sched_yield())
+    for (double since = fd_seconds(); fd_seconds() - since < POLL_SECONDS; sched_yield())
         if (*value != from)
             return;
     pthread_mutex_lock(&pool.lock);

@@ -209,18 +209,6 @@ static int accept(fd_model *model, fd_keys *keys)
     return form->floors ? 0 : assume_floors(model);
 }
 
-/* A key that is there, as `yes`, or absent. */
-static void flag_key(fd_keys *keys, const char *key, bool *flag)
-{
-    const char *word = "yes";
-    if (!fd_keys_has(keys, key, *flag))
-        return;
-    fd_keys_word(keys, key, &word);
-    *flag = strcmp(word, "yes") == 0;
-    if (!*flag && strcmp(word, "no") != 0)
-        fd_keys_reject(keys, key, 0, "write yes or no");
-}
-
 static int form_keys(fd_model *model, fd_keys *keys, fd_gauss_form *form)
 {
     char name[NAME_SIZE];
@@ -237,7 +225,7 @@ static int form_keys(fd_model *model, fd_keys *keys, fd_gauss_form *form)
     if (fd_frame_keys(keys, model->columns.values, &form->frame) < 0)
         return -1;
     form->dims = form->frame.kept;
-    flag_key(keys, "many-gaps", &form->keeps_gaps);
+    fd_keys_flag(keys, "many-gaps", &form->keeps_gaps, form->keeps_gaps);
     return 0;
 }
 
@@ -254,7 +242,7 @@ int fd_gauss_keys(fd_model *model, fd_keys *keys)
         return -1;
     if (model->emission->takes & FD_TAKES_DF) {
         fd_keys_number(keys, "df", &self->df);
-        flag_key(keys, "learn-df", &form->learns_df);
+        fd_keys_flag(keys, "learn-df", &form->learns_df, form->learns_df);
     }
     fd_state_keys(keys, model, "mean", &self->means, model->columns.values);
     fd_state_keys(keys, model, "cov", &self->covariances, fd_gauss_entries(form));
