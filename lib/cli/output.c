@@ -138,6 +138,7 @@ void cli_abandon_output(void)
 void cli_mark_text_failed(void)
 {
     static const char mark[] = "\n" FD_ERROR_LINE "\n";
+    fd_stop_writing(); /* or another thread's rows could follow the mark */
     for (const output *out = outputs; out < outputs + output_count; out++)
         if (out->writer && out->options->encoding == FD_TEXT)
             cli_write_text(out->file.descriptor, mark);

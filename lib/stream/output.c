@@ -4,10 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-int fd_write_pieces(int descriptor, const char *name, struct iovec *pieces, size_t count)
+/* Every write in progress shares it, so whoever holds it alone knows that there is none. */
+static pthread_rwlock_t writing = PTHREAD_RWLOCK_INITIALIZER;
+
+static int write_pieces(int descriptor, const char *name, struct iovec *pieces, size_t count)
 {
     for (size_t written = 0;;) {
         for (; count && written >= pieces->iov_len; pieces++, count--)
@@ -22,6 +26,19 @@ int fd_write_pieces(int descriptor, const char *name, struct iovec *pieces, size
             return fd_fail("%s: %s", name, strerror(errno));
         written = result < 0 ? 0 : (size_t)result;
     }
+}
+
+int fd_write_pieces(int descriptor, const char *name, struct iovec *pieces, size_t count)
+{
+    pthread_rwlock_rdlock(&writing);
+    int status = write_pieces(descriptor, name, pieces, count);
+    pthread_rwlock_unlock(&writing);
+    return status;
+}
+
+void fd_stop_writing(void)
+{
+    pthread_rwlock_wrlock(&writing);
 }
 
 int fd_write_all(int descriptor, const char *name, const void *bytes, size_t size)

@@ -80,6 +80,8 @@ int fd_label_number(const fd_reader *reader, const fd_block *block, size_t row, 
 /* Files. */
 
 int fd_write_all(int descriptor, const char *name, const void *bytes, size_t size);
+/* For a process that is about to end: waits for the writes in progress, and blocks all others. */
+void fd_stop_writing(void);
 /* A descriptor for a new file in $TMPDIR that has no name, or -1. */
 int fd_temporary_file(void);
 
