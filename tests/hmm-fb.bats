@@ -119,7 +119,7 @@ load chains
 }
 
 @test "a finished sequence is written though the input pauses deep in the next" {
-    sticky_chain >m
+    one_way_chain >m # it never forgets, so no row of the second can be answered
     awk -v OFS='\t' 'BEGIN { print "seq", "logb:1", "logb:2"
         for (i = 0; i < 400000; i++) print i < 100 ? "a" : "b", -1, -2 }' >in
     go_live hmm-fb -m m
@@ -128,10 +128,32 @@ load chains
     hang_up
 }
 
-@test "memory is flat with --filter, --lag and --loglik" {
+@test "a long sequence is answered in parts, except where the chain does not forget" {
+    model "states 2" "start 1 0" "trans 1 0.9 0.1" "trans 2 0.2 0.8" "by day" "by-values swap" \
+        "by-trans 1 0 1" "by-trans 2 1 0" >m
+    # Swaps carry the state unchanged past the first place where a part could end.
+    awk -v OFS='\t' 'BEGIN { print "seq", "row", "day", "logb:1", "logb:2"
+        for (i = 0; i < 200000; i++) {
+            blind = i > 59000 && i < 64000
+            print i < 199990 ? "a" : "b", i, blind || i % 7 == 3 ? "swap" : "other", 0,
+                blind ? 0 : sin(i * i) } }' >in
+    hmm-fb -m m --score --lag 200000 in >wanted
+    hmm-fb -m m --score in >got
+    close_to 1e-10 got wanted
+    fd-grid -b in | hmm-fb -m m --score -j 1 --memory 16K | cmp - got
+    go_live hmm-fb -m m --score
+    head -n 150000 in >&8
+    for ((tries = 0; tries < 1500 && $(wc -l <live.out) < 100000; tries++)); do sleep 0.02; done
+    (($(wc -l <live.out) >= 100000))
+    tail -n +150001 in >&8
+    hang_up
+    cmp live.out got
+}
+
+@test "memory is flat with --filter, --lag and --loglik, and where the chain forgets" {
     need_native
     two_curves >m
-    for option in --filter --lag=20 --loglik; do
+    for option in --filter --lag=20 --loglik --score; do
         hmm-sim -m m -n 1000000 -b | within_flat_memory hmm-fb -m m $option -b >/dev/null
     done
 }

@@ -48,7 +48,9 @@ peak_kilobytes() {
     holds 'peak < 40000' "peak=$(fd-grid -b sim.bin | peak_kilobytes "${fit[@]}")"
     cp out fit.model
     holds 'peak < 40000' "peak=$(peak_kilobytes hmm-fb -j 2 -b -m fit.model --memory 16M sim.bin)"
-    holds 'peak < 40000' "peak=$(peak_kilobytes hmm-fb -j 2 -b -m fit.model --memory 16M --score sim.bin)"
+    # A chain that never moves never forgets, so all of the sequence has to be held.
+    awk -v OFS='\t' '$1 == "trans" { for (i = 3; i <= NF; i++) $i = (i - 2 == $2) } 1' fit.model >still.model
+    holds 'peak < 40000' "peak=$(peak_kilobytes hmm-fb -j 2 -b -m still.model --memory 16M --score sim.bin)"
 }
 
 @test "the temporary file leaves nothing behind, and a bad TMPDIR is named" {

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define SAME_LOG 1e-12
+
 int fd_chain_new(fd_arena *arena, const fd_model *model, fd_chain *chain)
 {
     size_t stride = fd_padded(model->states), matrices = 1 + model->contexts.count;
@@ -56,6 +58,35 @@ void fd_chain_retrace(const fd_chain *chain, size_t context, double *message, do
     size_t at = context * chain->states * chain->stride;
     fd_kernels()->carry(message, chain->backward + at, chain->log_forward + at, chain->states,
                         work);
+}
+
+static bool same_message(const fd_chain *chain, const double *a, const double *b)
+{
+    for (size_t k = 0; k < chain->states; k++)
+        if (a[k] != b[k] && !(fabs(a[k] - b[k]) <= SAME_LOG))
+            return false;
+    return true;
+}
+
+bool fd_chain_forgets(const fd_chain *chain, const double *logs, const uint32_t *contexts,
+                      size_t rows, double *work)
+{
+    size_t states = chain->states, stride = chain->stride;
+    double *messages = work + 2 * stride;
+    for (size_t from = 0; from < states; from++)
+        for (size_t k = 0; k < stride; k++)
+            messages[from * stride + k] = k == from ? 0 : -INFINITY;
+    bool same = false;
+    for (size_t row = 1; !same && row < rows; row++, logs += states) {
+        same = true;
+        for (double *message = messages; message < messages + states * stride; message += stride) {
+            if (fd_chain_absorb(chain, message, logs) == -INFINITY)
+                return false;
+            fd_chain_advance(chain, contexts ? contexts[row] : 0, message, work);
+            same = same && same_message(chain, message, messages);
+        }
+    }
+    return same;
 }
 
 int fd_fail_impossible(const fd_block *block, size_t row)

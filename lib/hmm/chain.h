@@ -26,6 +26,14 @@ double fd_chain_absorb(const fd_chain *chain, double *message, const double *log
 void fd_chain_advance(const fd_chain *chain, size_t context, double *message, double *work);
 void fd_chain_retrace(const fd_chain *chain, size_t context, double *message, double *work);
 
+/*
+ * Do these rows of log emissions lead to the same prediction from every state? Then what comes
+ * before them and what comes after say nothing of each other. work is (states + 2) * stride
+ * doubles.
+ */
+bool fd_chain_forgets(const fd_chain *chain, const double *logs, const uint32_t *contexts,
+                      size_t rows, double *work);
+
 /* Sets the error for a row that no path reaches, and returns -1. */
 int fd_fail_impossible(const fd_block *block, size_t row);
 

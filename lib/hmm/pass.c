@@ -24,7 +24,7 @@ enum {
     FIRST_MARGIN = 40,
     MOST_SHARES = 64,
     SHARES_BYTES = 16 << 20,
-    WINDOW_CELLS = 1 << 17
+    WINDOW_CELLS = 1 << 19
 };
 
 struct fd_pass {
@@ -37,7 +37,7 @@ struct fd_pass {
     fd_totals shares[MOST_SHARES];
     size_t share_count;
     /* For the present run. */
-    bool wants_totals;
+    bool wants_totals, one_window;
     fd_stretch *window;
     double *posterior;
     size_t posterior_capacity;
@@ -97,7 +97,7 @@ static void free_benches(fd_pass *pass)
     }
 }
 
-int fd_pass_plan(fd_pass *pass)
+int fd_pass_plan(fd_pass *pass, bool continues)
 {
     size_t bench_rows = pass->job.most_rows;
     fd_arena_free(&pass->cuts);
@@ -118,7 +118,8 @@ int fd_pass_plan(fd_pass *pass)
     }
     if (pass->job.most_rows > bench_rows)
         free_benches(pass);
-    pass->job.margin = pass->shortest_part == SIZE_MAX ? 0 : FIRST_MARGIN;
+    size_t margin = continues ? FD_MIN(pass->job.margin, pass->shortest_part) : FIRST_MARGIN;
+    pass->job.margin = pass->shortest_part == SIZE_MAX ? 0 : margin;
     return 0;
 }
 
@@ -160,7 +161,7 @@ fd_pass *fd_pass_new(fd_data *data, const fd_model *model)
     pass->threads = pass->benches ? fd_threads() : 0;
     pass->arena = arena;
     if (fd_chain_new(&pass->arena, model, &pass->job.chain) == 0 && translate_codes(pass) == 0 &&
-        fd_pass_plan(pass) == 0)
+        fd_pass_plan(pass, false) == 0)
         return pass;
     fd_pass_free(pass);
     return NULL;
@@ -222,10 +223,13 @@ static int run_share(void *context, size_t share, size_t thread)
         memset(totals->sums, 0, totals->size * sizeof(double));
     size_t end = (share + 1) * pass->count / pass->share_count;
     for (size_t i = share * pass->count / pass->share_count; i < end; i++) {
-        pass->stretches[i].needs_exact_cuts = false;
+        fd_stretch *stretch = &pass->stretches[i];
+        size_t cell = stretch->first * pass->job.chain.states;
+        stretch->needs_exact_cuts = false;
         if (pass->job.margin)
-            fd_stretch_guess(bench, &pass->stretches[i]);
-        if (fd_stretch_run(bench, &pass->stretches[i], totals, NULL) < 0)
+            fd_stretch_guess(bench, stretch);
+        if (fd_stretch_run(bench, stretch, totals,
+                           pass->one_window ? pass->posterior + cell : NULL) < 0)
             return -1;
     }
     return 0;
@@ -281,6 +285,7 @@ int fd_pass_totals(fd_pass *pass, fd_pass_options options, fd_totals *totals)
             fd_totals_new(&pass->arena, pass->job.model, &pass->shares[i]) < 0)
             return -1;
     pass->wants_totals = true;
+    pass->one_window = false;
     pass->job.options = options;
     take_parameters(pass);
     if (run_until_settled(pass) < 0)
@@ -315,17 +320,19 @@ int fd_pass_posteriors(fd_pass *pass, fd_posterior_taker *take, void *context, d
     size_t cells = FD_MIN(room, pass->job.data->rows) * states;
     pass->share_count = pass->count;
     pass->wants_totals = false;
+    pass->one_window = pass->job.data->rows <= room;
     take_parameters(pass);
     if (fd_reserve(&pass->posterior, &pass->posterior_capacity, cells, sizeof(double)) < 0 ||
         run_until_settled(pass) < 0)
         return -1;
+    bool filled = pass->one_window && pass->job.margin; /* by the run that settled the cuts */
     *loglik = 0;
     for (size_t next = 0, count, rows; next < pass->count; next += count) {
         pass->window = pass->stretches + next;
         for (count = rows = 0;
              next + count < pass->count && rows + pass->window[count].rows <= room;)
             rows += pass->window[count++].rows;
-        if (fd_parallel(count, run_window, pass) < 0 ||
+        if ((!filled && fd_parallel(count, run_window, pass) < 0) ||
             take(context, pass->window->first, rows, pass->posterior) < 0)
             return -1;
         for (size_t i = 0; i < count; i++)

@@ -14,8 +14,8 @@ typedef struct fd_pass fd_pass;
 
 /* Each run takes the model's parameters as they are then. */
 fd_pass *fd_pass_new(fd_data *data, const fd_model *model);
-/* After the data has been filled with other rows. */
-int fd_pass_plan(fd_pass *pass);
+/* After the data has been filled with other rows, which may be more of the same sequence. */
+int fd_pass_plan(fd_pass *pass, bool continues);
 int fd_pass_totals(fd_pass *pass, fd_pass_options options, fd_totals *totals);
 /* Gives `take` the posteriors (rows x states) of all rows, in order. */
 typedef int fd_posterior_taker(void *context, size_t first, size_t rows, const double *posterior);

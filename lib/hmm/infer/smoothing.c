@@ -2,13 +2,14 @@
 #include "hmm/infer/smoothing.h"
 
 #include "hmm/infer/forward.h"
+#include "hmm/infer/seam.h"
 #include "hmm/pass.h"
 #include "num/kernels.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCH_CELLS = 1 << 17 };
+enum { BATCH_CELLS = 1 << 18 };
 
 typedef struct {
     fd_smoothing_options options;
@@ -19,6 +20,7 @@ typedef struct {
     fd_arena arena;
     fd_model given; /* the chain, with log emissions for columns */
     size_t longest, sequence_rows;
+    fd_seam seam;
     fd_forward filter; /* for the scores, which use no later rows */
     fd_random random;
     /* The batch, and how much of it has been answered. */
@@ -26,7 +28,8 @@ typedef struct {
     fd_pass *pass;
     fd_store labels; /* each after its size */
     fd_store scores;
-    size_t labels_read, next_sequence;
+    size_t labels_read, scores_read, next_sequence;
+    size_t lead_in, end; /* the rows to answer; those beyond lie in seams */
     /* Scratch for the rows on their way in and out. */
     fd_buffer packed;
     fd_label *unpacked;
@@ -81,14 +84,15 @@ static int store_scores(smoother *self, const fd_evidence_block *in, size_t firs
     return 0;
 }
 
-static const double *with_scores(smoother *self, size_t first, size_t rows, const double *posterior)
+static const double *with_scores(smoother *self, size_t rows, const double *posterior)
 {
     size_t states = self->given.states, count = self->options.scores, width = states + count;
     if (count == 0)
         return posterior;
     if (fd_reserve(&self->answers, &self->answers_capacity, rows * width, sizeof(double)) < 0)
         return NULL;
-    const double *scores = (const double *)(const void *)self->scores.bytes + first * count;
+    const double *scores = (const void *)(self->scores.bytes + self->scores_read);
+    self->scores_read += rows * count * sizeof *scores;
     for (size_t row = 0; row < rows; row++)
         for (size_t j = 0; j < width; j++)
             self->answers[row * width + j] = j < states ? *posterior++ : *scores++;
@@ -96,11 +100,10 @@ static const double *with_scores(smoother *self, size_t first, size_t rows, cons
     return self->answers;
 }
 
-static int write_rows(void *context, size_t first, size_t rows, const double *posterior)
+static int write_rows(smoother *self, size_t first, size_t rows, const double *posterior)
 {
-    smoother *self = context;
     size_t count = rows * self->input->labels;
-    const double *answers = with_scores(self, first, rows, posterior);
+    const double *answers = with_scores(self, rows, posterior);
     if (!answers ||
         fd_reserve(&self->unpacked, &self->unpacked_capacity, count, sizeof(fd_label)) < 0 ||
         fd_reserve(&self->begins, &self->begins_capacity, rows, 1) < 0)
@@ -120,23 +123,49 @@ static int write_rows(void *context, size_t first, size_t rows, const double *po
     return status;
 }
 
-static int finish_batch(smoother *self)
+static int take_posteriors(void *context, size_t first, size_t rows, const double *posterior)
 {
-    if (self->data->rows == 0)
+    smoother *self = context;
+    size_t from = FD_MAX(first, self->lead_in), to = FD_MIN(first + rows, self->end);
+    posterior += (from - first) * self->given.states;
+    return from < to ? write_rows(self, from, to - from, posterior) : 0;
+}
+
+static int drop_read(smoother *self, fd_store *store, size_t *read)
+{
+    fd_buffer *rest = &self->packed;
+    rest->size = 0;
+    if (*read < store->size)
+        fd_append(rest, store->bytes + *read, store->size - *read);
+    *read = 0;
+    fd_store_clear(store, &self->data->budget);
+    return rest->failed ? -1 : fd_store_append(store, &self->data->budget, rest->bytes, rest->size);
+}
+
+/* A batch that ends in a seam leaves it to begin the next. */
+static int finish_batch(smoother *self, bool at_seam)
+{
+    fd_data *data = self->data;
+    if (data->rows == 0)
         return 0;
-    if (fd_data_seal(self->data) < 0 || fd_store_seal(&self->labels) < 0 ||
-        fd_store_seal(&self->scores) < 0)
-        return -1;
     double loglik;
-    self->labels_read = self->next_sequence = 0;
-    if (self->pass ? fd_pass_plan(self->pass) < 0
-                   : !(self->pass = fd_pass_new(self->data, &self->given)))
+    self->next_sequence = self->lead_in ? 1 : 0;
+    self->end = data->rows - (at_seam ? FD_HALF_SEAM : 0);
+    if (fd_data_seal(data) < 0 || fd_store_seal(&self->labels) < 0 ||
+        fd_store_seal(&self->scores) < 0 ||
+        (self->pass ? fd_pass_plan(self->pass, self->lead_in) < 0
+                    : !(self->pass = fd_pass_new(data, &self->given))) ||
+        fd_pass_posteriors(self->pass, take_posteriors, self, &loglik) < 0)
         return -1;
-    int status = fd_pass_posteriors(self->pass, write_rows, self, &loglik);
-    fd_store_clear(&self->labels, &self->data->budget);
-    fd_store_clear(&self->scores, &self->data->budget);
-    fd_data_clear(self->data);
-    return status;
+    fd_block seam = fd_data_origin(data, at_seam ? data->rows - FD_SEAM : 0);
+    seam.rows = FD_SEAM;
+    seam.values = self->seam.logs;
+    self->lead_in = at_seam ? FD_HALF_SEAM : 0;
+    fd_data_clear(data);
+    if (drop_read(self, &self->labels, &self->labels_read) < 0 ||
+        drop_read(self, &self->scores, &self->scores_read) < 0)
+        return -1;
+    return at_seam ? fd_data_append(data, &seam, NULL, self->seam.contexts) : 0;
 }
 
 static int keep_rows(smoother *self, const fd_evidence_block *in, size_t first, size_t rows)
@@ -152,9 +181,19 @@ static int keep_rows(smoother *self, const fd_evidence_block *in, size_t first, 
     return store_scores(self, in, first, first + rows);
 }
 
+/* Keeps the block's rows from `*kept` up to `end`, and answers what is then known. */
+static int finish_at(smoother *self, const fd_evidence_block *in, size_t *kept, size_t end,
+                     bool at_seam)
+{
+    size_t first = *kept;
+    *kept = end;
+    return keep_rows(self, in, first, end - first) < 0 ? -1 : finish_batch(self, at_seam);
+}
+
 /*
- * A batch ends between sequences: when it is large; after a sequence that will be cut, so that no
- * result depends on how the input arrived; and before one in which the input could pause.
+ * A batch ends at a seam, or between sequences: when it is large; after a sequence that will be
+ * cut, so that no result depends on how the input arrived; and before one in which the input could
+ * pause.
  */
 static int take_block(smoother *self, const fd_evidence_block *in)
 {
@@ -165,12 +204,16 @@ static int take_block(smoother *self, const fd_evidence_block *in)
             bool due = self->sequence_rows > self->longest ||
                        (self->data->rows + row - kept) * self->given.states >= BATCH_CELLS ||
                        (end == rows && fd_reader_may_pause(fd_evidence_reader(self->evidence)));
-            if (due && (keep_rows(self, in, kept, row - kept) < 0 || finish_batch(self) < 0))
+            if (due && finish_at(self, in, &kept, row, false) < 0)
                 return -1;
-            kept = due ? row : kept;
             self->sequence_rows = 0;
+            fd_seam_begin_sequence(&self->seam);
         }
+        end = FD_MIN(end, row + self->seam.left);
         self->sequence_rows += end - row;
+        int parts = fd_seam_follow(&self->seam, in, row, end - row);
+        if (parts < 0 || (parts && finish_at(self, in, &kept, end, true) < 0))
+            return -1;
     }
     return keep_rows(self, in, kept, rows - kept);
 }
@@ -181,6 +224,7 @@ static int prepare(smoother *self, const fd_model *model)
     self->given.emission = &given_logs;
     self->given.columns = (fd_columns){.values = model->states};
     self->longest = fd_longest_uncut(&self->given);
+    self->seam = fd_seam_new(model, self->longest);
     self->random = fd_random_new(self->options.seed, FD_INFERENCE_STREAM);
     if (!(self->data = fd_data_new(&self->given.columns, self->options.memory)))
         return -1;
@@ -200,7 +244,8 @@ int fd_smooth_evidence(fd_evidence *evidence, const fd_smoothing_options *option
     while (status == 0 && (status = fd_evidence_read(evidence, &in)) > 0)
         status = take_block(&self, &in);
     if (status == 0)
-        status = finish_batch(&self);
+        status = finish_batch(&self, false);
+    fd_seam_free(&self.seam);
     fd_store_free(&self.labels);
     fd_store_free(&self.scores);
     fd_pass_free(self.pass);
