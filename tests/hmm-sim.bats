@@ -64,3 +64,7 @@ load chains
     fitted gauss >m
     fails_with 2 'spread of its own' hmm-sim -m m --noise 1
 }
+
+@test "normal draws follow their distribution into the far tails" {
+    random
+}

@@ -91,9 +91,13 @@ setup_file() {
 
 @test "the demo finds its states again and draws them" {
     cp "$ROOT"/examples/demo/{Makefile,true.model} .
-    make
-    grep -q '</svg>' demo.svg
-    # Within a point of what the model that made the data can do.
-    hmm-decode -m true.model days.tsv >best.tsv
-    [ "$(misplaced states.tsv)" -le $(($(misplaced best.tsv) + 6)) ]
+    excess=0
+    for seed in $(seq 10); do
+        make -B SEED="$seed"
+        grep -q '</svg>' demo.svg
+        hmm-decode -m true.model days.tsv >best.tsv
+        excess=$((excess + $(misplaced states.tsv) - $(misplaced best.tsv)))
+    done
+    # Within a point of what the model that made the data can do, on 6,000 days.
+    ((excess <= 60))
 }

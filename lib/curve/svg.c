@@ -1,5 +1,7 @@
 #include "curve/svg.h"
 
+#include "stream/number.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -149,12 +151,18 @@ fd_axes fd_svg_axes(fd_buffer *out, fd_box box, fd_range x, fd_range y, double i
     return axes;
 }
 
+/* Most of a picture is coordinates, and printf is slow at them. */
+static void add_coordinate(fd_buffer *out, char before, double value)
+{
+    char text[1 + FD_NUMBER_SIZE] = {before};
+    fd_append(out, text, 1 + fd_format_number(round(10 * value) / 10, 0, text + 1));
+}
+
 bool fd_svg_point(fd_buffer *out, const fd_axes *axes, char command, double x, double y)
 {
     if (!isfinite(x) || !isfinite(y))
         return false;
-    fd_appendf(out, "%c%.1f %.1f", command,
-               fd_axes_x(axes, fmin(fmax(x, axes->x.low), axes->x.high)),
-               fd_axes_y(axes, fmin(fmax(y, axes->y.low), axes->y.high)));
+    add_coordinate(out, command, fd_axes_x(axes, fmin(fmax(x, axes->x.low), axes->x.high)));
+    add_coordinate(out, ' ', fd_axes_y(axes, fmin(fmax(y, axes->y.low), axes->y.high)));
     return true;
 }

@@ -11,7 +11,7 @@
 
 #define FLOOR_SHARE 1e-12 /* of a usual squared distance */
 
-enum { GAP_BATCH = 16, HARMONICS = 8, FLOOR_PAIRS = 512 };
+enum { GAP_BATCH = 16, HARMONICS = 8, SIDE_BY_SIDE = 4, FLOOR_PAIRS = 512 };
 
 typedef struct {
     fd_metric metric;
@@ -360,29 +360,47 @@ static int start(fd_model *model, const void *form, fd_start *attempt)
     return status;
 }
 
+/* Adds the real part of the sum of (terms[2h] + i terms[2h + 1]) phase^h, at a few points at once.
+ */
+static void add_series(const double *terms, const double *phases, const size_t *columns,
+                       size_t count, double *row)
+{
+    double cosine[SIDE_BY_SIDE], sine[SIDE_BY_SIDE];
+    double real[SIDE_BY_SIDE] = {0}, imaginary[SIDE_BY_SIDE] = {0};
+    for (size_t i = 0; i < SIDE_BY_SIDE; i++) {
+        cosine[i] = phases[2 * columns[i < count ? i : 0]];
+        sine[i] = phases[2 * columns[i < count ? i : 0] + 1];
+    }
+    for (size_t h = HARMONICS; h-- > 0;)
+        for (size_t i = 0; i < SIDE_BY_SIDE; i++) {
+            double turned = real[i] * cosine[i] - imaginary[i] * sine[i];
+            imaginary[i] = real[i] * sine[i] + imaginary[i] * cosine[i] + terms[2 * h + 1];
+            real[i] = turned + terms[2 * h];
+        }
+    for (size_t i = 0; i < SIDE_BY_SIDE && i < count; i++)
+        row[columns[i]] += real[i];
+}
+
 /* Noise along a curve is a short Fourier series with random terms: smooth, with even variance. */
 static void sample(const fd_model *model, size_t state, double noise, fd_random *random,
                    double *row, double *work)
 {
+    static const double falling[HARMONICS] = {1,       1.0 / 2, 1.0 / 3, 1.0 / 4,
+                                              1.0 / 5, 1.0 / 6, 1.0 / 7, 1.0 / 8};
     const inverse *self = model->parameters;
     memcpy(row, self->means + state * model->columns.values, model->columns.values * sizeof *row);
-    double total = 0, *terms = work;
-    for (int h = 1; h <= HARMONICS; h++)
-        total += 1.0 / (h * h);
+    double variance = 0, *terms = work;
+    for (size_t h = 0; h < HARMONICS; h++)
+        variance += falling[h] * falling[h];
+    double size = noise / sqrt(variance);
     for (size_t c = 0; c < model->layout.components && noise > 0; c++) {
         const fd_component *part = &model->layout.component[c];
+        for (size_t i = 0; !part->is_curve && i < part->points; i++)
+            row[part->columns[i]] += noise * fd_random_normal(random);
         for (size_t h = 0; part->is_curve && h < 2 * (size_t)HARMONICS; h++)
-            terms[h] = noise / sqrt(total) / (double)(1 + (h >> 1)) * fd_random_normal(random);
-        for (size_t i = 0; i < part->points; i++) {
-            const double *phase = self->phases + 2 * part->columns[i];
-            double real = part->is_curve ? 0 : noise * fd_random_normal(random), imaginary = 0;
-            for (size_t h = HARMONICS; part->is_curve && h-- > 0;) {
-                double turned = real * phase[0] - imaginary * phase[1];
-                imaginary = real * phase[1] + imaginary * phase[0] + terms[2 * h + 1];
-                real = turned + terms[2 * h];
-            }
-            row[part->columns[i]] += real;
-        }
+            terms[h] = size * falling[h / 2] * fd_random_normal(random);
+        for (size_t i = 0; part->is_curve && i < part->points; i += SIDE_BY_SIDE)
+            add_series(terms, self->phases, part->columns + i, part->points - i, row);
     }
 }
 

@@ -145,10 +145,15 @@ void fd_append(fd_buffer *buffer, const void *bytes, size_t size)
 
 void fd_appendf(fd_buffer *buffer, const char *format, ...)
 {
+    char usual[256];
     va_list arguments;
     va_start(arguments, format);
-    int size = vsnprintf(NULL, 0, format, arguments);
+    int size = vsnprintf(usual, sizeof usual, format, arguments);
     va_end(arguments);
+    if (size >= 0 && (size_t)size < sizeof usual) {
+        fd_append(buffer, usual, (size_t)size);
+        return;
+    }
     char *room = size < 0 ? NULL : fd_extend(buffer, (size_t)size);
     if (!room)
         return;

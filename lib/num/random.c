@@ -1,6 +1,9 @@
 #include "num/random.h"
 
 #include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 
 /* SplitMix64 (Steele, Lea and Flood 2014): a counter passed through a bijective mixer. */
 static uint64_t mix(uint64_t bits)
@@ -30,21 +33,57 @@ size_t fd_random_below(fd_random *random, size_t limit)
     return (size_t)(fd_random_uniform(random) * (double)limit);
 }
 
-/* A ratio of uniforms; two bounds on the log settle most draws without computing it. */
+/*
+ * A ziggurat (Marsaglia and Tsang 2000): layers of equal area cover the density, and a point in one
+ * is nearly always under the layer above. The lowest is widened to stand for the tail.
+ */
+enum { LAYERS = 128 };
+#define TAIL_START 3.442619855896652
+#define LAYER_AREA 9.912563035336461e-3
+
+static double edges[LAYERS + 1], heights[LAYERS + 1];
+static atomic_bool has_layers;
+
+static void stack_layers(void)
+{
+    heights[1] = exp(-TAIL_START * TAIL_START / 2);
+    edges[0] = LAYER_AREA / heights[1];
+    for (size_t layer = 1; layer < LAYERS; layer++) {
+        edges[layer] = sqrt(-2 * log(heights[layer]));
+        heights[layer + 1] = heights[layer] + LAYER_AREA / edges[layer];
+    }
+    has_layers = true;
+}
+
+static double normal_tail(fd_random *random)
+{
+    for (;;) {
+        double beyond = -log(fd_random_uniform(random)) / TAIL_START;
+        if (-2 * log(fd_random_uniform(random)) > beyond * beyond)
+            return TAIL_START + beyond;
+    }
+}
+
 double fd_random_normal(fd_random *random)
 {
-    const double width = 1.7155277699214135; /* sqrt(8 / e) */
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!has_layers)
+        pthread_once(&once, stack_layers);
     for (;;) {
-        double u = fd_random_uniform(random);
-        double x = width * (fd_random_uniform(random) - 0.5) / u;
-        if (x * x <= 5 - 5.136101666750966 * u)
+        uint64_t bits = fd_random_bits(random);
+        size_t layer = bits % LAYERS;
+        double x = ((double)(int64_t)(bits >> 11) * 0x1p-52 - 1) * edges[layer];
+        if (fabs(x) < edges[layer + 1])
             return x;
-        if (x * x < 1.036961042583566 / u + 1.4 && x * x <= -4 * log(u))
+        if (layer == 0)
+            return copysign(normal_tail(random), x);
+        double rise = (heights[layer + 1] - heights[layer]) * fd_random_uniform(random);
+        if (heights[layer] + rise < exp(-x * x / 2))
             return x;
     }
 }
 
-/* Marsaglia and Tsang (2000). */
+/* By the method of the same authors and year. */
 double fd_random_gamma(fd_random *random, double shape)
 {
     double boost = shape < 1 ? pow(fd_random_uniform(random), 1 / shape) : 1;
