@@ -238,6 +238,9 @@ names_are() {
     reads_as 'x:0;x:1\n23,110;24,200\n' 'seq|x:0|x:1\n1|23.11|24.2\n'
     reads_as 'x:0;x:1\n23.110;24.200\n' 'seq|x:0|x:1\n1|23.11|24.2\n'
     grep -- --decimal remarks
+    printf 'time;x\n17.30;4.770\n17.45;5.120\n' | fd-grid --window 2 --value x 2>&1 | grep -- --decimal
+    awk 'BEGIN { print "x:0;x:1"; for (i = 0; i < 90000; i++) print "4.770;1.230"; print "987;1.230" }' >input
+    fails_with 1 'input:90002: column x:0: 987 has no point.*--decimal' fd-grid -o output input
 }
 
 @test "other formats are named, with the command that converts them" {
@@ -281,8 +284,13 @@ names_are() {
 
 @test "numbered names are times where only that makes them even, and keep a minus" {
     names_are X0.00,X0.30,X1.00,X1.30 '0 0.5 1 1.5'
+    grep 'taking times.*--decimal point' remarks
+    names_are X0.00,X0.30,X1.00,X1.30 '0 0.3 1 1.3' --decimal point
+    names_are X0.00,X0.15,X0.30,X0.45,X1.00,X1.15,X1.30,X2.00 '0 0.25 0.5 0.75 1 1.25 1.5 2'
     names_are X0.00,X0.25,X0.50 '0 0.25 0.5'
+    grep 'taking numbers' remarks
     names_are X0.00,X0.50,X1.00 '0 0.5 1'
+    diff /dev/null remarks
     names_are h0000,h0030,h0100,h0130 '0 0.5 1 1.5'
     names_are h2200,h2300,h0000 '22 23 24'
     names_are X1000,X1100,X1200 '1000 1100 1200'

@@ -195,11 +195,24 @@ END
 
 @test "a short year that seems to stand first is not read as a day" {
     series '24/01/13 00:00' '24/01/13 12:00' '24/01/14 00:00'
-    fails_with 1 'in.csv:4: .*--date-format ymd' "${daily[@]}" in.csv
+    fails_with 1 'in.csv:2: .*--date-format ymd' "${daily[@]}" in.csv
     [[ $("${daily[@]}" --date-format ymd in.csv | cut -f 2 | xargs) == 'id 2024-01-13 2024-01-14' ]]
     [[ $("${daily[@]}" --date-format dmy --split-gap 1 in.csv | cut -f 2 | xargs) == 'id 2013-01-24 2014-01-24' ]]
     series '13/01/24 00:00' '14/01/24 00:00'
     [[ $("${daily[@]}" in.csv | cut -f 2 | xargs) == 'id 2024-01-13 2024-01-14' ]]
+}
+
+@test "the place of a short year is settled by the whole column, or remarked on" {
+    days() { "${daily[@]}" --split-gap 1 in.csv 2>remarks | sed 1d | cut -f 2 | xargs; }
+    series '24/01/30 00:00' '24/01/31 00:00' '24/02/01 00:00'
+    [[ $(days) == '2024-01-30 2024-01-31 2024-02-01' && ! -s remarks ]]
+    series '13-01-24 00:00' '14-01-24 00:00'
+    [[ $(days) == '2024-01-13 2024-01-14' && ! -s remarks ]]
+    series '24/01/13 00:00' '24/03/20 00:00' '24/04/02 00:00'
+    fails_with 1 'year first or last' "${daily[@]}" --split-gap 1 in.csv
+    series '24/01/13 00:00' '24/01/13 12:00'
+    [[ $(days) == 2013-01-24 ]]
+    grep '"24/01/13" to stand last.*--date-format' remarks
 }
 
 @test "resampling across an outage is reported" {

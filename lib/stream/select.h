@@ -28,8 +28,10 @@ int fd_select(fd_arena *arena, const fd_heading *heading, const fd_read_options 
 /*
  * Sets grid[i] to the name as [component:]position, or to NULL if column i is no grid point.
  * 1 if that took a guess at names such as t1, t2, t3, which happens only if `guess`; else 0 or -1.
+ * `decimal` is that of the options.
  */
-int fd_grid_names(fd_arena *arena, const fd_heading *heading, bool guess, const char **grid);
+int fd_grid_names(fd_arena *arena, const fd_heading *heading, bool guess, char decimal,
+                  const char **grid);
 
 /* Lists the columns that -c names. picked has room for all the heading's. */
 int fd_pick_columns(const fd_heading *heading, const char *const *grid, const char *list,

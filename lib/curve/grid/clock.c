@@ -1,10 +1,13 @@
 #include "curve/grid/clock.h"
 #include "stream/number.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+enum { ENOUGH_DATES = 64 };
 
 /* Where the first of these directives stands in a format, or its end. */
 static size_t find_directive(const char *format, const char *letters)
@@ -20,7 +23,7 @@ static int take_format(fd_clock *clock, const char *format)
 {
     static const char *const orders[FD_ORDERS] = {"dmy", "mdy", "ymd"};
     clock->kind = FD_CLOCK_DATES;
-    clock->dates_seen = 2; /* the place of the year is no question */
+    clock->year = FD_YEAR_KNOWN;
     for (int order = 0; order < FD_ORDERS; order++)
         if (!strcasecmp(format, orders[order])) {
             clock->orders = 1U << order;
@@ -79,31 +82,48 @@ static bool is_settled(unsigned orders)
     return (orders & (orders - 1)) == 0;
 }
 
-static void narrow_orders(fd_clock *clock, const fd_block *block, size_t row)
+/* Takes note of a row's date, and says whether that settles the question. */
+typedef bool witness(fd_clock *clock, const char *text);
+
+static bool look_through(fd_clock *clock, const fd_block *block, size_t row, witness *settles)
 {
-    for (; row < block->rows && !is_settled(clock->orders); row++) {
+    for (; row < block->rows; row++) {
         char text[FD_STAMP_SIZE];
-        fd_meanings meanings;
         spell(clock, block, row, text);
-        if (fd_scan_date(text, clock->orders, &meanings) && meanings.orders & clock->orders)
-            clock->orders &= meanings.orders;
+        if (settles(clock, text))
+            return true;
     }
+    return false;
 }
 
-/* What goes wrong here is left for the main reader to meet in its turn. */
-static void read_ahead(fd_clock *clock)
+/*
+ * The rest of the block, and then the whole table if that can be read twice. What goes wrong here
+ * is left for the main reader to meet in its turn.
+ */
+static void look_ahead(fd_clock *clock, const fd_block *block, size_t row, witness *settles)
 {
     fd_input ahead = *clock->table;
+    if (look_through(clock, block, row, settles))
+        return;
     for (size_t i = 0; i < ahead.count; i++)
         if (!strcmp(ahead.paths[i], "-"))
             return;
     ahead.options.idle = NULL;
     if (!ahead.count || !fd_input_is_stored(&ahead) || fd_input_open(&ahead))
         return;
-    fd_block block;
-    while (!is_settled(clock->orders) && fd_read(ahead.reader, &block) > 0)
-        narrow_orders(clock, &block, 0);
+    clock->travel = (fd_travel){0};
+    for (fd_block next; fd_read(ahead.reader, &next) > 0;)
+        if (look_through(clock, &next, 0, settles))
+            break;
     fd_reader_close(ahead.reader);
+}
+
+static bool narrow_orders(fd_clock *clock, const char *text)
+{
+    fd_meanings meanings;
+    if (fd_scan_date(text, clock->orders, &meanings) && meanings.orders & clock->orders)
+        clock->orders &= meanings.orders;
+    return is_settled(clock->orders);
 }
 
 static bool agree(unsigned orders, const fd_meanings *meanings, int *day)
@@ -136,9 +156,7 @@ static int choose_day(fd_clock *clock, const fd_block *block, size_t row,
     clock->orders &= meanings->orders;
     if (agree(clock->orders, meanings, &clock->day))
         return 0;
-    narrow_orders(clock, block, row);
-    if (!is_settled(clock->orders))
-        read_ahead(clock);
+    look_ahead(clock, block, row, narrow_orders);
     if (agree(clock->orders, meanings, &clock->day))
         return 0;
     return refuse(clock, block, row,
@@ -147,20 +165,69 @@ static int choose_day(fd_clock *clock, const fd_block *block, size_t row,
                       : "could have the day or the month first: give --date-format dmy or mdy");
 }
 
-/* 24/01/13 has the year last, unless that puts the second date years away and the other way days.
- */
-static bool year_seems_first(fd_clock *clock, const char *text, int day_before)
+static bool follow_travel(fd_clock *clock, const char *text)
 {
-    fd_meanings other;
-    if (clock->dates_seen >= 2 || (clock->dates_seen && clock->day == day_before))
+    fd_travel *travel = &clock->travel;
+    const fd_meanings *before = &travel->latest;
+    fd_meanings now;
+    if (!fd_scan_date(text, 1U << FD_YEAR_FIRST, &now) || now.orders == 1U << FD_YEAR_FIRST)
         return false;
-    if (!fd_scan_date(text, 1U << FD_YEAR_FIRST, &other) || !(other.orders >> FD_YEAR_FIRST & 1)) {
-        clock->dates_seen = 2;
-        return false;
+    if (!(now.orders >> FD_YEAR_FIRST & 1)) {
+        travel->first = INFINITY;
+        return true;
     }
-    int step = other.day[FD_YEAR_FIRST] - clock->other_day;
-    clock->other_day = other.day[FD_YEAR_FIRST];
-    return clock->dates_seen++ && abs(step) <= 31 && abs(clock->day - day_before) > 300;
+    int day = now.day[FD_YEAR_FIRST], step = abs(day - before->day[FD_YEAR_FIRST]), other = INT_MAX;
+    for (int order = 0; order < FD_YEAR_FIRST; order++)
+        if ((now.orders & before->orders) >> order & 1)
+            other = FD_MIN(other, abs(now.day[order] - before->day[order]));
+    if (other != INT_MAX && step) {
+        travel->first += step;
+        travel->last += other;
+        travel->turns |=
+            step <= 7 && fd_date_of(day).month != fd_date_of(before->day[FD_YEAR_FIRST]).month;
+        travel->dates++;
+    }
+    travel->latest = now;
+    return travel->dates >= ENOUGH_DATES;
+}
+
+static int check_year_last(const fd_clock *clock, const fd_block *block, size_t row)
+{
+    return clock->travel.last <= 1.5 * clock->travel.first
+               ? 0
+               : refuse(clock, block, row,
+                        "could have the year first or last: give --date-format ymd, dmy or mdy");
+}
+
+/*
+ * A year of two digits stands where the dates then lie closer together. It takes more to put it
+ * first, since 01/01/13, 01/01/14 may well be a year apart.
+ */
+static int place_year(fd_clock *clock, const fd_block *block, size_t row, const char *text)
+{
+    const fd_travel *travel = &clock->travel;
+    fd_meanings meanings;
+    int day;
+    if (clock->year == FD_YEAR_ASSUMED) {
+        clock->year = follow_travel(clock, text) ? FD_YEAR_KNOWN : FD_YEAR_ASSUMED;
+        return check_year_last(clock, block, row);
+    }
+    clock->year = FD_YEAR_KNOWN;
+    if (is_settled(clock->orders) || !fd_scan_date(text, 1U << FD_YEAR_FIRST, &meanings) ||
+        !(meanings.orders >> FD_YEAR_FIRST & 1) || agree(meanings.orders, &meanings, &day))
+        return 0;
+    look_ahead(clock, block, row, follow_travel);
+    if (travel->turns && travel->last > 10 * travel->first) {
+        clock->orders = 1U << FD_YEAR_FIRST;
+    } else if (travel->first > 1.5 * travel->last) {
+        clock->orders &= ~(1U << FD_YEAR_FIRST);
+    } else {
+        if (check_year_last(clock, block, row))
+            return -1;
+        clock->year = FD_YEAR_ASSUMED;
+        clock->travel = (fd_travel){.latest = meanings};
+    }
+    return 0;
 }
 
 /* Seconds or milliseconds since 1970. Unasked, only from 2001 to 2030: 19... could be a date. */
@@ -200,18 +267,22 @@ static int read_date(fd_clock *clock, const fd_block *block, size_t row, const c
         bool is_epoch = !strcmp(clock->format, "%s");
         if ((is_epoch || !*clock->format) && read_epoch(text, is_epoch, moment))
             return 1;
+        bool is_first = clock->year == FD_YEAR_UNSEEN;
+        if (clock->year != FD_YEAR_KNOWN && place_year(clock, block, row, text))
+            return -1;
         fd_meanings meanings;
         rest = is_epoch         ? NULL
                : *clock->format ? fd_scan_formatted(text, clock->format, &meanings, &second)
                                 : fd_scan_date(text, clock->orders, &meanings);
         if (!rest)
             return refuse(clock, block, row, why_unread(clock, text));
-        int day_before = clock->day;
         if (choose_day(clock, block, row, &meanings))
             return -1;
-        if (year_seems_first(clock, text, day_before))
-            return refuse(clock, block, row,
-                          "could have the year first or last: give --date-format ymd, dmy or mdy");
+        if (is_first && clock->year == FD_YEAR_ASSUMED && clock->orders != 1U << FD_YEAR_FIRST)
+            fd_tell(FD_NOTICE,
+                    "%s: taking the year in \"%.*s\" to stand last, not first; --date-format "
+                    "settles it",
+                    block->file, (int)(rest - text), text);
         clock->whole = meanings.whole;
         clock->known_size = meanings.whole && second == 0 ? (size_t)(rest - text) : 0;
         memcpy(clock->known, text, clock->known_size);

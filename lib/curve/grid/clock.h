@@ -15,6 +15,14 @@ typedef struct {
 
 enum { FD_STAMP_SIZE = 128 };
 
+/* How far a column's dates travel with the year last, and with it first, as in 24/01/13. */
+typedef struct {
+    int dates; /* different ones */
+    fd_meanings latest;
+    double last, first; /* in days */
+    bool turns;         /* with the year first, a month runs into the next */
+} fd_travel;
+
 typedef struct {
     const fd_input *table;
     fd_picks picks;
@@ -22,8 +30,8 @@ typedef struct {
     bool whole;         /* did the last date have a day of the month? */
     char format[FD_STAMP_SIZE];
     unsigned orders; /* of day, month and year that fit the dates so far */
-    int dates_seen;  /* different ones, up to 2 */
-    int other_day;   /* what the first would be with its year in front */
+    enum { FD_YEAR_UNSEEN, FD_YEAR_ASSUMED, FD_YEAR_KNOWN } year; /* its place */
+    fd_travel travel;
     /* The last date and its spelling, which most rows repeat. */
     int day;
     size_t known_size;

@@ -13,22 +13,25 @@ typedef struct {
     size_t size, hyphens, falls;
     size_t turn; /* the column of the last fall */
     const fd_member *first, *last;
-    double step, clock_step;
-    bool uneven, uneven_as_clock;
+    double step, clock_step;   /* the last */
+    size_t jolts, clock_jolts; /* changes of step, as numbers and as times of day */
+    bool no_clock, has_minutes, is_clock;
 } family;
 
 static void join(family *kin, const fd_member *point, size_t column)
 {
     kin->hyphens += point->hyphen;
+    kin->no_clock |= isnan(point->clock);
+    kin->has_minutes |= point->position != floor(point->position);
     if (kin->size++) {
         double step = point->position - kin->last->position;
         double clock_step = fmod(point->clock - kin->last->clock + 24, 24);
-        if (kin->size == 2) {
-            kin->step = step;
-            kin->clock_step = clock_step;
-        }
-        kin->uneven |= fabs(step - kin->step) > 0.015; /* more than rounding to two places */
-        kin->uneven_as_clock |= !(clock_step > 0 && fabs(clock_step - kin->clock_step) < 1e-6);
+        /* Rounding to two places moves a step by less. */
+        kin->jolts += kin->size > 2 && fabs(step - kin->step) > 0.015;
+        kin->clock_jolts += kin->size > 2 && fabs(clock_step - kin->clock_step) > 1e-6;
+        kin->no_clock |= clock_step == 0;
+        kin->step = step;
+        kin->clock_step = clock_step;
         kin->falls += step < 0;
         kin->turn = step < 0 ? column : kin->turn;
     } else {
@@ -37,13 +40,29 @@ static void join(family *kin, const fd_member *point, size_t column)
     kin->last = point;
 }
 
+/* 0.00, 0.30, 1.00 is more even on a clock, and h0100 is no hundredth hour. */
+static void judge_clock(family *kin, const char *file, char decimal)
+{
+    fd_label word = kin->first->family;
+    if (!kin->size || kin->first->cycle || kin->no_clock || (kin->has_minutes && decimal == '.'))
+        return;
+    if (!kin->has_minutes) {
+        bool in_hours = word.size == 1 && strchr("hH", *word.bytes) && kin->step >= 5;
+        kin->is_clock = !kin->clock_jolts && (kin->jolts || in_hours);
+        return;
+    }
+    kin->is_clock = kin->clock_jolts < kin->jolts;
+    if (kin->clock_jolts <= kin->jolts)
+        fd_tell(FD_NOTICE, "%s: in the header, 0.30 could be a number or a time of day; %s", file,
+                kin->is_clock ? "taking times, which are more even; --decimal point takes numbers"
+                              : "taking numbers, as --decimal point does; write times as 0:30");
+}
+
 static double position_in(const family *kin, const fd_member *point, size_t column)
 {
     double position = point->position + 24 * (point->day - kin->first->day), cycle = point->cycle;
     bool falls = kin->last->position <= kin->first->position;
-    /* 0.00, 0.30, 1.00 is even only on a clock, and h0100 is no hundredth hour. */
-    bool in_hours = point->family.size == 1 && strchr("hH", *point->family.bytes) && kin->step >= 5;
-    if (!cycle && !kin->uneven_as_clock && (kin->uneven || in_hours)) {
+    if (kin->is_clock) {
         position = point->clock;
         cycle = 24;
     }
@@ -103,7 +122,7 @@ static int write_names(fd_arena *arena, const fd_member *members, size_t count,
     return text ? 0 : -1;
 }
 
-static int name_families(fd_arena *arena, const fd_heading *heading, bool guess,
+static int name_families(fd_arena *arena, const fd_heading *heading, bool guess, char decimal,
                          fd_clock_forms clocks, const char **grid)
 {
     fd_arena scratch = {0};
@@ -121,16 +140,20 @@ static int name_families(fd_arena *arena, const fd_heading *heading, bool guess,
     }
     status = FD_MIN(status, 0);
     if (status == 0 && choose_families(families, names.count, &customary, &timed) &&
-        (customary || timed || guess))
+        (customary || timed || guess)) {
+        for (size_t i = 0; i < names.count; i++)
+            judge_clock(&families[i], heading->file, decimal);
         status = write_names(arena, members, heading->count, families, customary, grid) < 0
                      ? -1
                      : !customary && !timed;
+    }
     fd_dictionary_free(&names);
     fd_arena_free(&scratch);
     return status;
 }
 
-int fd_grid_names(fd_arena *arena, const fd_heading *heading, bool guess, const char **grid)
+int fd_grid_names(fd_arena *arena, const fd_heading *heading, bool guess, char decimal,
+                  const char **grid)
 {
     bool stored = heading->numeric;
     fd_clock_forms clocks = stored ? (fd_clock_forms){0} : fd_clock_forms_of(heading);
@@ -147,5 +170,5 @@ int fd_grid_names(fd_arena *arena, const fd_heading *heading, bool guess, const 
     bool has_grid = spelt_out > 1 || (spelt_out && strcmp(heading->names[0], "seq") == 0);
     if (stored || (has_grid && !clocks.bare && !clocks.worded))
         return 0;
-    return name_families(arena, heading, guess && !has_grid, clocks, grid);
+    return name_families(arena, heading, guess && !has_grid, decimal, clocks, grid);
 }

@@ -71,8 +71,9 @@ static int pick(chooser *self, const char *list, const fd_columns *wanted)
     /* Names such as t1, t2, t3 are plain entries to whoever asks for them by those names. */
     bool guess = !list && (!wanted || !wanted->values ||
                            fd_split_name(wanted->value_names[0], &size, &position));
-    int status =
-        curves && !heading->nameless ? fd_grid_names(self->arena, heading, guess, self->grid) : 0;
+    int status = curves && !heading->nameless ? fd_grid_names(self->arena, heading, guess,
+                                                              self->options->decimal, self->grid)
+                                              : 0;
     self->guessed = status > 0;
     if (status >= 0 && list)
         status = fd_pick_columns(heading, self->grid, list, self->picked, &self->count);

@@ -11,6 +11,7 @@ typedef struct {
     bool assumed;          /* no number showed which mark it is, so 1.5 may still be met */
     bool grouped;          /* the other mark is known to set off thousands */
     bool doubts_points;    /* 1.234 could be either */
+    bool guessed_points;   /* 1.234 is taken for a fraction, which a value of 987 would belie */
     const char *missing;   /* --na, or NULL */
     double missing_number; /* its value, or NaN */
 } fd_dialect;

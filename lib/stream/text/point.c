@@ -76,7 +76,8 @@ static void follow_custom(const char *file, fd_dialect *dialect, const tally *se
         dialect->doubts_points = seen->mixed;
     } else if (seen->maybe_points && !seen->maybe_commas) {
         dialect->doubts_points = seen->small > 0;
-        if (!dialect->doubts_points)
+        dialect->guessed_points = !dialect->doubts_points;
+        if (dialect->guessed_points)
             tell_choice(file, "points");
     } else {
         dialect->point = ',';
@@ -110,8 +111,12 @@ void fd_settle_point(const char *file, fd_dialect *dialect, fd_cursor cursor, co
         return;
     cursor = dialect->separator == ';' ? first_bytes(cursor, LONG_LOOK) : glance;
     tally seen = count_fields(dialect, cursor, trusted, columns, usual ? 1 : ENOUGH);
-    if (options->table && !seen.points && !seen.commas)
-        seen = count_fields(dialect, cursor, NULL, columns, usual ? 1 : ENOUGH);
+    if (options->table && !seen.points && !seen.commas) {
+        tally all = count_fields(dialect, cursor, NULL, columns, usual ? 1 : ENOUGH);
+        /* Labels may show the mark, but the point of a time such as 17.30 clears no 4.770. */
+        if (dialect->separator != ';' || !seen.maybe_points || all.commas >= all.points)
+            seen = all;
+    }
     if (seen.commas > seen.points)
         dialect->point = ',';
     dialect->grouped = (dialect->point == ',' ? seen.commas_grouped : seen.points_grouped) > 0;

@@ -104,9 +104,15 @@ static int store(const fd_text *text, const fd_role *role, const fd_field *field
         labels[role->label] = label;
     if (role->value < 0)
         return 0;
-    if (fd_read_numeral(&text->dialect, field->text, &values[role->value]) < 0)
+    double *value = &values[role->value];
+    if (fd_read_numeral(&text->dialect, field->text, value) < 0)
         return -1;
-    return fd_check_finite(text->selection->columns.value_names[role->value], values[role->value]);
+    if (text->dialect.guessed_points && *value != 0 && fabs(*value) < 1000 &&
+        !memchr(field->text.bytes, '.', field->text.size))
+        return fd_fail("%g has no point, so those above may set off thousands; give --decimal "
+                       "point or --decimal comma",
+                       *value);
+    return fd_check_finite(text->selection->columns.value_names[role->value], *value);
 }
 
 static int ragged(const fd_text *text, size_t fields)

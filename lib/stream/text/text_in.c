@@ -86,7 +86,8 @@ static int settle(fd_text *text)
     fd_settle_point(text->source->name, dialect, at_hand(text->source), is_value, count,
                     text->options);
     fd_arena_free(&scratch);
-    bool plain = !dialect->doubts_points && dialect->point != dialect->separator;
+    bool plain =
+        !dialect->doubts_points && !dialect->guessed_points && dialect->point != dialect->separator;
     for (fd_role *role = text->roles + count; plain && role-- > text->roles;)
         if (role->value >= 0 && role->label < 0)
             role->run = 1 + (role[1].value == role->value + 1 ? role[1].run : 0);
