@@ -7,6 +7,11 @@
 
 #define EULER 0.57721566490153286
 
+/* Where a mean's integrand is taken, in standard deviations. */
+#define FIRST_NODE (-6.0)
+#define NODE_STEP 0.5
+enum { NODES = 29 };
+
 bool fd_law_of(fd_family family, const double *parameters, fd_law *law)
 {
     const double *p = parameters;
@@ -77,33 +82,54 @@ double fd_law_score(const fd_law *law, double x)
     return planes[FD_SCORE];
 }
 
-/* Halley's method on a convex score, from Wilson and Hilferty's cube or the lower tail's power. */
-static double log_gamma_quantile(const fd_law *law, double z)
+/* Wilson and Hilferty's cube, or the lower tail's power. */
+static double guess_log_gamma(const fd_law *law, double z)
 {
-    double width = law->width, shape = 1 / (width * width), planes[FD_PLANES];
-    double root = 1 + width / 3 * (z - width / 3);
-    double u =
-        root > 0.3 ? 3 * log(root) : (fd_normal_log_cdf(z) - law->front + log(shape)) / shape - 1;
-    u += law->location;
-    for (int round = 0; round < 100; round++) {
-        fd_kernels()->normal_scores(law, &u, 1, planes, 1, &(double){0});
-        double miss = planes[FD_SCORE] - z;
-        double slope = planes[FD_BY_SHIFT];
-        u -= miss * width / fmax(slope / 2, slope - miss * planes[FD_SLOPE_BY_SHIFT] / 2);
-        if (fabs(miss) < 1e-5 * (1 + fabs(z)))
-            break;
+    double width = law->width, shape = 1 / (width * width), root = 1 + width / 3 * (z - width / 3);
+    if (root > 0.3)
+        return law->location + 3 * log(root);
+    return law->location + (fd_normal_log_cdf(z) - law->front + log(shape)) / shape - 1;
+}
+
+/* Halley's method on a convex score, for all the z at once. */
+static void find_log_gammas(const fd_law *law, const double *z, size_t count, double *u)
+{
+    double planes[FD_PLANES * NODES], logs[NODES] = {0};
+    for (size_t i = 0; i < count; i++)
+        u[i] = guess_log_gamma(law, z[i]);
+    bool close = false;
+    for (int round = 0; !close && round < 100; round++) {
+        fd_kernels()->normal_scores(law, u, count, planes, count, logs);
+        close = true;
+        for (size_t i = 0; i < count; i++) {
+            double miss = planes[FD_SCORE * count + i] - z[i],
+                   slope = planes[FD_BY_SHIFT * count + i];
+            double bent = slope - miss * planes[FD_SLOPE_BY_SHIFT * count + i] / 2;
+            u[i] -= miss * law->width / fmax(slope / 2, bent);
+            close = close && fabs(miss) < 1e-5 * (1 + fabs(z[i]));
+        }
     }
-    return u;
+}
+
+/* The values that have these scores, of which there are at most NODES. */
+static void find_values(const fd_law *law, const double *z, size_t count, double *values)
+{
+    if (law->form == FD_LOG_GAMMA)
+        find_log_gammas(law, z, count, values);
+    for (size_t i = 0; i < count; i++) {
+        double y = z[i];
+        if (law->form == FD_LOG_EXPONENTIAL)
+            y = y < -9 ? fd_normal_log_cdf(y) : log(-fd_normal_log_cdf(-y));
+        double u = law->form == FD_LOG_GAMMA ? values[i] : law->location + law->width * y;
+        values[i] = law->logged ? fmin(fmax(exp(u), DBL_MIN), DBL_MAX) : u;
+    }
 }
 
 double fd_law_value(const fd_law *law, double z)
 {
-    double y = z;
-    if (law->form == FD_LOG_EXPONENTIAL)
-        y = z < -9 ? fd_normal_log_cdf(z) : log(-fd_normal_log_cdf(-z));
-    double u =
-        law->form == FD_LOG_GAMMA ? log_gamma_quantile(law, z) : law->location + law->width * y;
-    return law->logged ? fmin(fmax(exp(u), DBL_MIN), DBL_MAX) : u;
+    double value;
+    find_values(law, &z, 1, &value);
+    return value;
 }
 
 double fd_law_mean(const fd_law *law, double location, double scale)
@@ -115,10 +141,13 @@ double fd_law_mean(const fd_law *law, double location, double scale)
     if (location == 0 && scale == 1)
         return exp(law->location + (law->form == FD_LOG_GAMMA ? 0 : fd_log_gamma(1 + law->width)));
     /* Under a normal weight, the trapezoid rule's error falls exponentially with its step. */
-    double sum = 0, total = 0;
-    for (int i = -12; i <= 16; i++) {
-        double node = 0.5 * i, weight = exp(-node * node / 2);
-        sum += weight * fd_law_value(law, location + scale * node);
+    double z[NODES], values[NODES], sum = 0, total = 0;
+    for (int i = 0; i < NODES; i++)
+        z[i] = location + scale * (FIRST_NODE + NODE_STEP * i);
+    find_values(law, z, NODES, values);
+    for (int i = 0; i < NODES; i++) {
+        double node = FIRST_NODE + NODE_STEP * i, weight = exp(-node * node / 2);
+        sum += weight * values[i];
         total += weight;
     }
     return sum / total;
