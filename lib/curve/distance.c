@@ -233,10 +233,7 @@ bool fd_nearest(const fd_targets *targets, const double *values, size_t rows, do
 bool fd_nearest_by_norms(const fd_targets *targets, const double *values, const double *norms,
                          size_t rows, double *squares, double *least, double *work)
 {
-    bool in_place = targets->origin == targets->zeros;
-    for (size_t row = 0; row < rows; row++)
-        in_place &= !isnan(norms[row]);
-    if (!in_place)
+    if (targets->origin != targets->zeros || isnan(fd_kernels()->sum(norms, 1, rows)))
         return fd_nearest(targets, values, rows, squares, least, work);
     multiply(targets, values, rows, targets->width, targets->factors, squares);
     finish_rows(targets,

@@ -58,17 +58,16 @@ int fd_evaluate_tile(const fd_model *model, fd_tile *tile, double *logs, double 
         fd_refuse_infinity(&model->columns, tile);
         return -1;
     }
-    bool finite = true;
+    if (isfinite(fd_kernels()->sum(logs, tile->rows, states)))
+        return 0;
     size_t bad_row = tile->rows;
     for (size_t row = tile->rows; row-- > 0;) {
         double sum = 0;
         for (size_t k = 0; k < states; k++)
             sum += logs[row * stride + k];
-        finite &= isfinite(sum) != 0;
         bad_row = sum < INFINITY ? bad_row : row;
     }
-    if (!finite && !model->emission->allows_infinity &&
-        fd_refuse_infinity(&model->columns, tile) < 0)
+    if (!model->emission->allows_infinity && fd_refuse_infinity(&model->columns, tile) < 0)
         return -1;
     if (bad_row == tile->rows)
         return 0;

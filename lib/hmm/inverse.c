@@ -200,34 +200,21 @@ static int evaluate(const fd_model *model, fd_tile *tile, double *logs, double *
     double floor = ((const inverse *)model->parameters)->form.floor;
     size_t stride = fd_padded(model->states);
     measure(model, tile, logs);
-    for (size_t row = 0; row < tile->rows; row++) {
-        double *squares = logs + row * stride, least = tile->notes[row];
-        for (size_t k = 0; distances && k < model->states; k++)
-            distances[row * stride + k] = sqrt(squares[k]);
-        for (size_t k = 0; !(least >= floor && least < INFINITY) && k < model->states; k++)
-            squares[k] = isnan(least) ? 1 : isinf(least) ? NAN : FD_MAX(squares[k], floor);
-    }
-    fd_kernels()->log(logs, logs, tile->rows * stride);
-    for (size_t i = 0; i < tile->rows * stride; i += FD_PAD)
-        for (size_t lane = 0; lane < FD_PAD; lane++)
-            logs[i + lane] = 0 - logs[i + lane];
+    for (size_t row = 0; distances && row < tile->rows; row++)
+        for (size_t k = 0; k < model->states; k++)
+            distances[row * stride + k] = sqrt(logs[row * stride + k]);
+    fd_kernels()->log_inverses(logs, tile->rows, model->states, floor);
+    for (size_t row = 0; row < tile->rows; row++)
+        if (tile->notes[row] == INFINITY) /* overflow, and not a row that no state allows */
+            logs[row * stride] = NAN;
     return 0;
 }
 
 static void evaluate_scaled(const fd_model *model, fd_tile *tile, double *scaled, double *offsets)
 {
     double floor = ((const inverse *)model->parameters)->form.floor;
-    size_t stride = fd_padded(model->states);
     measure(model, tile, scaled);
-    for (size_t row = 0; row < tile->rows; row++) {
-        offsets[row] = tile->notes[row];
-        for (size_t k = 0; isnan(tile->notes[row]) && k < model->states; k++)
-            offsets[row] = scaled[row * stride + k] = 1;
-    }
-    fd_kernels()->scale_inverses(scaled, tile->rows, model->states, floor, offsets);
-    fd_kernels()->log(offsets, offsets, tile->rows);
-    for (size_t row = 0; row < tile->rows; row++)
-        offsets[row] = -offsets[row];
+    fd_kernels()->scale_inverses(scaled, tile->rows, model->states, floor, tile->notes, offsets);
 }
 
 /* sums += posterior' rows. */

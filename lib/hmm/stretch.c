@@ -174,10 +174,7 @@ static double run_trellis(const fd_bench *b, size_t at, size_t rows, const doubl
                           const double *leaving)
 {
     size_t cell = at * b->stride;
-    double offset = 0;
-    for (size_t row = 0; row < rows; row++)
-        offset += b->offsets[at + row];
-    return offset +
+    return fd_kernels()->sum(b->offsets + at, 1, rows) +
            fd_kernels()->trellis(&(fd_trellis){.rows = rows,
                                                .states = b->states,
                                                .forward = b->job->chain.forward,

@@ -219,9 +219,14 @@ enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SH
     X(isa, void, add_norms,                                                                        \
       (double *products, size_t rows, size_t count, const double *row_norms,                       \
        const double *column_norms, double *least))                                                 \
-    /* Raises each row's least to the floor, and turns its squares into least / square. */         \
+    /* Turns padded rows of squares into -log square, none below the floor; NaN into 0. */         \
+    X(isa, void, log_inverses, (double *squares, size_t rows, size_t count, double floor))         \
+    /* The same, as scale_logs would leave them, given each row's least square. */                 \
     X(isa, void, scale_inverses,                                                                   \
-      (double *squares, size_t rows, size_t count, double floor, double *least))                   \
+      (double *squares, size_t rows, size_t count, double floor, const double *least,              \
+       double *offsets))                                                                           \
+    /* Of the first `count` entries of padded rows. */                                             \
+    X(isa, double, sum, (const double *values, size_t rows, size_t count))                         \
     /* Turns padded rows into exp(log - offset). An offset is its row's largest; inf for a NaN. */ \
     X(isa, void, scale_logs, (double *logs, size_t rows, size_t count, double *offsets))           \
     /* The log of the rows' total chance, or NaN where only working in logs is safe. */            \
