@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_DIGITS = 17, SHORT_DIGITS = 8, BATCH = 32 };
+enum { MOST_DIGITS = 17, SHORT_DIGITS = 8, BATCH = 64 };
 
 /* digits x 10^exponent */
 typedef struct {
@@ -30,12 +30,30 @@ FD_INLINE uint64_t choose(bool condition, uint64_t yes, uint64_t no)
     return no ^ ((yes ^ no) & -(uint64_t)condition);
 }
 
+typedef struct {
+    uint64_t high, low;
+} halves;
+
+/* The leading 128 bits of the product. */
+FD_INLINE halves multiply(fd_ten ten, uint64_t number)
+{
+    fd_wide product = (fd_wide)number * ten.high;
+    uint64_t carried = (uint64_t)((fd_wide)number * (ten.low + 1) >> 64);
+    uint64_t low = (uint64_t)product + carried; /* gcc would take a wide sum through memory */
+    return (halves){(uint64_t)(product >> 64) + (low < carried), low};
+}
+
 /* The last bit is set if anything was cut off, which keeps comparisons with even numbers exact. */
 FD_INLINE uint64_t scale(fd_ten ten, uint64_t number)
 {
-    fd_wide product =
-        (fd_wide)number * ten.high + (uint64_t)((fd_wide)number * (ten.low + 1) >> 64);
-    return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
+    halves product = multiply(ten, number);
+    return product.high | (product.low > 1);
+}
+
+/* floor(log10(2^twos)), or of three quarters of that power. */
+FD_INLINE int log10_of_span(int twos, bool lopsided)
+{
+    return (twos * 1262611 - (lopsided ? 524031 : 0)) >> 22;
 }
 
 FD_INLINE interval find_interval(uint64_t fraction, int biased)
@@ -43,7 +61,7 @@ FD_INLINE interval find_interval(uint64_t fraction, int biased)
     uint64_t quarters = 4 * (biased ? fraction | UINT64_C(1) << 52 : fraction);
     int twos = (biased ? biased : 1) - 1075;
     bool lopsided = !fraction && biased > 1; /* doubles are twice as dense below a power of two */
-    int exponent = (twos * 1262611 - (lopsided ? 524031 : 0)) >> 22; /* log10 of the span */
+    int exponent = log10_of_span(twos, lopsided);
     int shift = twos + fd_log2_of_ten(-exponent) + 1;
     fd_ten ten = fd_power_of_ten(-exponent);
     uint64_t odd = fraction & 1; /* ties read back as the even neighbour */
@@ -58,6 +76,29 @@ FD_INLINE decimal shortest(interval span)
     uint64_t nearest = (span.middle + 1 + (below & 1)) / 4;
     nearest += 4 * nearest < span.least;
     return (decimal){choose(4 * round >= span.least, round, nearest), span.exponent};
+}
+
+/*
+ * The same for a normal double that is no power of two, from one product in place of three. In
+ * units of 10^(exponent + 1) it is `whole` and `part` / 2^64, and its interval reaches `half` /
+ * 2^64 each way. Gives no digits where that is too coarse to decide.
+ */
+FD_INLINE decimal shortest_if_clear(uint64_t fraction, int biased)
+{
+    const uint64_t doubt = 64, middle = UINT64_C(1) << 63;
+    int twos = biased - 1075, exponent = log10_of_span(twos, false);
+    int shift = twos + fd_log2_of_ten(-exponent - 1) + 5;
+    fd_ten ten = fd_power_of_ten(-exponent - 1);
+    uint64_t number = (fraction | UINT64_C(1) << 52) << shift, half = ten.high >> (5 - shift);
+    halves sixteenths = multiply(ten, number);
+    uint64_t whole = sixteenths.high >> 4, part = sixteenths.high << 60 | sixteenths.low >> 4;
+    fd_wide tenths = (fd_wide)part * 10;
+    uint64_t rest = (uint64_t)tenths, digit = (uint64_t)(tenths >> 64) + (rest >> 63);
+    if (part - half + doubt < 2 * doubt || part + half + doubt < 2 * doubt ||
+        rest - middle + doubt < 2 * doubt)
+        return (decimal){0};
+    digit = choose(part + half < part, 10, digit) & -(uint64_t)(part > half);
+    return (decimal){10 * whole + digit, exponent};
 }
 
 /* Pads to MOST_DIGITS digits. Only subnormal doubles begin with fewer than 16. */
@@ -98,14 +139,41 @@ typedef struct {
     size_t count; /* before the trailing zeros */
 } numeral;
 
-FD_INLINE numeral spell(uint64_t number)
+/* Halves all the numbers' groups of digits at once, in loops that compilers turn into vectors. */
+FD_INLINE void spell(const decimal *numbers, size_t count, numeral *spelt)
 {
-    uint32_t upper = (uint32_t)(number / 100000000);
-    uint64_t middle = spread_digits(upper % 100000000), last = spread_digits(number % 100000000);
-    /* The added bit is below every digit, and stands for the first. */
-    unsigned top = 63 ^ (unsigned)__builtin_clzll(choose(last, last, middle) << 1 | 1);
-    return (numeral){(char)('0' + upper / 100000000), middle + FD_EACH_BYTE('0'),
-                     last + FD_EACH_BYTE('0'), (last ? 9 : 1) + (top + 7) / 8};
+    union {
+        uint32_t eights[2 * BATCH];
+        uint16_t fours[4 * BATCH];
+    } coarse;
+    union {
+        uint16_t twos[8 * BATCH];
+        uint64_t words[2 * BATCH];
+    } fine;
+    size_t pairs = (count + 1) / 2;
+    coarse.eights[4 * pairs - 2] = coarse.eights[4 * pairs - 1] = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t upper = (uint32_t)(numbers[i].digits / 100000000);
+        spelt[i].first = (char)('0' + upper / 100000000);
+        coarse.eights[2 * i] = upper % 100000000;
+        coarse.eights[2 * i + 1] = (uint32_t)(numbers[i].digits % 100000000);
+    }
+    for (size_t i = 0; i < 4 * pairs; i++)
+        coarse.eights[i] = coarse.eights[i] / 10000 | coarse.eights[i] % 10000 << 16;
+    for (size_t i = 0; i < 8 * pairs; i++) {
+        fine.twos[2 * i] = coarse.fours[i] / 100;
+        fine.twos[2 * i + 1] = coarse.fours[i] % 100;
+    }
+    for (size_t i = 0; i < 16 * pairs; i++)
+        fine.twos[i] = (uint16_t)((fine.twos[i] << 8) - fine.twos[i] / 10 * ((10 << 8) - 1));
+    for (size_t i = 0; i < count; i++) {
+        uint64_t middle = fine.words[2 * i], last = fine.words[2 * i + 1];
+        /* The added bit is below every digit, and stands for the first. */
+        unsigned top = 63 ^ (unsigned)__builtin_clzll(choose(last, last, middle) << 1 | 1);
+        spelt[i].middle = middle + FD_EACH_BYTE('0');
+        spelt[i].last = last + FD_EACH_BYTE('0');
+        spelt[i].count = (last ? 9 : 1) + (top + 7) / 8;
+    }
 }
 
 FD_INLINE void put_words(uint64_t low, uint64_t high, char *out)
@@ -163,7 +231,9 @@ FD_INLINE decimal decimal_of(uint64_t fraction, int biased, int digits)
 
 FD_INLINE char *put_decimal(decimal number, char *out)
 {
-    return put_numeral(spell(number.digits), number.exponent + MOST_DIGITS - 1, out);
+    numeral spelt;
+    spell(&number, 1, &spelt);
+    return put_numeral(spelt, number.exponent + MOST_DIGITS - 1, out);
 }
 
 typedef struct {
@@ -219,7 +289,7 @@ FD_INLINE char *put_short(double value, int digits, char *out)
     return put_numeral(spelt, exponent, out + (value < 0));
 }
 
-/* In short loops, one after another, the processor overlaps many numbers. */
+/* In short loops, one after another, the processor overlaps many numbers. Rare ones go singly. */
 static char *put_batch(const double *values, size_t count, int digits, char *out)
 {
     decimal numbers[BATCH];
@@ -227,10 +297,12 @@ static char *put_batch(const double *values, size_t count, int digits, char *out
     for (size_t i = 0; i < count; i++) {
         parts x = parts_of(values[i]);
         bool usual = x.fraction && x.biased && x.biased < 2047;
-        numbers[i] = usual ? decimal_of(x.fraction, x.biased, digits) : (decimal){0};
+        numbers[i] = (decimal){0};
+        if (usual)
+            numbers[i] = digits ? decimal_of(x.fraction, x.biased, digits)
+                                : pad(shortest_if_clear(x.fraction, x.biased), false);
     }
-    for (size_t i = 0; i < count; i++)
-        spelt[i] = spell(numbers[i].digits);
+    spell(numbers, count, spelt);
     for (size_t i = 0; i < count; i++) {
         *out = '-';
         if (numbers[i].digits)
