@@ -156,33 +156,35 @@ int fd_axis_names(fd_arena *arena, const fd_axis *axis, const char *component, c
     return name ? 0 : -1;
 }
 
-static void count_step(fd_bridging *bridging, double length, size_t points)
+static void count_step(fd_spacing *spacing, double length, size_t points)
 {
-    int octave =
-        FD_MIN(FD_MAX(ilogb(length), -FD_OCTAVES / 2), FD_OCTAVES / 2 - 1) + FD_OCTAVES / 2;
-    bridging->steps[octave]++;
-    bridging->bridged[octave] += points;
+    uint64_t bits;
+    memcpy(&bits, &length, sizeof bits);
+    int octave = FD_MIN(FD_MAX((int)(bits >> 52) - 1023 + FD_OCTAVES / 2, 0), FD_OCTAVES - 1);
+    spacing->steps[octave]++;
+    spacing->bridged[octave] += points;
 }
 
-uint64_t fd_bridged_far(const fd_bridging *bridging)
+uint64_t fd_bridged_far(const fd_spacing *spacing)
 {
     uint64_t all = 0, shorter = 0, points = 0;
     size_t octave = 0;
     for (size_t i = 0; i < FD_OCTAVES; i++)
-        all += bridging->steps[i];
+        all += spacing->steps[i];
     while (2 * shorter < all)
-        shorter += bridging->steps[octave++];
+        shorter += spacing->steps[octave++];
     for (octave += 2; octave < FD_OCTAVES; octave++)
-        points += bridging->bridged[octave];
+        points += spacing->bridged[octave];
     return points;
 }
 
 size_t fd_resample(const fd_samples *samples, size_t value, const fd_axis *axis,
-                   fd_bridging *bridging, double *out)
+                   const fd_bridging *bridging, fd_spacing *spacing, double *restrict out)
 {
-    size_t point = 0, missed = 0, placed = 0;
+    const double *at = axis->at;
+    size_t point = 0, points = axis->points, missed = 0, placed = 0;
     double left_time = NAN, left = NAN;
-    for (size_t i = 0; i < samples->count && point < axis->points; i++) {
+    for (size_t i = 0; i < samples->count && point < points; i++) {
         const fd_sample *sample = fd_sample_at(samples, i);
         double time = sample->time, right = sample->values[value];
         if (isnan(right)) {
@@ -190,20 +192,21 @@ size_t fd_resample(const fd_samples *samples, size_t value, const fd_axis *axis,
             continue;
         }
         size_t first = point;
-        while (point < axis->points && axis->at[point] < time - axis->tolerance)
+        while (point < points && at[point] < time - axis->tolerance)
             point++;
-        size_t gap = bridging->counts_missed ? missed : point - first;
-        bool bridged = !isnan(left) && gap <= bridging->max_gap &&
-                       (bridging->fill || (axis->resamples && !missed));
-        placed += bridged ? point - first : 0;
-        if (bridged && axis->resamples && time > left_time)
-            count_step(bridging, time - left_time, point - first);
-        for (; first < point; first++) {
-            double share = (axis->at[first] - left_time) / (time - left_time);
-            /* Halved, so that the difference of two finite values stays finite. */
-            out[first] = bridged ? 2 * (left / 2 + share * (right / 2 - left / 2)) : NAN;
+        if (point > first || axis->resamples) {
+            size_t gap = bridging->counts_missed ? missed : point - first;
+            bool bridged = !isnan(left) && gap <= bridging->max_gap &&
+                           (bridging->fill || (axis->resamples && !missed));
+            placed += bridged ? point - first : 0;
+            if (bridged && spacing && axis->resamples && time > left_time)
+                count_step(spacing, time - left_time, point - first);
+            for (; first < point; first++)
+                out[first] =
+                    bridged ? fd_between(left, right, (at[first] - left_time) / (time - left_time))
+                            : NAN;
         }
-        if (point < axis->points && axis->at[point] <= time + axis->tolerance) {
+        if (point < points && at[point] <= time + axis->tolerance) {
             out[point++] = right;
             placed++;
         }
@@ -211,7 +214,7 @@ size_t fd_resample(const fd_samples *samples, size_t value, const fd_axis *axis,
         left = right;
         missed = 0;
     }
-    while (point < axis->points)
+    while (point < points)
         out[point++] = NAN;
     return placed;
 }

@@ -22,23 +22,33 @@ int fd_axis_learn(fd_arena *arena, const fd_samples *samples, size_t curves, fd_
 /* Fills names with "component:position" for each point. */
 int fd_axis_names(fd_arena *arena, const fd_axis *axis, const char *component, const char **names);
 
-enum { FD_OCTAVES = 128 };
-
 /* How gaps are bridged. */
 typedef struct {
     bool fill;          /* missing values too, not only the space between samples */
     size_t max_gap;     /* in points of the axis, */
     bool counts_missed; /* or in missing samples */
-    /* By the power of two of their length: the steps between samples, and the points put in them.
-     */
-    uint64_t steps[FD_OCTAVES], bridged[FD_OCTAVES];
 } fd_bridging;
 
-/* How many points were resampled in steps several times as long as the median one. */
-uint64_t fd_bridged_far(const fd_bridging *bridging);
+/* By the power of two of their length: the steps between samples, and the points put in them. */
+enum { FD_OCTAVES = 128 };
+typedef struct {
+    uint64_t steps[FD_OCTAVES], bridged[FD_OCTAVES];
+} fd_spacing;
 
-/* Lays one of the values of ordered samples on an axis. Returns how many points got a value. */
+/* How many points were resampled in steps several times as long as the median one. */
+uint64_t fd_bridged_far(const fd_spacing *spacing);
+
+/* Halved, so that the difference of two finite values stays finite. */
+static inline double fd_between(double left, double right, double share)
+{
+    return 2 * (left / 2 + share * (right / 2 - left / 2));
+}
+
+/*
+ * Lays one of the values of ordered samples on an axis, and adds to `spacing` unless that is NULL.
+ * Returns how many points got a value.
+ */
 size_t fd_resample(const fd_samples *samples, size_t value, const fd_axis *axis,
-                   fd_bridging *bridging, double *out);
+                   const fd_bridging *bridging, fd_spacing *spacing, double *out);
 
 #endif

@@ -34,19 +34,19 @@ fd_held *fd_batch_curve(fd_batch *batch, fd_label key, fd_label sequence)
     return fd_dictionary_add(&batch->sequences, sequence, &curve->sequence) < 0 ? NULL : curve;
 }
 
-fd_sample *fd_batch_add(fd_batch *batch, fd_held *curve, const fd_block *block, size_t row)
+int fd_batch_count(fd_batch *batch, fd_held *curve)
 {
     if (!curve->count || curve->last_run + 1 != batch->run_count) {
         size_t run = batch->run_count++;
         if (fd_reserve(&batch->runs, &batch->run_capacity, run + 1, sizeof(struct fd_run)))
-            return NULL;
+            return -1;
         batch->runs[run] = (struct fd_run){.first = batch->samples.count};
         *(curve->count ? &batch->runs[curve->last_run].next : &curve->first_run) = run;
         curve->last_run = run;
     }
     batch->runs[curve->last_run].count++;
     curve->count++;
-    return fd_samples_add(&batch->samples, block, row, batch->samples.width);
+    return 0;
 }
 
 bool fd_batch_wants(const fd_batch *batch, const fd_held *curve, size_t label, double time)

@@ -148,6 +148,10 @@ static int refuse(const fd_clock *clock, const fd_block *block, size_t row, cons
 static int choose_day(fd_clock *clock, const fd_block *block, size_t row,
                       const fd_meanings *meanings)
 {
+    if (clock->is_copy)
+        return !(clock->orders & ~meanings->orders) && agree(clock->orders, meanings, &clock->day)
+                   ? 0
+                   : -1;
     if (!(clock->orders & meanings->orders))
         return refuse(clock, block, row,
                       clock->orders >> FD_DAY_FIRST & 1
@@ -268,7 +272,7 @@ static int read_date(fd_clock *clock, const fd_block *block, size_t row, const c
         if ((is_epoch || !*clock->format) && read_epoch(text, is_epoch, moment))
             return 1;
         bool is_first = clock->year == FD_YEAR_UNSEEN;
-        if (clock->year != FD_YEAR_KNOWN && place_year(clock, block, row, text))
+        if (clock->year != FD_YEAR_KNOWN && (clock->is_copy || place_year(clock, block, row, text)))
             return -1;
         fd_meanings meanings;
         rest = is_epoch         ? NULL

@@ -32,6 +32,7 @@ typedef struct {
     unsigned orders; /* of day, month and year that fit the dates so far */
     enum { FD_YEAR_UNSEEN, FD_YEAR_ASSUMED, FD_YEAR_KNOWN } year; /* its place */
     fd_travel travel;
+    bool is_copy; /* it fails at any date from which there is something to learn */
     /* The last date and its spelling, which most rows repeat. */
     int day;
     size_t known_size;

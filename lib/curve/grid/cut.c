@@ -1,6 +1,18 @@
 #include "curve/grid/cut.h"
 
+#include "num/threads.h"
+
 #include <math.h>
+
+enum { TASK_ROWS = 2048, ROUND_ROWS = 16 * TASK_ROWS };
+
+/* Rows of which all threads take notes, before one sorts them into curves. */
+typedef struct {
+    const fd_cutter *cutter;
+    const fd_block *block;
+    size_t first, count;
+    fd_row_notes *notes;
+} round_of_rows;
 
 /* A label called 2, as in a table with no header, would be read back as a grid point. */
 static const char *label_name(fd_arena *arena, const char *name)
@@ -44,7 +56,8 @@ int fd_cut_write(fd_cutter *cutter, const fd_label *labels, bool begins)
     if (!out)
         return -1;
     for (size_t i = 0; i < cutter->table.columns->values; i++, out += cutter->axis.points)
-        cutter->placed += fd_resample(&cutter->curve, i, &cutter->axis, &cutter->bridging, out);
+        cutter->placed +=
+            fd_resample(&cutter->curve, i, &cutter->axis, &cutter->bridging, &cutter->spacing, out);
     return 0;
 }
 
@@ -61,19 +74,69 @@ static int check_timeless(const fd_cutter *cutter, const fd_block *block, size_t
                       cutter->options->time);
 }
 
+static bool repeats_name(const fd_cutter *cutter, const fd_block *block, size_t row)
+{
+    for (size_t i = 0; i < cutter->naming.count; i++) {
+        size_t column = cutter->naming.column[i];
+        if (!fd_same_label(fd_cell(&cutter->table, block, row, column),
+                           fd_cell(&cutter->table, block, row - 1, column)))
+            return false;
+    }
+    return true;
+}
+
+/* A time that is missing, wrong or in doubt is left for the true clock to meet in its turn. */
+static int take_notes(void *context, size_t index, size_t thread)
+{
+    (void)thread;
+    const round_of_rows *round = context;
+    fd_clock clock = round->cutter->clock;
+    clock.is_copy = true;
+    size_t first = index * TASK_ROWS, end = FD_MIN(first + TASK_ROWS, round->count);
+    for (size_t i = first; i < end; i++) {
+        fd_row_notes *notes = &round->notes[i];
+        size_t row = round->first + i;
+        notes->moment = (fd_moment){.zone = FD_NO_ZONE};
+        notes->timed =
+            !clock.picks.count || (clock.kind != FD_CLOCK_UNKNOWN &&
+                                   fd_clock_read(&clock, round->block, row, &notes->moment) > 0);
+        notes->same_name =
+            i > first && notes[-1].timed && repeats_name(round->cutter, round->block, row);
+    }
+    return 0;
+}
+
+static int add_rows(fd_cutter *cutter, const round_of_rows *round, fd_cut_adder *add, void *shape)
+{
+    const fd_block *block = round->block;
+    for (size_t i = 0; i < round->count; i++) {
+        fd_row_notes *notes = &round->notes[i];
+        size_t row = round->first + i;
+        int timed = notes->timed || !cutter->clock.picks.count
+                        ? 1
+                        : fd_clock_read(&cutter->clock, block, row, &notes->moment);
+        if (timed < 0 ||
+            (timed ? add(shape, block, row, notes) : check_timeless(cutter, block, row)))
+            return -1;
+        cutter->samples += (uint64_t)timed;
+    }
+    return 0;
+}
+
 int fd_cut_read(fd_cutter *cutter, fd_cut_adder *add, void *shape)
 {
     fd_block block;
-    fd_moment moment = {.zone = FD_NO_ZONE};
+    round_of_rows round = {.cutter = cutter, .block = &block};
+    if (!(round.notes = fd_take(&cutter->arena, ROUND_ROWS, sizeof *round.notes)))
+        return -1;
     int status;
     while ((status = fd_read(cutter->table.reader, &block)) > 0) {
-        for (size_t row = 0; row < block.rows; row++) {
-            int timed =
-                cutter->clock.picks.count ? fd_clock_read(&cutter->clock, &block, row, &moment) : 1;
-            if (timed < 0 ||
-                (timed ? add(shape, &block, row, &moment) : check_timeless(cutter, &block, row)))
+        for (round.first = 0; round.first < block.rows; round.first += round.count) {
+            round.count = FD_MIN(block.rows - round.first, (size_t)ROUND_ROWS);
+            if (cutter->clock.picks.count || cutter->naming.count)
+                fd_parallel((round.count + TASK_ROWS - 1) / TASK_ROWS, take_notes, &round);
+            if (add_rows(cutter, &round, add, shape))
                 return -1;
-            cutter->samples += (uint64_t)timed;
         }
         if (fd_outbox_flush(&cutter->rows)) /* the next read may wait */
             return -1;

@@ -15,10 +15,12 @@ typedef struct {
     fd_arena arena;
     fd_input table;
     const char *subject; /* the column of --seq, where the shape reads it and not the reader */
+    fd_picks naming;     /* for groups: the column of the sequence, then those of --id */
     fd_picks keep;
     fd_clock clock;
     fd_axis axis; /* no points until it is known */
     fd_bridging bridging;
+    fd_spacing spacing;
     fd_samples curve; /* the one that is being written */
     fd_outbox rows;
     uint64_t samples, placed, averaged;
@@ -29,8 +31,16 @@ int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count);
 /* Orders cutter->curve and merges its repeats. `source` names the file in messages. */
 int fd_cut_settle(fd_cutter *cutter, const fd_block *source);
 int fd_cut_write(fd_cutter *cutter, const fd_label *labels, bool begins);
+
+/* What can be known of a row before the rows above it have been taken in. */
+typedef struct {
+    fd_moment moment;
+    bool timed;
+    bool same_name; /* as the row above, which is timed too; if false, it may be either */
+} fd_row_notes;
+
 /* Reads the table to its end, and gives `add` each row that has a time, where rows have times. */
-typedef int fd_cut_adder(void *shape, const fd_block *block, size_t row, const fd_moment *moment);
+typedef int fd_cut_adder(void *shape, const fd_block *block, size_t row, const fd_row_notes *notes);
 int fd_cut_read(fd_cutter *cutter, fd_cut_adder *add, void *shape);
 
 /* The shapes. */

@@ -40,8 +40,8 @@ static int cut(fd_cutter *cutter)
         return -1;
     if (cutter->averaged)
         fd_tell(FD_NOTICE, "averaged the hour that comes twice when daylight saving ends");
-    uint64_t far = fd_bridged_far(&cutter->bridging);
-    if (far && (groups || windows) && options->max_gap == SIZE_MAX)
+    uint64_t far = fd_bridged_far(&cutter->spacing);
+    if (far && options->max_gap == SIZE_MAX)
         fd_tell(FD_NOTICE,
                 "interpolated %llu point%s across gaps much longer than the usual spacing; "
                 "--max-gap N leaves gaps of more than N points missing",

@@ -15,16 +15,17 @@ typedef struct {
 
 static fd_label naming_cell(const fd_groups *groups, const placed_row *row, size_t i)
 {
-    return fd_cell(&groups->cutter->table, row->block, row->index, groups->naming.column[i]);
+    return fd_cell(&groups->cutter->table, row->block, row->index,
+                   groups->cutter->naming.column[i]);
 }
 
-static bool continues(const fd_groups *groups, const placed_row *row)
+static bool continues(const fd_groups *groups, const placed_row *row, bool same_name)
 {
     const fd_held *curve = groups->current;
     if (!curve || row->block->begins[row->index] ||
         (groups->periodic && curve->rank != row->period))
         return false;
-    for (size_t i = 0; i < groups->naming.count; i++)
+    for (size_t i = 0; !same_name && i < groups->cutter->naming.count; i++)
         if (!fd_same_label(naming_cell(groups, row, i), fd_batch_label(&groups->batch, curve, i)))
             return false;
     return true;
@@ -48,9 +49,9 @@ static int begin_curve(fd_groups *groups, const placed_row *row, fd_held *curve)
     curve->file = block->file;
     curve->line = fd_line_of(block, row->index);
     groups->counts_rows = block->counts_rows;
-    for (size_t i = 0; i < groups->naming.count; i++) {
+    for (size_t i = 0; i < groups->cutter->naming.count; i++) {
         fd_label cell = naming_cell(groups, row, i);
-        size_t column = groups->naming.column[i];
+        size_t column = groups->cutter->naming.column[i];
         if (!cell.size && column)
             return fd_fail_at(block, row->index,
                               "column %s is empty; every row must name its curve",
@@ -68,7 +69,7 @@ static fd_held *find_curve(fd_groups *groups, const placed_row *row)
     size_t name_size = key->size = 0;
     if (groups->files > 1)
         fd_appendf(key, "%zu:", groups->files);
-    for (size_t i = 0; i < groups->naming.count; i++) {
+    for (size_t i = 0; i < groups->cutter->naming.count; i++) {
         fd_label cell = naming_cell(groups, row, i);
         fd_append(key, cell.bytes, cell.size);
         name_size = i ? name_size : key->size;
@@ -112,11 +113,11 @@ static int hold(fd_groups *groups, const placed_row *row)
     const fd_cutter *cutter = groups->cutter;
     fd_held *curve = groups->current;
     double time = position_of(groups, row, curve);
-    fd_sample *sample = fd_batch_add(&groups->batch, curve, row->block, row->index);
-    if (!sample)
+    fd_samples *samples = &groups->batch.samples;
+    if (fd_batch_count(&groups->batch, curve) ||
+        !fd_samples_add(samples, row->block, row->index, samples->width, time,
+                        zone_of(groups, row, curve, time)))
         return -1;
-    sample->time = time;
-    sample->zone = zone_of(groups, row, curve, time);
     /* Labels cannot wait for the whole curve: one long fall in the time of day is midnight. */
     if (cutter->clock.kind == FD_CLOCK_TIMES && time < curve->last) {
         curve->past_midnight = !curve->fell && curve->last - time > 12;
@@ -125,7 +126,7 @@ static int hold(fd_groups *groups, const placed_row *row)
     curve->last = time;
     time += curve->past_midnight ? 24 : 0;
     for (size_t i = 0; i < cutter->keep.count; i++) {
-        size_t label = groups->naming.count + i;
+        size_t label = cutter->naming.count + i;
         fd_label cell = fd_cell(&cutter->table, row->block, row->index, cutter->keep.column[i]);
         if (fd_batch_wants(&groups->batch, curve, label, time) &&
             !fd_label_is_missing(cutter->table.reader, cell) &&
@@ -141,10 +142,11 @@ static int pass_boundary(fd_groups *groups, const placed_row *row)
     fd_label key = {groups->key.bytes, groups->key.size};
     int is_new = groups->periodic ? 1 : fd_history_add(&groups->ids, key);
     if (is_new <= 0)
-        return is_new ? -1
-                      : fd_groups_disorder(groups, groups->current, "the curve",
-                                           naming_cell(groups, row, groups->naming.count - 1),
-                                           "comes back after others");
+        return is_new
+                   ? -1
+                   : fd_groups_disorder(groups, groups->current, "the curve",
+                                        naming_cell(groups, row, groups->cutter->naming.count - 1),
+                                        "comes back after others");
     size_t complete = groups->batch.keys.count - 1;
     if (!complete || fd_batch_bytes(&groups->batch) < groups->budget)
         return 0;
@@ -155,14 +157,15 @@ static int pass_boundary(fd_groups *groups, const placed_row *row)
     return groups->current ? hold(groups, row) : -1;
 }
 
-static int add_row(void *shape, const fd_block *block, size_t index, const fd_moment *moment)
+static int add_row(void *shape, const fd_block *block, size_t index, const fd_row_notes *notes)
 {
     fd_groups *groups = shape;
+    const fd_moment *moment = &notes->moment;
     placed_row row = {.block = block, .index = index, .moment = moment};
     if (groups->periodic && !fd_period_place(&groups->period, moment, &row.period, &row.position))
         return fd_fail_at(block, index, "the time %g is too large for a period of %g",
                           moment->second, groups->period.length);
-    if (continues(groups, &row))
+    if (continues(groups, &row, notes->same_name))
         return hold(groups, &row);
     groups->files += groups->cutter->subject && block->begins[index];
     groups->current = find_curve(groups, &row);
@@ -208,8 +211,8 @@ static int start(fd_groups *groups)
         return -1;
     memcpy(naming + 1, ids.column, ids.count * sizeof *naming);
     groups->dated = ids.count == 1;
-    groups->naming = (fd_picks){ids.count + 1, naming};
-    groups->batch.labels = groups->naming.count + cutter->keep.count;
+    cutter->naming = (fd_picks){ids.count + 1, naming};
+    groups->batch.labels = cutter->naming.count + cutter->keep.count;
     groups->batch.samples.width = groups->edge.width = cutter->curve.width;
     groups->budget = !cutter->axis.points || options->sort ? SIZE_MAX
                      : fd_input_is_stored(&cutter->table)  ? STORED_BUDGET

@@ -20,8 +20,7 @@ typedef struct {
     fd_cutter *cutter;
     bool periodic;
     fd_period period;
-    fd_picks naming; /* the column of the sequence, then those of --id; --keep's labels follow */
-    bool dated;      /* every id so far is a date */
+    bool dated; /* every id so far is a date */
     bool counts_rows;
     fd_batch batch;
 

@@ -67,13 +67,13 @@ static int learn_axis(fd_groups *groups, size_t count)
 static int open_output(fd_groups *groups, size_t count)
 {
     fd_cutter *cutter = groups->cutter;
-    const char **names = fd_take(&cutter->arena, groups->naming.count, sizeof *names);
+    const char **names = fd_take(&cutter->arena, cutter->naming.count, sizeof *names);
     if (!names || (!cutter->axis.points && learn_axis(groups, count)))
         return -1;
     names[0] = "id";
-    for (size_t i = 1; i < groups->naming.count; i++)
-        names[i - 1] = cutter->table.columns->label_names[groups->naming.column[i]];
-    return fd_cut_open(cutter, names, groups->periodic ? 1 : groups->naming.count - 1);
+    for (size_t i = 1; i < cutter->naming.count; i++)
+        names[i - 1] = cutter->table.columns->label_names[cutter->naming.column[i]];
+    return fd_cut_open(cutter, names, groups->periodic ? 1 : cutter->naming.count - 1);
 }
 
 static int by_arrival(const void *left, const void *right)
@@ -87,7 +87,7 @@ static int by_arrival(const void *left, const void *right)
 /* Shorter ids come first, so that run9 precedes run10. */
 static int compare_ids(const fd_groups *groups, const fd_held *a, const fd_held *b)
 {
-    for (size_t i = 1; i < groups->naming.count; i++) {
+    for (size_t i = 1; i < groups->cutter->naming.count; i++) {
         fd_label x = fd_batch_label(&groups->batch, a, i), y = fd_batch_label(&groups->batch, b, i);
         if (!fd_same_label(x, y))
             return x.size != y.size ? (x.size > y.size) - (x.size < y.size)

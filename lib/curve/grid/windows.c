@@ -14,6 +14,7 @@ typedef struct {
     double step; /* the signal's, where samples go on the grid untouched */
     fd_events events;
     size_t next, end; /* the sequence's windows or events that are still to be written */
+    double due;       /* none of them ends before this */
     fd_buffer sequence;
     bool begins;
     fd_block source;
@@ -193,12 +194,11 @@ static int write_next(slider *s)
 }
 
 /* Writes the curves that end at the last sample or before. */
-static int catch_up(slider *s)
+static int catch_up(slider *s, double last)
 {
-    double last = time_at(s, s->recent.count - 1);
     bool shows_step = !s->timed || s->cutter->rows.capacity ||
                       (s->recent.count > 1 && last - time_at(s, 0) >= s->before + s->after);
-    while (shows_step && origin_of_next(s) + s->after <= last)
+    while (shows_step && (s->due = origin_of_next(s) + s->after) <= last)
         if (write_next(s))
             return -1;
     return 0;
@@ -224,6 +224,7 @@ static int begin_sequence(slider *s, const fd_block *block, size_t row)
         return -1;
     s->recent.count = s->kept.size = s->sequence.size = s->next = 0;
     s->row = 0;
+    s->due = -INFINITY;
     s->end = SIZE_MAX;
     s->begins = true;
     s->source = (fd_block){.file = block->file, .counts_rows = block->counts_rows};
@@ -264,10 +265,9 @@ static int remember(slider *s, const fd_block *block, size_t row, double time)
     size_t values = cutter->table.columns->values;
     if (s->recent.count >= s->tidy_at)
         tidy(s);
-    fd_sample *sample = fd_samples_add(&s->recent, block, row, values);
+    fd_sample *sample = fd_samples_add(&s->recent, block, row, values, time, FD_NO_ZONE);
     if (!sample)
         return -1;
-    sample->time = time;
     if (cutter->keep.count)
         sample->values[values] = (double)s->kept.size;
     for (size_t i = 0; i < cutter->keep.count; i++) {
@@ -278,21 +278,21 @@ static int remember(slider *s, const fd_block *block, size_t row, double time)
     return s->kept.failed ? -1 : 0;
 }
 
-static int add_row(void *shape, const fd_block *block, size_t row, const fd_moment *moment)
+static int add_row(void *shape, const fd_block *block, size_t row, const fd_row_notes *notes)
 {
     slider *s = shape;
     if ((block->begins[row] || !s->source.file) && begin_sequence(s, block, row))
         return -1;
-    if (!s->timed)
-        return remember(s, block, row, s->row++) ? -1 : catch_up(s);
+    double time = s->timed ? fd_instant(&notes->moment) : s->row++;
     /* A time may be repeated, so it is complete only when a later one comes. */
-    double time = fd_instant(moment),
-           last = s->recent.count ? time_at(s, s->recent.count - 1) : time;
+    double last = s->timed && s->recent.count ? time_at(s, s->recent.count - 1) : time;
     if (time < last)
         return fd_fail_at(block, row,
                           "the time goes back; sort the signal with the earliest row first, or "
                           "name the column of subjects with --seq");
-    return time > last && catch_up(s) ? -1 : remember(s, block, row, time);
+    if ((time > last && last >= s->due && catch_up(s, last)) || remember(s, block, row, time))
+        return -1;
+    return !s->timed && time >= s->due ? catch_up(s, time) : 0;
 }
 
 static int report(const slider *s)

@@ -12,7 +12,10 @@ static int in_column(const fd_text *text, size_t column)
     return fd_fail("column %s: %s", fd_shown(fd_label_of(name), shown), fd_error());
 }
 
-/* The two fast ways. Each gives the number of fields read; 0 leaves the next to the general way. */
+/*
+ * The two fast ways. Each moves *cell past the fields that it reads, and past the separator or the
+ * newline after them, and gives their number; 0 leaves the next field to the general way.
+ */
 
 static const char *skip_spaces(const char *at, const char *end)
 {
@@ -21,20 +24,18 @@ static const char *skip_spaces(const char *at, const char *end)
     return at;
 }
 
-static size_t scan_values(const fd_dialect *dialect, fd_cursor *cursor, double *values,
-                          size_t count, fd_field *field)
+static size_t scan_values(const fd_dialect *dialect, const char **cell, const char *end,
+                          double *values, size_t count)
 {
-    const char *at = skip_spaces(cursor->at, cursor->end), *first = at;
-    size_t done =
-        fd_scan_numbers(&at, cursor->end, dialect->point, dialect->separator, values, count);
+    const char *at = skip_spaces(*cell, end), *first = at;
+    size_t done = fd_scan_numbers(&at, end, dialect->point, dialect->separator, values, count);
     if (!done)
         return 0;
-    const char *next = *at == ' ' ? skip_spaces(at, cursor->end) : at;
-    next += next < cursor->end && *next == '\r' && dialect->newline == '\n';
-    field->last = next < cursor->end && *next == dialect->newline;
-    if (field->last) {
+    const char *next = *at == ' ' ? skip_spaces(at, end) : at;
+    next += next < end && *next == '\r' && dialect->newline == '\n';
+    if (next < end && *next == dialect->newline) {
         at = next;
-    } else if (*at != dialect->separator || (*at == ' ' && (next == cursor->end || *next <= ' '))) {
+    } else if (*at != dialect->separator || (*at == ' ' && (next == end || *next <= ' '))) {
         /* What follows the last number needs a closer look, so hand that number back. */
         while (at > first && at[-1] != dialect->separator)
             at--;
@@ -42,9 +43,7 @@ static size_t scan_values(const fd_dialect *dialect, fd_cursor *cursor, double *
             return 0;
         at--;
     }
-    cursor->at = at + 1;
-    cursor->lines += field->last;
-    field->text.size = 1;
+    *cell = at + 1;
     if (!isnan(dialect->missing_number))
         for (size_t i = 0; i < done; i++)
             values[i] = values[i] == dialect->missing_number ? NAN : values[i];
@@ -65,33 +64,45 @@ static const char *find_break(const char *at, const char *end, char separator)
     return NULL;
 }
 
-static size_t scan_label(const fd_dialect *dialect, fd_cursor *cursor, fd_field *field)
+static size_t scan_label(const fd_dialect *dialect, const char **cell, const char *end,
+                         fd_label *label)
 {
-    const char *first = cursor->at, *at = find_break(first, cursor->end, dialect->separator);
+    const char *first = *cell, *at = find_break(first, end, dialect->separator);
     if (!at || at == first || at - first > FD_MAX_LABEL || *first == '"' || *first == ' ' ||
         at[-1] == ' ')
         return 0;
-    field->text = (fd_label){first, (size_t)(at - first)};
-    at += *at == '\r' && at[1] == '\n' && dialect->newline == '\n';
-    if (*at != dialect->newline && (*at != dialect->separator || *at == ' '))
-        return 0;
-    field->last = *at == dialect->newline;
-    cursor->at = at + 1;
-    cursor->lines += field->last;
+    *label = (fd_label){first, (size_t)(at - first)};
+    if (*at != dialect->separator || *at == ' ') {
+        at += *at == '\r' && at[1] == '\n' && dialect->newline == '\n';
+        if (*at != dialect->newline)
+            return 0;
+    }
+    *cell = at + 1;
     return 1;
 }
 
-static size_t scan_plain(const fd_text *text, const fd_role *role, fd_cursor *cursor,
-                         double *values, fd_label *labels, fd_field *field)
+/* Reads on from this column for as long as a fast way will do, and returns the next. */
+static size_t scan_plain(const fd_text *text, size_t column, const char **at, const char *end,
+                         double *values, fd_label *labels)
 {
-    if (role->run)
-        return scan_values(&text->dialect, cursor, values + role->value, role->run, field);
-    if (role->label < 0 || role->value >= 0 || !scan_label(&text->dialect, cursor, field))
-        return 0;
-    labels[role->label] = field->text;
-    if (role->is_seq)
-        labels[0] = field->text;
-    return 1;
+    const fd_dialect *dialect = &text->dialect;
+    do {
+        const fd_role *role = &text->roles[FD_MIN(column, text->header.count)];
+        size_t done = 0;
+        fd_label label;
+        if (role->run) {
+            done = scan_values(dialect, at, end, values + role->value, role->run);
+        } else if (role->label >= 0 && role->value < 0 &&
+                   (done = scan_label(dialect, at, end, &label))) {
+            labels[role->label] = label;
+            if (role->is_seq)
+                labels[0] = label;
+        }
+        if (!done)
+            break;
+        column += done;
+    } while ((*at)[-1] != dialect->newline);
+    return column;
 }
 
 static int store(const fd_text *text, const fd_role *role, const fd_field *field, double *values,
@@ -125,34 +136,42 @@ static int ragged(const fd_text *text, size_t fields)
                    titled ? "; if that is a title above bare rows, give --no-header" : "");
 }
 
-/* Empty fields past the last column are trailing separators. */
-static fd_row_kind read_fields(const fd_text *text, fd_cursor *cursor, double *values,
-                               fd_label *labels)
+/* Moves *at and *lines past the row. Empty fields past the last column are trailing separators. */
+static fd_row_kind read_fields(const fd_text *text, const fd_cursor *start, const char **at,
+                               size_t *lines, double *values, fd_label *labels)
 {
     size_t column = 0, count = text->header.count, surplus = 0;
-    bool filled = false, escaped = false;
-    fd_field field = {0};
-    while (!field.last) {
-        const fd_role *role = &text->roles[FD_MIN(column, count)];
-        size_t done = scan_plain(text, role, cursor, values, labels, &field);
-        if (done) {
-            column += done;
-            filled = true;
-            continue;
+    bool filled = false, escaped = false, ends_empty = false;
+    for (;;) {
+        size_t before = column;
+        column = scan_plain(text, column, at, start->end, values, labels);
+        filled |= column > before;
+        if (column > before && (*at)[-1] == text->dialect.newline) {
+            ++*lines;
+            break;
         }
-        int status = fd_next_field(&text->dialect, cursor, &field);
+        fd_cursor cursor = {*at, start->end, start->ended, *lines};
+        fd_field field;
+        int status = fd_next_field(&text->dialect, &cursor, &field);
+        *at = cursor.at;
+        *lines = cursor.lines;
         if (status == 0)
             return FD_ROW_INCOMPLETE;
-        if (status < 0 || store(text, role, &field, values, labels) < 0)
+        if (status < 0 ||
+            store(text, &text->roles[FD_MIN(column, count)], &field, values, labels) < 0)
             return in_column(text, column);
         filled |= field.text.size > 0;
         escaped |= field.escaped;
         surplus += column++ >= count && field.text.size;
+        if (field.last) {
+            ends_empty = !field.text.size;
+            break;
+        }
     }
     if (!filled)
         return FD_ROW_BLANK;
     /* Where every row ends with a separator, one that ends a column early is short of a cell. */
-    if (column < count || surplus || (text->header.padded && column == count && !field.text.size))
+    if (column < count || surplus || (text->header.padded && column == count && ends_empty))
         return ragged(text, column);
     return escaped ? FD_ROW_ESCAPED : FD_ROW_READ;
 }
@@ -242,11 +261,13 @@ static fd_row_kind explain(const fd_text *text, fd_cursor *cursor)
 
 fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values, fd_label *labels)
 {
-    fd_cursor after = *cursor;
-    fd_row_kind kind = read_fields(text, &after, values, labels);
+    /* No copy of the cursor: its wide load would wait for the last row's narrow stores. */
+    const char *after = cursor->at;
+    size_t lines = cursor->lines;
+    fd_row_kind kind = read_fields(text, cursor, &after, &lines, values, labels);
     if (kind == FD_ROW_INCOMPLETE)
         return kind;
-    fd_label start = {cursor->at, (size_t)(after.at - cursor->at)};
+    fd_label start = {cursor->at, (size_t)(after - cursor->at)};
     if (is_line(text, cursor, text->header.line) || is_line(text, cursor, text->header.title) ||
         fd_starts_with(start, FD_BYTE_ORDER_MARK) ||
         (kind == FD_ROW_READ && text->numeric_names && repeats_label_names(text, labels, values)))
@@ -257,6 +278,7 @@ fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values,
         return FD_ROW_BAD;
     if (start.size > FD_MAX_LINE)
         return fd_refuse_long_line();
-    *cursor = after;
+    cursor->at = after;
+    cursor->lines = lines;
     return kind;
 }
