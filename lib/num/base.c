@@ -5,7 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
+
+enum { LARGE_PAGES_FROM = 4 << 20 };
 
 static _Thread_local fd_saved_error last_error;
 static void (*current_listener)(fd_level, const char *);
@@ -109,6 +113,17 @@ void fd_arena_free(fd_arena *arena)
     }
 }
 
+/* Large pages spare most of the faults, and a refusal only costs time. */
+static void prefer_large_pages(char *memory, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    madvise(memory - before, before + size, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)size;
+#endif
+}
+
 int fd_reserve(void *array, size_t *capacity, size_t count, size_t size)
 {
     if (count <= *capacity)
@@ -119,6 +134,8 @@ int fd_reserve(void *array, size_t *capacity, size_t count, size_t size)
     memory = size == 0 || wanted <= SIZE_MAX / 2 / size ? realloc(memory, wanted * size + 1) : NULL;
     if (!memory)
         return out_of_memory(wanted, size);
+    if (wanted * size >= LARGE_PAGES_FROM)
+        prefer_large_pages(memory, wanted * size + 1);
     memcpy(array, &memory, sizeof memory);
     *capacity = wanted;
     return 0;

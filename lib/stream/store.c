@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ALWAYS_FITS = 8 << 20, DISK_BUFFER = 1 << 18, LARGE_PAGES_FROM = 4 << 20 };
+enum { ALWAYS_FITS = 8 << 20, DISK_BUFFER = 1 << 18 };
 
 bool fd_budget_take(fd_budget *budget, size_t size)
 {
@@ -62,18 +62,6 @@ static int move_to_disk(fd_store *store, fd_budget *budget)
     return 0;
 }
 
-static int grow(fd_store *store, size_t size)
-{
-    if (fd_reserve(&store->bytes, &store->capacity, size, 1) < 0)
-        return -1;
-#ifdef MADV_HUGEPAGE /* large pages spare most of the faults, and a refusal only costs time */
-    size_t before = (uintptr_t)store->bytes % (size_t)sysconf(_SC_PAGESIZE);
-    if (store->capacity >= LARGE_PAGES_FROM)
-        madvise(store->bytes - before, before + store->capacity, MADV_HUGEPAGE);
-#endif
-    return 0;
-}
-
 int fd_store_append(fd_store *store, fd_budget *budget, const void *bytes, size_t size)
 {
     if (!store->on_disk && !fd_budget_take(budget, size) && move_to_disk(store, budget) < 0)
@@ -81,7 +69,7 @@ int fd_store_append(fd_store *store, fd_budget *budget, const void *bytes, size_
     store->size += size;
     if (store->on_disk && store->buffered + size > DISK_BUFFER)
         return flush(store) < 0 ? -1 : write_out(store, bytes, size);
-    if (store->buffered + size > store->capacity && grow(store, store->buffered + size) < 0)
+    if (fd_reserve(&store->bytes, &store->capacity, store->buffered + size, 1) < 0)
         return -1;
     if (size)
         memcpy(store->bytes + store->buffered, bytes, size);
