@@ -4,8 +4,12 @@
 
 #include <math.h>
 
-/* Pairs of a grid and a pattern of gaps that each thread remembers; the stalest goes first. */
-enum { MEMOS = 8 };
+/*
+ * Pairs of a grid and a pattern of gaps that each thread remembers; the stalest goes first. Most
+ * patterns never come back, so most new ones count as stale and leave their cached place to the
+ * next.
+ */
+enum { MEMOS = 8, ONE_KEPT_IN = 16 };
 
 typedef struct {
     fd_smooth_options options;
@@ -16,7 +20,7 @@ typedef struct {
 } smoother;
 
 typedef struct {
-    uint64_t clock, last_used[MEMOS];
+    uint64_t clock, made, last_used[MEMOS];
     _Alignas(64) double memory[]; /* the memos, then one curve */
 } workspace;
 
@@ -28,11 +32,13 @@ static double *find_memo(const smoother *s, workspace *work, const fd_spline *sp
          slot++)
         if (work->last_used[slot] < work->last_used[stalest])
             stalest = slot;
-    if (slot == MEMOS) {
+    bool is_new = slot == MEMOS;
+    if (is_new) {
         slot = stalest;
         fd_spline_prepare(spline, work->memory + slot * s->memo_size, values);
     }
-    work->last_used[slot] = ++work->clock;
+    if (!is_new || work->made++ % ONE_KEPT_IN == 0)
+        work->last_used[slot] = ++work->clock;
     return work->memory + slot * s->memo_size;
 }
 

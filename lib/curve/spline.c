@@ -159,11 +159,11 @@ void fd_spline_prepare(const fd_spline *spline, double *memo, const double *valu
 static size_t cross_validate(const memo_head *head, const double *squares, size_t count)
 {
     size_t best = count;
-    double least = INFINITY, clearly = 1 + fmin(FEW_POINTS / (double)head->observed, 1);
+    double least = INFINITY, clearly = 1 + FD_MIN(FEW_POINTS / (double)head->observed, 1);
     for (size_t k = count; k--;) {
-        double left = fmax((double)head->observed - head->freedom[k], 1e-6);
+        double left = FD_MAX((double)head->observed - head->freedom[k], 1e-6);
         double score = squares[k] / (left * left);
-        if (score < (k + 1 == best ? least : least / clearly)) {
+        if (score < least && (k + 1 == best || score < least / clearly)) {
             least = score;
             best = k;
         }

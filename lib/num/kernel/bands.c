@@ -7,6 +7,10 @@
 
 #include <string.h>
 
+/* A ladder of lambdas goes this many vectors at a time, so that one works while the other waits. */
+enum { WAYS = 2 };
+_Static_assert(FD_MAX_LAMBDAS % (WAYS * LANES) == 0, "a whole ladder leaves no vector over");
+
 /* The common bands are constants, so that the windows stay in registers. */
 #define FOR_BAND(function, p, ...)                                                                 \
     ((p)->band == 4   ? function(*(p), 4, __VA_ARGS__)                                             \
@@ -56,7 +60,7 @@ INLINE vector invert_row(size_t band, size_t reach, const double *gram, const do
     return z[0][0] * gram[0] + off + off;
 }
 
-INLINE void factor(fd_penalised p, size_t band, const double *gram, double *factors,
+INLINE void factor(fd_penalised p, size_t band, const double *gram, double *restrict factors,
                    double *freedom)
 {
     /* Neighbouring lambdas take turns, which hides each one's wait for its division. */
@@ -82,40 +86,64 @@ void KERNEL(factor_bands)(const fd_penalised *p, const double *gram, double *fac
 }
 
 /* c = A^-1 right. */
-INLINE void substitute(size_t size, size_t band, const double *row, const double *right, double *c)
+INLINE void substitute(size_t size, size_t band, size_t ways, const double *const *factors,
+                       const double *right, double *const *c)
 {
-    vector before[FD_MAX_BAND] = {0}, owed[FD_MAX_BAND] = {0};
-    for (size_t i = 0; i < size; i++, row += band * FD_PAD) {
-        vector x = splat(right[i]);
-        UNROLLED (size_t d = band - 1; d > 0; d--) {
-            before[d] = before[d - 1];
-            x -= load(row + d * FD_PAD) * before[d];
+    vector before[WAYS][FD_MAX_BAND] = {0}, owed[WAYS][FD_MAX_BAND] = {0};
+    for (size_t i = 0; i < size; i++)
+        UNROLLED (size_t w = 0; w < ways; w++) {
+            const double *row = factors[w] + i * band * FD_PAD;
+            vector x = splat(right[i]);
+            UNROLLED (size_t d = band - 1; d > 0; d--) {
+                before[w][d] = before[w][d - 1];
+                x -= load(row + d * FD_PAD) * before[w][d];
+            }
+            before[w][0] = x;
+            store(c[w] + i * FD_PAD, x * load(row));
         }
-        before[0] = x;
-        store(c + i * FD_PAD, x * load(row));
-    }
-    for (size_t i = size; i--;) {
-        vector x = load(c + i * FD_PAD) + owed[0];
-        store(c + i * FD_PAD, x);
-        row -= band * FD_PAD;
-        UNROLLED (size_t d = 1; d < band; d++)
-            owed[d - 1] = owed[d] - load(row + d * FD_PAD) * x;
-    }
+    for (size_t i = size; i--;)
+        UNROLLED (size_t w = 0; w < ways; w++) {
+            const double *row = factors[w] + i * band * FD_PAD;
+            vector x = load(c[w] + i * FD_PAD) + owed[w][0];
+            store(c[w] + i * FD_PAD, x);
+            UNROLLED (size_t d = 1; d < band; d++)
+                owed[w][d - 1] = owed[w][d] - load(row + d * FD_PAD) * x;
+        }
 }
 
-INLINE vector sum_squares(fd_penalised p, size_t band, const double *y, const double *c)
+INLINE void sum_squares(fd_penalised p, size_t band, size_t ways, const double *y, double *const *c,
+                        double *squares)
 {
-    vector sum = splat(0);
+    vector sum[WAYS] = {0};
     for (size_t j = 0; j < p.points; j++) {
         if (isnan(y[j]))
             continue;
-        const double *near = c + p.firsts[j] * FD_PAD;
-        vector residual = splat(y[j]);
-        UNROLLED (size_t d = 0; d < band; d++)
-            residual -= p.design[j * band + d] * load(near + d * FD_PAD);
-        sum += residual * residual;
+        UNROLLED (size_t w = 0; w < ways; w++) {
+            const double *near = c[w] + p.firsts[j] * FD_PAD;
+            vector residual = splat(y[j]);
+            UNROLLED (size_t d = 0; d < band; d++)
+                residual -= p.design[j * band + d] * load(near + d * FD_PAD);
+            sum[w] += residual * residual;
+        }
     }
-    return sum;
+    UNROLLED (size_t w = 0; w < ways; w++)
+        store(squares + w * LANES, sum[w]);
+}
+
+INLINE void solve_ladder(fd_penalised p, size_t band, size_t ways, const double *factors,
+                         const double *y, const double *right, double *coefficients,
+                         double *squares)
+{
+    for (size_t k = 0; k < p.count; k += ways * LANES) {
+        const double *own[WAYS];
+        double *c[WAYS];
+        UNROLLED (size_t w = 0; w < ways; w++) {
+            own[w] = factors + fd_lane_at(p.size * band, k + w * LANES);
+            c[w] = coefficients + fd_lane_at(p.size, k + w * LANES);
+        }
+        substitute(p.size, band, ways, own, right, c);
+        sum_squares(p, band, ways, y, c, squares + k);
+    }
 }
 
 INLINE void solve(fd_penalised p, size_t band, const double *factors, const double *y,
@@ -127,11 +155,10 @@ INLINE void solve(fd_penalised p, size_t band, const double *factors, const doub
         UNROLLED (size_t d = 0; d < band; d++)
             right[p.firsts[j] + d] += p.design[j * band + d] * value;
     }
-    for (size_t k = 0; k < p.count; k += LANES) {
-        double *c = coefficients + fd_lane_at(p.size, k);
-        substitute(p.size, band, factors + fd_lane_at(p.size * band, k), right, c);
-        store(squares + k, sum_squares(p, band, y, c));
-    }
+    if (p.count == FD_MAX_LAMBDAS)
+        solve_ladder(p, band, WAYS, factors, y, right, coefficients, squares);
+    else
+        solve_ladder(p, band, 1, factors, y, right, coefficients, squares);
 }
 
 void KERNEL(solve_bands)(const fd_penalised *p, const double *factors, const double *y,
