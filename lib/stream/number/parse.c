@@ -291,10 +291,11 @@ size_t fd_scan_numbers(const char **at, const char *end, char point, char separa
             last = scan_plain_cell(cell, points, separators, &values[done]);
 #endif
         if (__builtin_expect(!last || *last != separator, 0)) {
-            if (!last || (*last != '\n' && *last != '\r'))
+            if (!last || (*last != '\n' && *last != '\r')) {
                 last = fd_scan_number(cell, end, point, &values[done]);
-            if (!last || last == end || isinf(values[done]))
-                break;
+                if (!last || last == end || isinf(values[done]))
+                    break;
+            }
             if (*last == '\n' || *last == '\r')
                 count = done + 1;
             else if (*last != separator)
