@@ -120,7 +120,7 @@ static int read_unusual(const fd_dialect *dialect, fd_label text, double *value)
     unsigned readings = fd_readings(text, value);
     if (!readings)
         return fd_fail("\"%s\" is not a number%s", shown,
-                       text.size <= 4 && strpbrk(shown, "/-?.")
+                       *shown == '#' || (text.size <= 4 && strpbrk(shown, "/-?."))
                            ? "; if it means missing, give it to --na"
                            : "");
     if (readings == (FD_WITH_POINT | FD_WITH_COMMA | FD_WITH_GROUPS)) {
