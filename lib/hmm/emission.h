@@ -86,6 +86,9 @@ struct fd_emission {
                           const fd_fit_options *options);
     /* Gives a model that has only a chain and columns its parameters. */
     int (*start)(fd_model *model, const void *form, fd_start *start);
+    /* Optional: what a start earns for states that lie apart, in units of log-likelihood. */
+    int (*separation)(const fd_model *model, const void *form, const double *occupancy,
+                      double *credit);
     /* Optional: how many variants of the best start should be tried against it. */
     size_t (*variants)(const void *form);
     /* Holds a given model to the options that it takes; misuse if they contradict it. */

@@ -1,25 +1,27 @@
 /*
- * Starts race on the sample, side by side, in legs of a few iterations. After each leg those that
- * cannot be expected to catch up drop out. The emission may then send variants of the leader
- * after it, and the winner runs on all the data.
+ * Starts race on the sample in heats, side by side, in legs of a few iterations. After each leg
+ * those that cannot be expected to catch up drop out, and after each heat only the best so far is
+ * kept. The emission may then send variants of that leader after it, and the winner runs on all
+ * the data.
  */
 #include "hmm/search.h"
 
 #include "num/threads.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define STRAY 0.005 /* the share of rows that a refinement may move */
+#define SLOW 2000.0 /* a start has settled once an iteration gains less than 1 / SLOW a row */
 
-enum { LEG = 6, RACE_ITERATIONS = 16 * LEG, HORIZON = 12 };
-enum {
-    SLOW = 2000
-}; /* a start has settled once it gains less than 1 / SLOW a row in an iteration */
+enum { HEAT = 16, LEG = 6, RACE_ITERATIONS = 16 * LEG, HORIZON = 12 };
 
 typedef struct {
     fd_model *model;
     fd_outcome outcome;
+    size_t index; /* among the starts, and then the variants */
+    double cost;  /* the lowest wins */
     bool resting, only_refines, strayed;
     double trace[RACE_ITERATIONS];
 } entrant;
@@ -27,9 +29,9 @@ typedef struct {
 typedef struct {
     fd_search *search;
     size_t states, starts;
-    size_t first, count;   /* entrants from `first` up to `count` are in the present heat */
-    entrant *entrants;     /* the starts, and then the variants */
-    const entrant *leader; /* of the starts */
+    entrant heat[HEAT];
+    entrant best;   /* of the earlier heats */
+    entrant leader; /* the best of the starts, once variants run */
 } race;
 
 int fd_search_open(fd_search *search, fd_data *data, const fd_fit_options *options)
@@ -79,12 +81,12 @@ static int name_states(fd_model *model, const fd_excerpt *excerpt, const fd_star
     return 0;
 }
 
-static fd_model *make_start(const race *self, size_t index)
+static fd_model *make_start(const race *self, entrant *runner)
 {
     const fd_search *search = self->search;
-    size_t states = self->states;
+    size_t states = self->states, index = runner->index;
     fd_start start = {.index = index < self->starts ? index : index - self->starts,
-                      .leader = index < self->starts ? NULL : self->leader->model,
+                      .leader = index < self->starts ? NULL : self->leader.model,
                       .random = fd_random_new(search->options->seed, index),
                       .sample = &search->excerpt.sample,
                       .states = states};
@@ -101,7 +103,7 @@ static fd_model *make_start(const race *self, size_t index)
     if (!model->arena.failed && fd_adapt_model(model, search->data, search->options) == 0 &&
         search->emission->start(model, search->form, &start) == 0 &&
         name_states(model, &search->excerpt, &start) == 0) {
-        self->entrants[index].only_refines = start.only_refines;
+        runner->only_refines = start.only_refines;
         return model;
     }
     fd_model_free(model);
@@ -112,8 +114,7 @@ static int enter_start(void *context, size_t index, size_t thread)
 {
     race *self = context;
     (void)thread;
-    index += self->first;
-    return (self->entrants[index].model = make_start(self, index)) ? 0 : -1;
+    return (self->heat[index].model = make_start(self, &self->heat[index])) ? 0 : -1;
 }
 
 static int remember_loglik(void *context, size_t iteration, double loglik)
@@ -136,39 +137,52 @@ static int carry_on(entrant *runner, fd_data *data, fd_fit_options options, size
     return fd_baum_welch(runner->model, data, &options, &runner->outcome);
 }
 
+/* Its BIC. Starts also get credit for states that lie apart; variants only describe those anew. */
+static int assess(const race *self, entrant *runner)
+{
+    const fd_search *search = self->search;
+    const fd_model *model = runner->model;
+    const double *occupancy = runner->outcome.occupancy;
+    double shift = 0, credit = 0; /* shift is twice the rows that the states have gained or lost */
+    for (size_t k = 0; runner->only_refines && k < self->states; k++)
+        shift += fabs(occupancy[k] - self->leader.outcome.occupancy[k]);
+    runner->strayed = shift / 2 > STRAY * (double)search->excerpt.data->rows;
+    if (runner->index < self->starts && search->emission->separation &&
+        search->emission->separation(model, search->form, occupancy, &credit) < 0)
+        return -1;
+    runner->cost = model->fit.bic - 2 * credit;
+    return 0;
+}
+
 static int run_leg(void *context, size_t index, size_t thread)
 {
-    const race *self = context;
+    race *self = context;
     const fd_excerpt *excerpt = &self->search->excerpt;
-    entrant *runner = &self->entrants[self->first + index];
+    entrant *runner = &self->heat[index];
     fd_fit_options options = *self->search->options;
     options.trace = remember_loglik;
     options.context = runner;
     options.checkpoint = NULL;
     options.fixed |= excerpt->is_whole ? 0 : FD_FIX_START; /* its sequences begin anywhere */
     (void)thread;
-    if (!runner->resting && carry_on(runner, excerpt->data, options, LEG) < 0)
-        return -1;
-    double shift = 0; /* twice the rows that the states have gained or lost */
-    for (size_t k = 0; runner->only_refines && k < self->states; k++)
-        shift += fabs(runner->outcome.occupancy[k] - self->leader->outcome.occupancy[k]);
-    runner->strayed = shift / 2 > STRAY * (double)excerpt->data->rows;
-    return 0;
+    if (runner->resting)
+        return 0;
+    return carry_on(runner, excerpt->data, options, LEG) < 0 ? -1 : assess(self, runner);
 }
 
 static bool beats(const entrant *a, const entrant *b)
 {
-    if (a->strayed)
-        return false;
+    if (a->strayed || !b->model)
+        return !a->strayed;
     if (a->outcome.collapsed != b->outcome.collapsed)
         return b->outcome.collapsed;
-    return a->model->fit.bic < b->model->fit.bic;
+    return a->cost < b->cost;
 }
 
-static entrant *leader(const race *self)
+static entrant *in_front(race *self, size_t count)
 {
-    entrant *best = self->entrants;
-    for (entrant *at = best; at < self->entrants + self->count; at++)
+    entrant *best = &self->best;
+    for (entrant *at = self->heat; at < self->heat + count; at++)
         best = beats(at, best) ? at : best;
     return best;
 }
@@ -181,38 +195,82 @@ static bool may_rest(const entrant *runner, const entrant *best)
         return true;
     double pace = fabs(fit->loglik - runner->trace[fit->iterations - 1]);
     return pace * SLOW < (double)fit->observations ||
-           (!best->outcome.collapsed && fit->bic - 2 * HORIZON * pace > best->model->fit.bic);
+           (!best->outcome.collapsed && runner->cost - 2 * HORIZON * pace > best->cost);
 }
 
-static entrant *run_heat(race *self, size_t count)
+static int run_heat(race *self, size_t count)
 {
-    self->first = self->count;
-    self->count += count;
     fd_search *search = self->search;
-    entrant *begin = self->entrants + self->first, *end = begin + count;
     if (fd_parallel(count, enter_start, self) < 0 ||
         (!search->sample_is_derived &&
-         fd_data_derive(search->excerpt.data, self->entrants[0].model) < 0))
-        return NULL;
+         fd_data_derive(search->excerpt.data, self->heat[0].model) < 0))
+        return -1;
     search->sample_is_derived = true;
-    for (size_t done = 0; done < RACE_ITERATIONS; done += LEG) {
+    for (size_t done = 0, running = count; running && done < RACE_ITERATIONS; done += LEG) {
         if (fd_parallel(count, run_leg, self) < 0)
-            return NULL;
-        const entrant *best = leader(self);
-        size_t running = 0;
-        for (entrant *at = begin; at < end; at++)
+            return -1;
+        const entrant *best = in_front(self, count);
+        running = 0;
+        for (entrant *at = self->heat; at < self->heat + count; at++)
             running += !(at->resting = may_rest(at, best));
-        if (running == 0)
-            break;
     }
-    for (entrant *at = begin; at < end; at++)
-        fd_tell(FD_DETAIL, "%zu states, %s %zu: loglik %.10g after %zu iterations%s", self->states,
-                self->first ? "variant" : "start", (size_t)(at - begin) + 1, at->model->fit.loglik,
-                at->model->fit.iterations,
-                at->strayed             ? ", changed the states"
-                : at->outcome.collapsed ? ", collapsed"
+    return 0;
+}
+
+static void report(const race *self, const entrant *runner)
+{
+    const fd_fit_record *fit = &runner->model->fit;
+    bool is_variant = runner->index >= self->starts;
+    char credit[FD_LIST_SIZE] = "";
+    if (runner->cost < fit->bic)
+        snprintf(credit, sizeof credit, ", separation %.1f", (fit->bic - runner->cost) / 2);
+    fd_tell(FD_DETAIL, "%zu states, %s %zu: loglik %.10g after %zu iterations%s%s", self->states,
+            is_variant ? "variant" : "start", runner->index + 1 - is_variant * self->starts,
+            fit->loglik, fit->iterations, credit,
+            runner->strayed             ? ", changed the states"
+            : runner->outcome.collapsed ? ", collapsed"
                                         : "");
-    return leader(self);
+}
+
+static void dismiss(const race *self, entrant *runner)
+{
+    if (runner->model != self->leader.model)
+        fd_model_free(runner->model);
+    runner->model = NULL;
+}
+
+/* Races the entrants from `first` up to `end` against the best so far. */
+static int run_heats(race *self, size_t first, size_t end)
+{
+    int status = 0;
+    for (; status == 0 && first < end; first += HEAT) {
+        size_t count = FD_MIN(end - first, (size_t)HEAT);
+        for (size_t i = 0; i < count; i++)
+            self->heat[i] = (entrant){.index = first + i};
+        status = run_heat(self, count);
+        for (entrant *at = self->heat; at < self->heat + count; at++) {
+            if (status == 0)
+                report(self, at);
+            if (status == 0 && beats(at, &self->best)) {
+                dismiss(self, &self->best);
+                self->best = *at;
+            } else {
+                dismiss(self, at);
+            }
+        }
+    }
+    return status;
+}
+
+static int run_race(race *self)
+{
+    const fd_search *search = self->search;
+    size_t variants = search->emission->variants ? search->emission->variants(search->form) : 0;
+    if (run_heats(self, 0, self->starts) < 0)
+        return -1;
+    self->best.cost = self->best.model->fit.bic;
+    self->leader = self->best;
+    return run_heats(self, self->starts, self->starts + variants);
 }
 
 static int finish_winner(fd_search *search, entrant *winner)
@@ -259,27 +317,19 @@ static fd_model *renumbered(fd_model *model, const fd_excerpt *excerpt, fd_outco
 
 fd_model *fd_search_states(fd_search *search, size_t states, bool unfitted, fd_outcome *outcome)
 {
-    fd_arena arena = {0};
     size_t restarts = search->options->restarts;
-    const fd_emission *emission = search->emission;
-    size_t variants = emission->variants ? emission->variants(search->form) : 0;
-    race self = {
-        .search = search, .states = states, .starts = restarts ? restarts : emission->restarts};
-    self.entrants = fd_take(&arena, self.starts + variants, sizeof *self.entrants);
-    entrant *winner = self.entrants ? run_heat(&self, self.starts) : NULL;
-    if (winner && variants) {
-        self.leader = winner;
-        winner = run_heat(&self, variants);
-    }
+    race self = {.search = search,
+                 .states = states,
+                 .starts = restarts ? restarts : search->emission->restarts};
+    entrant *winner = &self.best;
     fd_model *model = NULL, *start = NULL;
-    if (winner && (unfitted ? (start = make_start(&self, (size_t)(winner - self.entrants))) != NULL
-                            : finish_winner(search, winner) == 0)) {
+    if (run_race(&self) == 0 && (unfitted ? (start = make_start(&self, winner)) != NULL
+                                          : finish_winner(search, winner) == 0)) {
         *outcome = winner->outcome;
         model = renumbered(unfitted ? start : winner->model, &search->excerpt, outcome);
     }
     fd_model_free(start);
-    for (size_t i = 0; self.entrants && i < self.count; i++)
-        fd_model_free(self.entrants[i].model);
-    fd_arena_free(&arena);
+    dismiss(&self, winner);
+    fd_model_free(self.leader.model);
     return model;
 }

@@ -3,9 +3,12 @@
 
 #include <string.h>
 
-enum { RANK = 3 }; /* of a state's own part, unless --cov says otherwise */
-
-enum { VARIANTS = 3 };
+enum {
+    RANK = 3, /* of a state's own part, unless --cov says otherwise */
+    VARIANTS = 3,
+    SPARE_GROUPS = 8,
+    ROWS_A_SPARE = 16
+};
 
 size_t fd_gauss_variants(const void *form)
 {
@@ -54,24 +57,58 @@ static void follow_leader(fd_model *model, const fd_gauss_model *leader)
 }
 
 /* Raw scores show level and drift, whitened ones shape, and tamed ones rare classes. */
-static int find_groups(const fd_gauss_findings *found, fd_start *start, fd_arena *scratch,
-                       int32_t *groups)
+typedef struct {
+    bool tamed;
+    size_t count;  /* of leading scores that weigh the same; 0 weighs all by their variance */
+    double radius; /* the weight of the distance from the median */
+} view;
+
+static const view raw = {false, 0, 0}, white3 = {false, 3, 0}, white5 = {false, 5, 0},
+                  white10 = {false, 10, 0}, radial = {true, 0, 1e4}, tamed10 = {true, 10, 1},
+                  tamed24 = {true, 24, 10};
+
+static int cluster(const fd_gauss_findings *found, const view *seen, fd_start *start,
+                   fd_arena *scratch, int32_t *groups)
 {
-    static const struct {
-        bool tamed;
-        size_t count;  /* of leading scores that weigh the same; 0 weighs all by their variance */
-        double radius; /* the weight of the distance from the median */
-    } views[] = {{false, 0, 0}, {false, 5, 0},  {true, 0, 1e4}, {true, 10, 1},
-                 {false, 3, 0}, {true, 24, 10}, {false, 10, 0}};
-    size_t view = start->index % FD_COUNT(views), count = views[view].count;
     double *weights = fd_doubles(scratch, fd_padded(found->features + 1));
     if (!weights)
         return -1;
     for (size_t i = 0; i < found->features; i++)
-        weights[i] = count == 0 ? found->spreads[i] / found->spreads[0] : i < count ? 1 : 1e-6;
-    weights[found->features] = views[view].radius;
-    return fd_start_groups(start, views[view].tamed ? found->tamed : found->scores,
-                           found->features + views[view].tamed, weights, groups);
+        weights[i] = seen->count == 0  ? found->spreads[i] / found->spreads[0]
+                     : i < seen->count ? 1
+                                       : 1e-6;
+    weights[found->features] = seen->radius;
+    return fd_start_groups(start, seen->tamed ? found->tamed : found->scores,
+                           found->features + seen->tamed, weights, groups);
+}
+
+/*
+ * k-means would rather halve a large class than find a small one. So most starts ask it for spare
+ * groups and join those again, unless labels or an order tie the groups to the states.
+ */
+static int find_groups(const fd_gauss_findings *found, fd_start *start, fd_arena *scratch,
+                       int32_t *groups)
+{
+    static const struct {
+        const view *seen;
+        fd_join_rule rule;
+    } recipes[] = {
+        {&raw, FD_JOIN_NONE},         {&white5, FD_JOIN_NONE},     {&radial, FD_JOIN_NONE},
+        {&raw, FD_JOIN_SMALLEST},     {&white5, FD_JOIN_NEAREST},  {&white10, FD_JOIN_NEAREST},
+        {&white5, FD_JOIN_SMALLEST},  {&raw, FD_JOIN_NEAREST},     {&tamed10, FD_JOIN_SMALLEST},
+        {&white10, FD_JOIN_SMALLEST}, {&tamed10, FD_JOIN_NEAREST}, {&white3, FD_JOIN_NEAREST},
+        {&white10, FD_JOIN_NONE},     {&radial, FD_JOIN_NEAREST},  {&tamed24, FD_JOIN_SMALLEST},
+        {&white3, FD_JOIN_SMALLEST}};
+    size_t index = start->index % FD_COUNT(recipes);
+    fd_start finer = *start;
+    if (recipes[index].rule && start->states > 1 && !start->sample->held && !start->order)
+        finer.states += FD_MIN((size_t)SPARE_GROUPS, found->rows / ROWS_A_SPARE);
+    /* Where there are too few distinct rows for the spare groups, it does without them. */
+    if (finer.states > start->states &&
+        cluster(found, recipes[index].seen, &finer, scratch, groups) == 0)
+        return fd_gauss_join_groups(found, recipes[index].rule, finer.states, start->states,
+                                    groups);
+    return cluster(found, recipes[index].seen, start, scratch, groups);
 }
 
 /* The statistics that the groups would have as states, with every u at 1. */
