@@ -187,12 +187,17 @@ static entrant *in_front(race *self, size_t count)
     return best;
 }
 
-/* Would it still be behind after HORIZON more iterations at its latest pace, or has it settled? */
+/*
+ * Would it still be behind after HORIZON more iterations at its latest pace, or has it settled?
+ * One that leads by more than its likelihood must converge: a slow stretch can end in other states.
+ */
 static bool may_rest(const entrant *runner, const entrant *best)
 {
     const fd_fit_record *fit = &runner->model->fit;
     if (fit->converged || fit->iterations == 0 || runner->strayed)
         return true;
+    if (runner == best && (runner->only_refines || runner->cost < fit->bic))
+        return false;
     double pace = fabs(fit->loglik - runner->trace[fit->iterations - 1]);
     return pace * SLOW < (double)fit->observations ||
            (!best->outcome.collapsed && runner->cost - 2 * HORIZON * pace > best->cost);
