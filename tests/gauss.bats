@@ -52,8 +52,9 @@ error() {
     hmm-decode -m "$1" "$2" | hmm-eval "${@:3}" | key error -
 }
 
+# never_falls TRACE [ROUNDING]
 never_falls() {
-    awk 'NR > 2 && $NF < last - 1e-7 { print "fell at " $0; exit 1 }
+    awk -v rounding="${2:-1e-7}" 'NR > 2 && $NF < last - rounding { print "fell at " $0; exit 1 }
         { last = $NF } END { if (NR < 3) exit 1 }' "$1"
 }
 
@@ -103,6 +104,18 @@ never_falls() {
     for points in 12 40; do
         curves 200 $points | awk -v OFS='\t' 'NR == 50 { $9 = 1e12 } 1' >data
         hmm-bw -q -k 2 -e student data >model
+        holds 'error <= 0.005' error="$(error model data)"
+    done
+}
+
+@test "one wild value, even beside a gap, neither stops a Gaussian fit nor makes it fall" {
+    for points in 12 40; do
+        curves 200 $points | awk -v OFS='\t' 'NR == 50 { $8 = "NA"; $9 = 1e12 } 1' >data
+        for cov in tied rank:2; do
+            hmm-bw -q -k 2 -e gauss --cov $cov --restarts 3 --trace trace data >model
+            never_falls trace 1e-5 # a variance at its floor has eight digits left
+        done
+        hmm-bw -q -k 2 -e gauss data >model
         holds 'error <= 0.005' error="$(error model data)"
     done
 }

@@ -12,9 +12,10 @@
 #define START_DF 4.0
 
 enum {
-    MOST_PLAIN = 32,   /* columns that are modelled without a frame */
-    MOST_ASKED = 512,  /* the same, for plain vectors under --cov */
-    MEDIAN_ROWS = 512, /* that a column's usual spread is taken from */
+    MOST_SWELLING = 1000000, /* see draw_in_outliers */
+    MOST_PLAIN = 32,         /* columns that are modelled without a frame */
+    MOST_ASKED = 512,        /* the same, for plain vectors under --cov */
+    MEDIAN_ROWS = 512,       /* that a column's usual spread is taken from */
     REACH = 5,
     FILL_ROUNDS = 5, /* with more, the frame fits its own guesses */
     SCORES = 24,     /* in which states differ */
@@ -31,6 +32,7 @@ typedef struct {
     size_t width, present, gappy; /* columns; rows with a value; those of them with a gap */
     size_t constants;
     double *variances, *weights;
+    double *swelling; /* for each column: by what factor, less 1, a spike raises its variance */
     fd_basis basis;
 } survey;
 
@@ -99,7 +101,7 @@ static int weigh_columns(survey *s)
             length += s->layout->weights[part->columns[i]];
         for (size_t i = 0; i < part->points; i++) {
             size_t j = part->columns[i];
-            s->weights[j] = s->layout->weights[j] / length;
+            s->weights[j] = s->layout->weights[j] / length / (1 + s->swelling[j]);
             total += s->weights[j] * s->variances[j];
         }
         for (size_t i = 0; i < part->points; i++)
@@ -125,20 +127,36 @@ static quantiles quantiles_of(const double *column, size_t rows, size_t width, s
     return (quantiles){values[cut], values[count / 2], values[last - cut]};
 }
 
+/* With medians, since a straight line would carry the row's wild value into other columns. */
+static void close_gaps(const survey *s, double *row)
+{
+    for (size_t j = 0; j < s->width; j++)
+        if (isnan(row[j]))
+            row[j] = quantiles_of(s->values + j, s->sample->rows, s->width, 4).median;
+}
+
 /*
  * One wild value would otherwise decide the frame and the floors, so the survey sees it drawn in
  * to REACH times its column's usual range. The fit sees it as it is.
+ *
+ * A Gaussian's covariance must stretch to that value, and past some point would lose the other
+ * directions to rounding. Then the value stays, and its column is given larger units instead.
  */
-static int draw_in_outliers(survey *s)
+static int draw_in_outliers(survey *s, bool has_tails)
 {
     size_t rows = s->sample->rows, width = s->width;
     double *copy = NULL;
+    if (!(s->swelling = fd_doubles(s->arena, width)))
+        return -1;
     for (size_t j = 0; j < width; j++) {
         if (!s->suspect[j])
             continue;
         quantiles usual = quantiles_of(s->values + j, rows, width, 100);
         double reach = REACH * (usual.high - usual.low), low = usual.low - reach,
                high = usual.high + reach;
+        double variance = pow((usual.high - usual.low) / 5, 2); /* about, were it Gaussian */
+        if (!has_tails && variance > 0 && s->variances[j] > MOST_SWELLING * variance)
+            s->swelling[j] = s->variances[j] / variance;
         for (size_t at = j; reach > 0 && at < rows * width; at += width) {
             if (!(s->values[at] < low || s->values[at] > high))
                 continue;
@@ -146,7 +164,10 @@ static int draw_in_outliers(survey *s)
                 return -1;
             if (s->values != copy)
                 s->values = memcpy(copy, s->values, rows * width * sizeof *copy);
-            copy[at] = copy[at] < low ? low : high;
+            if (s->swelling[j] > 0)
+                close_gaps(s, copy + at - j);
+            else
+                copy[at] = copy[at] < low ? low : high;
         }
     }
     return copy ? measure_columns(s) : 0;
@@ -414,14 +435,14 @@ const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sam
         return NULL;
     *found = (fd_gauss_findings){
         .form.structure = FD_FULL, .chooses = !options->covariance, .rows = sample->rows};
+    bool has_df = blank->emission->takes & FD_TAKES_DF;
     if ((options->covariance && fd_gauss_parse_structure(options->covariance, &found->form) < 0) ||
-        measure_columns(&s) < 0 || draw_in_outliers(&s) < 0 || weigh_columns(&s) < 0 ||
+        measure_columns(&s) < 0 || draw_in_outliers(&s, has_df) < 0 || weigh_columns(&s) < 0 ||
         (needs_frame(&s, found) ? survey_in_frame : survey_plain)(&s, found) < 0 ||
         tame_scores(arena, found) < 0)
         return NULL;
     found->centre = s.basis.mean;
     found->form.rank = FD_MIN(found->form.rank, found->form.dims);
-    bool has_df = blank->emission->takes & FD_TAKES_DF;
     found->form.learns_df = has_df && options->df == 0;
     found->df = !has_df            ? INFINITY
                 : options->df != 0 ? options->df
