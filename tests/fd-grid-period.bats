@@ -215,6 +215,22 @@ END
     grep '"24/01/13" to stand last.*--date-format' remarks
 }
 
+@test "rows whose times are read on several threads land in their own periods" {
+    awk 'BEGIN {
+        print "t,x"
+        for (i = 0; i < 28 * 288; i++) {
+            printf "%02d/02/2023 %02d:%02d,%d\n", 1 + i / 288, i % 288 / 12, i % 12 * 5, i
+            if (i % 1001 == 0) print "NA,NA"
+        }
+    }' >in.csv
+    "${daily[@]}" -j 3 in.csv | awk -F '\t' '
+        NR > 1 && ($2 != sprintf("2023-02-%02d", NR - 1) || NF != 290) { wrong++ }
+        NR > 1 { for (i = 3; i <= NF; i++) wrong += $i != (NR - 2) * 288 + i - 3 }
+        END { exit wrong || NR != 29 }'
+    echo '02/28/2023 00:00,1' >>in.csv
+    fails_with 1 'in.csv:8075: .*no date with the day first' "${daily[@]}" -j 3 in.csv
+}
+
 @test "resampling across an outage is reported" {
     series 2024-01-01T{00,01,02,22,23}:00
     "${daily[@]}" -n 24 in.csv 2>&1 >/dev/null | grep -q 'interpolated 19 points.*--max-gap'

@@ -34,7 +34,7 @@ fd_held *fd_batch_curve(fd_batch *batch, fd_label key, fd_label sequence)
     return fd_dictionary_add(&batch->sequences, sequence, &curve->sequence) < 0 ? NULL : curve;
 }
 
-int fd_batch_count(fd_batch *batch, fd_held *curve)
+int fd_batch_assign(fd_batch *batch, fd_held *curve, size_t count)
 {
     if (!curve->count || curve->last_run + 1 != batch->run_count) {
         size_t run = batch->run_count++;
@@ -44,8 +44,8 @@ int fd_batch_count(fd_batch *batch, fd_held *curve)
         *(curve->count ? &batch->runs[curve->last_run].next : &curve->first_run) = run;
         curve->last_run = run;
     }
-    batch->runs[curve->last_run].count++;
-    curve->count++;
+    batch->runs[curve->last_run].count += count;
+    curve->count += count;
     return 0;
 }
 

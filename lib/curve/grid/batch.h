@@ -31,8 +31,8 @@ typedef struct {
 
 /* The curve with this key, which is made if there is none. Its count is then 0. */
 fd_held *fd_batch_curve(fd_batch *batch, fd_label key, fd_label sequence);
-/* Gives the curve the sample that is about to be added to the batch's. */
-int fd_batch_count(fd_batch *batch, fd_held *curve);
+/* Gives the curve the next `count` samples that are added to the batch's. */
+int fd_batch_assign(fd_batch *batch, fd_held *curve, size_t count);
 /* Of the values that are offered for a label, the earliest stays. With none it is NA. */
 bool fd_batch_wants(const fd_batch *batch, const fd_held *curve, size_t label, double time);
 int fd_batch_offer(fd_batch *batch, const fd_held *curve, size_t label, double time, fd_label text);

@@ -346,7 +346,7 @@ static fd_clock_kind kind_of(const fd_clock *clock, const fd_block *block, size_
 int fd_clock_read(fd_clock *clock, const fd_block *block, size_t row, fd_moment *moment)
 {
     if (clock->kind == FD_CLOCK_UNKNOWN) {
-        if (is_missing(clock, block, row))
+        if (clock->is_copy || is_missing(clock, block, row))
             return 0;
         clock->kind = kind_of(clock, block, row);
     }

@@ -6,12 +6,16 @@
 
 enum { TASK_ROWS = 2048, ROUND_ROWS = 16 * TASK_ROWS };
 
-/* Rows of which all threads take notes, before one sorts them into curves. */
+/* A row has a place yet to be found, or a place, or also the same curve as the row above. */
+enum { UNPLACED, PLACED, FOLLOWS };
+
+/* Rows that all threads place, before one sorts them into curves. */
 typedef struct {
     const fd_cutter *cutter;
     const fd_block *block;
     size_t first, count;
-    fd_row_notes *notes;
+    fd_place places[ROUND_ROWS];
+    uint8_t states[ROUND_ROWS];
 } round_of_rows;
 
 /* A label called 2, as in a table with no header, would be read back as a grid point. */
@@ -74,6 +78,19 @@ static int check_timeless(const fd_cutter *cutter, const fd_block *block, size_t
                       cutter->options->time);
 }
 
+/* 1, or 0 where the time is missing, or -1. */
+static int place_row(const fd_period *period, fd_clock *clock, const fd_block *block, size_t row,
+                     fd_place *place)
+{
+    *place = (fd_place){.moment.zone = FD_NO_ZONE};
+    int timed = clock->picks.count ? fd_clock_read(clock, block, row, &place->moment) : 1;
+    if (timed > 0 && period &&
+        !fd_period_place(period, &place->moment, &place->period, &place->position))
+        return fd_fail_at(block, row, "the time %g is too large for a period of %g",
+                          place->moment.second, period->length);
+    return timed;
+}
+
 static bool repeats_name(const fd_cutter *cutter, const fd_block *block, size_t row)
 {
     for (size_t i = 0; i < cutter->naming.count; i++) {
@@ -86,39 +103,41 @@ static bool repeats_name(const fd_cutter *cutter, const fd_block *block, size_t 
 }
 
 /* A time that is missing, wrong or in doubt is left for the true clock to meet in its turn. */
-static int take_notes(void *context, size_t index, size_t thread)
+static int place_rows(void *context, size_t index, size_t thread)
 {
     (void)thread;
-    const round_of_rows *round = context;
-    fd_clock clock = round->cutter->clock;
+    round_of_rows *round = context;
+    const fd_cutter *cutter = round->cutter;
+    const fd_block *block = round->block;
+    fd_clock clock = cutter->clock;
     clock.is_copy = true;
     size_t first = index * TASK_ROWS, end = FD_MIN(first + TASK_ROWS, round->count);
-    for (size_t i = first; i < end; i++) {
-        fd_row_notes *notes = &round->notes[i];
-        size_t row = round->first + i;
-        notes->moment = (fd_moment){.zone = FD_NO_ZONE};
-        notes->timed =
-            !clock.picks.count || (clock.kind != FD_CLOCK_UNKNOWN &&
-                                   fd_clock_read(&clock, round->block, row, &notes->moment) > 0);
-        notes->same_name =
-            i > first && notes[-1].timed && repeats_name(round->cutter, round->block, row);
+    bool above = false;
+    for (size_t i = first, row = round->first + i; i < end; i++, row++) {
+        fd_place *place = &round->places[i];
+        bool placed = place_row(cutter->period, &clock, block, row, place) > 0;
+        bool follows = above && !block->begins[row] && place->period == place[-1].period &&
+                       repeats_name(cutter, block, row);
+        round->states[i] = !placed ? UNPLACED : follows ? FOLLOWS : PLACED;
+        above = placed;
     }
     return 0;
 }
 
-static int add_rows(fd_cutter *cutter, const round_of_rows *round, fd_cut_adder *add, void *shape)
+static int add_rows(fd_cutter *cutter, round_of_rows *round, fd_cut_adder *add, void *shape)
 {
     const fd_block *block = round->block;
-    for (size_t i = 0; i < round->count; i++) {
-        fd_row_notes *notes = &round->notes[i];
+    for (size_t i = 0, end; i < round->count; i = end) {
         size_t row = round->first + i;
-        int timed = notes->timed || !cutter->clock.picks.count
+        for (end = i + 1; end < round->count && round->states[end] == FOLLOWS;)
+            end++;
+        int timed = round->states[i] != UNPLACED
                         ? 1
-                        : fd_clock_read(&cutter->clock, block, row, &notes->moment);
-        if (timed < 0 ||
-            (timed ? add(shape, block, row, notes) : check_timeless(cutter, block, row)))
+                        : place_row(cutter->period, &cutter->clock, block, row, &round->places[i]);
+        if (timed < 0 || (timed ? add(shape, block, row, end - i, &round->places[i])
+                                : check_timeless(cutter, block, row)))
             return -1;
-        cutter->samples += (uint64_t)timed;
+        cutter->samples += timed ? end - i : 0;
     }
     return 0;
 }
@@ -126,16 +145,17 @@ static int add_rows(fd_cutter *cutter, const round_of_rows *round, fd_cut_adder 
 int fd_cut_read(fd_cutter *cutter, fd_cut_adder *add, void *shape)
 {
     fd_block block;
-    round_of_rows round = {.cutter = cutter, .block = &block};
-    if (!(round.notes = fd_take(&cutter->arena, ROUND_ROWS, sizeof *round.notes)))
+    round_of_rows *round = fd_take(&cutter->arena, 1, sizeof *round);
+    if (!round)
         return -1;
+    round->cutter = cutter;
+    round->block = &block;
     int status;
     while ((status = fd_read(cutter->table.reader, &block)) > 0) {
-        for (round.first = 0; round.first < block.rows; round.first += round.count) {
-            round.count = FD_MIN(block.rows - round.first, (size_t)ROUND_ROWS);
-            if (cutter->clock.picks.count || cutter->naming.count)
-                fd_parallel((round.count + TASK_ROWS - 1) / TASK_ROWS, take_notes, &round);
-            if (add_rows(cutter, &round, add, shape))
+        for (round->first = 0; round->first < block.rows; round->first += round->count) {
+            round->count = FD_MIN(block.rows - round->first, (size_t)ROUND_ROWS);
+            fd_parallel((round->count + TASK_ROWS - 1) / TASK_ROWS, place_rows, round);
+            if (add_rows(cutter, round, add, shape))
                 return -1;
         }
         if (fd_outbox_flush(&cutter->rows)) /* the next read may wait */

@@ -9,13 +9,15 @@
 #include "curve/grid/axis.h"
 #include "curve/grid/clock.h"
 #include "curve/grid/outbox.h"
+#include "curve/grid/period.h"
 
 typedef struct {
     const fd_grid_options *options;
     fd_arena arena;
     fd_input table;
-    const char *subject; /* the column of --seq, where the shape reads it and not the reader */
-    fd_picks naming;     /* for groups: the column of the sequence, then those of --id */
+    const char *subject;     /* the column of --seq, where the shape reads it and not the reader */
+    fd_picks naming;         /* for groups: the column of the sequence, then those of --id */
+    const fd_period *period; /* for --period */
     fd_picks keep;
     fd_clock clock;
     fd_axis axis; /* no points until it is known */
@@ -32,15 +34,18 @@ int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count);
 int fd_cut_settle(fd_cutter *cutter, const fd_block *source);
 int fd_cut_write(fd_cutter *cutter, const fd_label *labels, bool begins);
 
-/* What can be known of a row before the rows above it have been taken in. */
+/* When a row was, and where that falls if the series is cut into periods. */
 typedef struct {
     fd_moment moment;
-    bool timed;
-    bool same_name; /* as the row above, which is timed too; if false, it may be either */
-} fd_row_notes;
+    double period, position;
+} fd_place;
 
-/* Reads the table to its end, and gives `add` each row that has a time, where rows have times. */
-typedef int fd_cut_adder(void *shape, const fd_block *block, size_t row, const fd_row_notes *notes);
+/*
+ * Reads the table to its end, and gives `add` the rows that have a time, where rows have times.
+ * Those of one call follow each other, and have the same sequence, names and period.
+ */
+typedef int fd_cut_adder(void *shape, const fd_block *block, size_t first, size_t count,
+                         const fd_place *places);
 int fd_cut_read(fd_cutter *cutter, fd_cut_adder *add, void *shape);
 
 /* The shapes. */

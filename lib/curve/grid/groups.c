@@ -5,12 +5,10 @@
 
 enum { STORED_BUDGET = 1 << 22 };
 
-/* A row, and where it falls if the series is cut into periods. */
 typedef struct {
     const fd_block *block;
     size_t index;
-    const fd_moment *moment;
-    double period, position;
+    const fd_place *place;
 } placed_row;
 
 static fd_label naming_cell(const fd_groups *groups, const placed_row *row, size_t i)
@@ -19,13 +17,13 @@ static fd_label naming_cell(const fd_groups *groups, const placed_row *row, size
                    groups->cutter->naming.column[i]);
 }
 
-static bool continues(const fd_groups *groups, const placed_row *row, bool same_name)
+static bool continues(const fd_groups *groups, const placed_row *row)
 {
     const fd_held *curve = groups->current;
     if (!curve || row->block->begins[row->index] ||
-        (groups->periodic && curve->rank != row->period))
+        (groups->periodic && curve->rank != row->place->period))
         return false;
-    for (size_t i = 0; !same_name && i < groups->cutter->naming.count; i++)
+    for (size_t i = 0; i < groups->cutter->naming.count; i++)
         if (!fd_same_label(naming_cell(groups, row, i), fd_batch_label(&groups->batch, curve, i)))
             return false;
     return true;
@@ -44,8 +42,8 @@ static double date_of_id(fd_groups *groups, const placed_row *row)
 static int begin_curve(fd_groups *groups, const placed_row *row, fd_held *curve)
 {
     const fd_block *block = row->block;
-    curve->rank = groups->periodic ? row->period : date_of_id(groups, row);
-    curve->day = row->moment->day;
+    curve->rank = groups->periodic ? row->place->period : date_of_id(groups, row);
+    curve->day = row->place->moment.day;
     curve->file = block->file;
     curve->line = fd_line_of(block, row->index);
     groups->counts_rows = block->counts_rows;
@@ -76,7 +74,7 @@ static fd_held *find_curve(fd_groups *groups, const placed_row *row)
         fd_append(key, &cell.size, sizeof cell.size);
     }
     if (groups->periodic)
-        fd_append(key, &row->period, sizeof row->period);
+        fd_append(key, &row->place->period, sizeof row->place->period);
     if (key->failed)
         return NULL;
     fd_held *curve = fd_batch_curve(&groups->batch, (fd_label){key->bytes, key->size},
@@ -84,22 +82,23 @@ static fd_held *find_curve(fd_groups *groups, const placed_row *row)
     return curve && !curve->count && begin_curve(groups, row, curve) ? NULL : curve;
 }
 
-static double position_of(const fd_groups *groups, const placed_row *row, const fd_held *curve)
+/* `before` rows of the curve came before this one. */
+static double position_of(const fd_groups *groups, const fd_place *place, const fd_held *curve,
+                          size_t before)
 {
     const fd_clock *clock = &groups->cutter->clock;
     if (groups->periodic)
-        return row->position;
+        return place->position;
     if (!clock->picks.count)
-        return (double)curve->count;
+        return (double)before;
     if (clock->kind == FD_CLOCK_NUMBERS)
-        return row->moment->second;
-    return (row->moment->day - curve->day) * 24.0 + row->moment->second / 3600;
+        return place->moment.second;
+    return (place->moment.day - curve->day) * 24.0 + place->moment.second / 3600;
 }
 
-static int zone_of(const fd_groups *groups, const placed_row *row, const fd_held *curve,
+static int zone_of(const fd_groups *groups, const fd_moment *moment, const fd_held *curve,
                    double time)
 {
-    const fd_moment *moment = row->moment;
     if (moment->zone != FD_NO_ZONE)
         return moment->zone;
     bool may_repeat = groups->cutter->clock.kind == FD_CLOCK_DATES
@@ -108,16 +107,10 @@ static int zone_of(const fd_groups *groups, const placed_row *row, const fd_held
     return may_repeat ? FD_ZONE_CHANGING : FD_NO_ZONE;
 }
 
-static int hold(fd_groups *groups, const placed_row *row)
+static int offer_labels(fd_groups *groups, const fd_block *block, size_t row, double time)
 {
     const fd_cutter *cutter = groups->cutter;
     fd_held *curve = groups->current;
-    double time = position_of(groups, row, curve);
-    fd_samples *samples = &groups->batch.samples;
-    if (fd_batch_count(&groups->batch, curve) ||
-        !fd_samples_add(samples, row->block, row->index, samples->width, time,
-                        zone_of(groups, row, curve, time)))
-        return -1;
     /* Labels cannot wait for the whole curve: one long fall in the time of day is midnight. */
     if (cutter->clock.kind == FD_CLOCK_TIMES && time < curve->last) {
         curve->past_midnight = !curve->fell && curve->last - time > 12;
@@ -127,10 +120,28 @@ static int hold(fd_groups *groups, const placed_row *row)
     time += curve->past_midnight ? 24 : 0;
     for (size_t i = 0; i < cutter->keep.count; i++) {
         size_t label = cutter->naming.count + i;
-        fd_label cell = fd_cell(&cutter->table, row->block, row->index, cutter->keep.column[i]);
+        fd_label cell = fd_cell(&cutter->table, block, row, cutter->keep.column[i]);
         if (fd_batch_wants(&groups->batch, curve, label, time) &&
             !fd_label_is_missing(cutter->table.reader, cell) &&
             fd_batch_offer(&groups->batch, curve, label, time, cell))
+            return -1;
+    }
+    return 0;
+}
+
+/* Adds this row and the `count` - 1 below it to the current curve. */
+static int hold(fd_groups *groups, const placed_row *row, size_t count)
+{
+    fd_held *curve = groups->current;
+    fd_samples *samples = &groups->batch.samples;
+    size_t before = curve->count;
+    if (fd_batch_assign(&groups->batch, curve, count))
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        double time = position_of(groups, &row->place[i], curve, before + i);
+        int zone = zone_of(groups, &row->place[i].moment, curve, time);
+        if (!fd_samples_add(samples, row->block, row->index + i, samples->width, time, zone) ||
+            (groups->cutter->keep.count && offer_labels(groups, row->block, row->index + i, time)))
             return -1;
     }
     return 0;
@@ -154,25 +165,22 @@ static int pass_boundary(fd_groups *groups, const placed_row *row)
         return -1;
     fd_batch_clear(&groups->batch);
     groups->current = find_curve(groups, row);
-    return groups->current ? hold(groups, row) : -1;
+    return groups->current ? hold(groups, row, 1) : -1;
 }
 
-static int add_row(void *shape, const fd_block *block, size_t index, const fd_row_notes *notes)
+static int add_rows(void *shape, const fd_block *block, size_t first, size_t count,
+                    const fd_place *places)
 {
     fd_groups *groups = shape;
-    const fd_moment *moment = &notes->moment;
-    placed_row row = {.block = block, .index = index, .moment = moment};
-    if (groups->periodic && !fd_period_place(&groups->period, moment, &row.period, &row.position))
-        return fd_fail_at(block, index, "the time %g is too large for a period of %g",
-                          moment->second, groups->period.length);
-    if (continues(groups, &row, notes->same_name))
-        return hold(groups, &row);
-    groups->files += groups->cutter->subject && block->begins[index];
+    placed_row row = {block, first, places};
+    if (continues(groups, &row))
+        return hold(groups, &row, count);
+    groups->files += groups->cutter->subject && block->begins[first];
     groups->current = find_curve(groups, &row);
-    if (!groups->current || hold(groups, &row))
+    if (!groups->current || hold(groups, &row, 1) ||
+        (groups->current->count == 1 && groups->budget != SIZE_MAX && pass_boundary(groups, &row)))
         return -1;
-    bool is_first = groups->current->count == 1;
-    return is_first && groups->budget != SIZE_MAX ? pass_boundary(groups, &row) : 0;
+    return hold(groups, &(placed_row){block, first + 1, places + 1}, count - 1);
 }
 
 static int start_periods(fd_groups *groups)
@@ -181,6 +189,7 @@ static int start_periods(fd_groups *groups)
     double points = (double)cutter->options->points;
     if (fd_period_parse(cutter->options->period, &groups->period))
         return -1;
+    cutter->period = &groups->period;
     bool is_numeric = groups->period.kind == FD_NUMERIC;
     if (is_numeric && (cutter->clock.picks.count > 1 || cutter->options->date_format))
         return fd_misuse("a number for --period goes with one --time column of numbers; for "
@@ -223,7 +232,7 @@ static int start(fd_groups *groups)
 int fd_cut_groups(fd_cutter *cutter)
 {
     fd_groups groups = {.cutter = cutter, .periodic = cutter->options->period != NULL};
-    bool failed = start(&groups) || fd_cut_read(cutter, add_row, &groups) ||
+    bool failed = start(&groups) || fd_cut_read(cutter, add_rows, &groups) ||
                   fd_groups_release(&groups, groups.batch.keys.count);
     char name[FD_NUMBER_SIZE];
     if (!failed && groups.absent) {

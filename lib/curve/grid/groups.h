@@ -9,7 +9,6 @@
 #include "curve/grid/batch.h"
 #include "curve/grid/cut.h"
 #include "curve/grid/history.h"
-#include "curve/grid/period.h"
 
 typedef struct {
     bool found, backward; /* curves run past midnight; their rows come latest first */

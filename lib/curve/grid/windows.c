@@ -278,12 +278,9 @@ static int remember(slider *s, const fd_block *block, size_t row, double time)
     return s->kept.failed ? -1 : 0;
 }
 
-static int add_row(void *shape, const fd_block *block, size_t row, const fd_row_notes *notes)
+static int add_row(slider *s, const fd_block *block, size_t row, const fd_moment *moment)
 {
-    slider *s = shape;
-    if ((block->begins[row] || !s->source.file) && begin_sequence(s, block, row))
-        return -1;
-    double time = s->timed ? fd_instant(&notes->moment) : s->row++;
+    double time = s->timed ? fd_instant(moment) : s->row++;
     /* A time may be repeated, so it is complete only when a later one comes. */
     double last = s->timed && s->recent.count ? time_at(s, s->recent.count - 1) : time;
     if (time < last)
@@ -293,6 +290,18 @@ static int add_row(void *shape, const fd_block *block, size_t row, const fd_row_
     if ((time > last && last >= s->due && catch_up(s, last)) || remember(s, block, row, time))
         return -1;
     return !s->timed && time >= s->due ? catch_up(s, time) : 0;
+}
+
+static int add_rows(void *shape, const fd_block *block, size_t first, size_t count,
+                    const fd_place *places)
+{
+    slider *s = shape;
+    if ((block->begins[first] || !s->source.file) && begin_sequence(s, block, first))
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        if (add_row(s, block, first + i, &places[i].moment))
+            return -1;
+    return 0;
 }
 
 static int report(const slider *s)
@@ -344,7 +353,7 @@ static int start(slider *s)
 int fd_cut_windows(fd_cutter *cutter)
 {
     slider s = {.cutter = cutter, .timed = cutter->clock.picks.count > 0, .tidy_at = LEAST_RECENT};
-    bool failed = start(&s) || fd_cut_read(cutter, add_row, &s) || end_sequence(&s) || report(&s);
+    bool failed = start(&s) || fd_cut_read(cutter, add_rows, &s) || end_sequence(&s) || report(&s);
     fd_events_free(&s.events);
     free(s.sequence.bytes);
     free(s.recent.bytes);
