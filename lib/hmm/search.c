@@ -15,7 +15,7 @@
 #define STRAY 0.005 /* the share of rows that a refinement may move */
 #define SLOW 2000.0 /* a start has settled once an iteration gains less than 1 / SLOW a row */
 
-enum { HEAT = 16, LEG = 6, RACE_ITERATIONS = 16 * LEG, HORIZON = 12 };
+enum { HEAT = 18, LEG = 6, RACE_ITERATIONS = 16 * LEG, HORIZON = 12 };
 
 typedef struct {
     fd_model *model;

@@ -18,7 +18,8 @@
 #include <math.h>
 #include <string.h>
 
-#define RIDGE 1e-6 /* on the variances of whitened scores, which may not vary within groups */
+#define MOST_A_ROW 50.0 /* of credit, or a few wild rows could buy a state with their distance */
+#define RIDGE 1e-6      /* on the variances of whitened scores, which may not vary within groups */
 #define EMPTY_SHARE 1e-12 /* so that an empty group can be joined like any other */
 
 typedef struct {
@@ -171,7 +172,8 @@ int fd_gauss_separation(const fd_model *model, const void *form, const double *o
     }
     while (status == 0 && g.count > 1) {
         joining pair = nearest_pair(&g);
-        *credit += rows * fmax(pair.loss, 0);
+        double smaller = fmin(g.shares[pair.kept], g.shares[pair.gone]);
+        *credit += rows * fmin(fmax(pair.loss, 0), MOST_A_ROW * smaller);
         join(&g, pair);
     }
     fd_arena_free(&g.arena);

@@ -98,7 +98,7 @@ static int find_groups(const fd_gauss_findings *found, fd_start *start, fd_arena
         {&white5, FD_JOIN_SMALLEST},  {&raw, FD_JOIN_NEAREST},     {&tamed10, FD_JOIN_SMALLEST},
         {&white10, FD_JOIN_SMALLEST}, {&tamed10, FD_JOIN_NEAREST}, {&white3, FD_JOIN_NEAREST},
         {&white10, FD_JOIN_NONE},     {&radial, FD_JOIN_NEAREST},  {&tamed24, FD_JOIN_SMALLEST},
-        {&white3, FD_JOIN_SMALLEST}};
+        {&white3, FD_JOIN_NONE},      {&white3, FD_JOIN_SMALLEST}, {&tamed10, FD_JOIN_NONE}};
     size_t index = start->index % FD_COUNT(recipes);
     fd_start finer = *start;
     if (recipes[index].rule && start->states > 1 && !start->sample->held && !start->order)
