@@ -100,6 +100,47 @@ never_falls() {
     done
 }
 
+@test "a small class keeps its state, though a state for noisy rows is likelier" {
+    curves 560 40 | awk -v OFS='\t' '
+        function noise() { seed = seed * 16807 % 2147483647; return seed / 2147483647 - 0.5 }
+        NR == 1 { seed = 5 }
+        NR > 1 && $1 == 0 && ++rare % 3 { next }
+        NR > 1 && $1 == 1 && NR % 100 < 25 {
+            a = 2 * noise(); b = 2 * noise()
+            for (j = 2; j <= NF; j++) $j += a * sin(j) + b * cos(j / 2)
+        } 1' >data
+    hmm-bw -q -k 2 -e student data >model
+    holds 'error == 0' error="$(error model data)"
+    hmm-bw -q -k 2 -e student --cov rank:3 data >likeliest
+    holds 'error > 0.1 && a > b' error="$(error likeliest data)" a="$(key loglik likeliest)" \
+        b="$(key loglik model)"
+}
+
+@test "separation is what joining the states would lose, and nothing where they overlap" {
+    # 100 rows at 0 and 300 at the distance, each spread evenly over 100 values with variance 833.25.
+    for distance in 0 1000; do
+        awk -v far=$distance 'BEGIN { print "x"
+            for (i = 0; i < 400; i++) print (i >= 100) * far + i * 37 % 100 }' >data
+        hmm-bw -v -k 2 -e gauss -c x --restarts 1 data 2>&1 >/dev/null |
+            sed -n 's/.*, separation //p' >$distance
+    done
+    [ ! -s 0 ]
+    holds '(got - 200 * log(1 + 3 / 16 * 1e6 / 833.25) - 100 * log(1 / 4) - 300 * log(3 / 4)) ^ 2 < 0.01' \
+        got="$(cat 1000)"
+}
+
+@test "the likeliest of several heats of starts wins, and hmm-init gives its start" {
+    curves 120 6 >data
+    options=(-k 4 -e gauss --cov diag --restarts 40)
+    hmm-bw -v -j 1 "${options[@]}" data >model 2>log
+    hmm-bw -q -j 3 "${options[@]}" data | cmp - model
+    [ "$(grep -c ', start' log)" = 40 ]
+    best=$(awk '/, start/ && !/collapsed/ { print $7 }' log | sort -n | tail -n 1)
+    holds 'loglik > best - 1e-6' loglik="$(key loglik model)" best="$best"
+    hmm-init "${options[@]}" data | hmm-bw -q -m - data >again
+    holds '(a - b) ^ 2 < 1e-8' a="$(key loglik model)" b="$(key loglik again)"
+}
+
 @test "one wild value does not mislead the t" {
     for points in 12 40; do
         curves 200 $points | awk -v OFS='\t' 'NR == 50 { $9 = 1e12 } 1' >data
