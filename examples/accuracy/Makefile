@@ -2,7 +2,8 @@
 # public data. Every file appears whole or not at all, so make can be stopped and run again.
 
 DATA = $(FDHMM_DATA)
-CASES = bike traffic ecg106 ecg208 ecg106-lead2 ecg208-lead2 ecg106-rare ecg208-rare ecg208-coarse
+CASES = bike traffic ecg106 ecg208 ecg106-lead2 ecg208-lead2 ecg106-rare ecg208-rare \
+    ecg208-coarse ecg106-bursts
 METHODS = inverse gauss diag full student
 
 inverse = -e inverse
@@ -37,6 +38,11 @@ all: $(ERRORS)
 # The normal beats, and one in sixteen of the ventricular ones.
 %-rare.curves: $(DATA)/%.tsv
 	awk 'NR == 1 || $$2 == "N" || ($$2 == "V" && ++seen % 16 == 0)' $< | fd-grid -o $@
+
+# The rare ones, with waves of up to a millivolt added to a fifth of the beats, in runs of 40.
+%-bursts.curves: %-rare.curves
+	awk -v OFS='\t' 'NR > 1 && NR % 200 < 40 { for (i = 4; i <= NF; i++) \
+	    $$i += sin(NR * NR) * sin(NR + i / (4 + NR % 7)) } 1' $< | fd-grid -o $@
 
 define method_rule
 %.$1.model: %.curves
