@@ -117,7 +117,7 @@ never_falls() {
 }
 
 @test "separation is what joining the states would lose, and nothing where they overlap" {
-    # 100 rows at 0 and 300 at the distance, each spread evenly over 100 values with variance 833.25.
+    # 100 rows at 0 and 300 at the distance, each even over 100 values: the variance is 833.25.
     for distance in 0 1000; do
         awk -v far=$distance 'BEGIN { print "x"
             for (i = 0; i < 400; i++) print (i >= 100) * far + i * 37 % 100 }' >data
@@ -125,8 +125,8 @@ never_falls() {
             sed -n 's/.*, separation //p' >$distance
     done
     [ ! -s 0 ]
-    holds '(got - 200 * log(1 + 3 / 16 * 1e6 / 833.25) - 100 * log(1 / 4) - 300 * log(3 / 4)) ^ 2 < 0.01' \
-        got="$(cat 1000)"
+    holds '(200 * log(1 + 3 / 16 * 1e6 / 833.25) - 100 * log(4) - 300 * log(4 / 3) - x) ^ 2 < 0.01' \
+        x="$(cat 1000)"
 }
 
 @test "the likeliest of several heats of starts wins, and hmm-init gives its start" {

@@ -20,8 +20,8 @@ enum { HEAT = 18, LEG = 6, RACE_ITERATIONS = 16 * LEG, HORIZON = 12 };
 typedef struct {
     fd_model *model;
     fd_outcome outcome;
-    size_t index; /* among the starts, and then the variants */
-    double cost;  /* the lowest wins */
+    size_t index;  /* among the starts, and then the variants */
+    double credit; /* for states that lie apart */
     bool resting, only_refines, strayed;
     double trace[RACE_ITERATIONS];
 } entrant;
@@ -137,21 +137,18 @@ static int carry_on(entrant *runner, fd_data *data, fd_fit_options options, size
     return fd_baum_welch(runner->model, data, &options, &runner->outcome);
 }
 
-/* Its BIC. Starts also get credit for states that lie apart; variants only describe those anew. */
+/* Only starts get credit: variants are to describe the leader's states, and BIC says how well. */
 static int assess(const race *self, entrant *runner)
 {
     const fd_search *search = self->search;
-    const fd_model *model = runner->model;
     const double *occupancy = runner->outcome.occupancy;
-    double shift = 0, credit = 0; /* shift is twice the rows that the states have gained or lost */
+    double shift = 0; /* twice the rows that the states have gained or lost */
     for (size_t k = 0; runner->only_refines && k < self->states; k++)
         shift += fabs(occupancy[k] - self->leader.outcome.occupancy[k]);
     runner->strayed = shift / 2 > STRAY * (double)search->excerpt.data->rows;
-    if (runner->index < self->starts && search->emission->separation &&
-        search->emission->separation(model, search->form, occupancy, &credit) < 0)
-        return -1;
-    runner->cost = model->fit.bic - 2 * credit;
-    return 0;
+    if (runner->index >= self->starts || !search->emission->separation)
+        return 0;
+    return search->emission->separation(runner->model, search->form, occupancy, &runner->credit);
 }
 
 static int run_leg(void *context, size_t index, size_t thread)
@@ -170,13 +167,18 @@ static int run_leg(void *context, size_t index, size_t thread)
     return carry_on(runner, excerpt->data, options, LEG) < 0 ? -1 : assess(self, runner);
 }
 
+static double cost(const entrant *runner)
+{
+    return runner->model->fit.bic - 2 * runner->credit;
+}
+
 static bool beats(const entrant *a, const entrant *b)
 {
     if (a->strayed || !b->model)
         return !a->strayed;
     if (a->outcome.collapsed != b->outcome.collapsed)
         return b->outcome.collapsed;
-    return a->cost < b->cost;
+    return cost(a) < cost(b);
 }
 
 static entrant *in_front(race *self, size_t count)
@@ -196,11 +198,11 @@ static bool may_rest(const entrant *runner, const entrant *best)
     const fd_fit_record *fit = &runner->model->fit;
     if (fit->converged || fit->iterations == 0 || runner->strayed)
         return true;
-    if (runner == best && (runner->only_refines || runner->cost < fit->bic))
+    if (runner == best && (runner->only_refines || runner->credit > 0))
         return false;
     double pace = fabs(fit->loglik - runner->trace[fit->iterations - 1]);
     return pace * SLOW < (double)fit->observations ||
-           (!best->outcome.collapsed && runner->cost - 2 * HORIZON * pace > best->cost);
+           (!best->outcome.collapsed && cost(runner) - 2 * HORIZON * pace > cost(best));
 }
 
 static int run_heat(race *self, size_t count)
@@ -227,8 +229,8 @@ static void report(const race *self, const entrant *runner)
     const fd_fit_record *fit = &runner->model->fit;
     bool is_variant = runner->index >= self->starts;
     char credit[FD_LIST_SIZE] = "";
-    if (runner->cost < fit->bic)
-        snprintf(credit, sizeof credit, ", separation %.1f", (fit->bic - runner->cost) / 2);
+    if (runner->credit > 0)
+        snprintf(credit, sizeof credit, ", separation %.1f", runner->credit);
     fd_tell(FD_DETAIL, "%zu states, %s %zu: loglik %.10g after %zu iterations%s%s", self->states,
             is_variant ? "variant" : "start", runner->index + 1 - is_variant * self->starts,
             fit->loglik, fit->iterations, credit,
@@ -267,15 +269,16 @@ static int run_heats(race *self, size_t first, size_t end)
     return status;
 }
 
-static int run_race(race *self)
+/* The winner's model, which self->best owns. */
+static const fd_model *run_race(race *self)
 {
     const fd_search *search = self->search;
     size_t variants = search->emission->variants ? search->emission->variants(search->form) : 0;
     if (run_heats(self, 0, self->starts) < 0)
-        return -1;
-    self->best.cost = self->best.model->fit.bic;
+        return NULL;
+    self->best.credit = 0;
     self->leader = self->best;
-    return run_heats(self, self->starts, self->starts + variants);
+    return run_heats(self, self->starts, self->starts + variants) < 0 ? NULL : self->best.model;
 }
 
 static int finish_winner(fd_search *search, entrant *winner)
@@ -328,8 +331,8 @@ fd_model *fd_search_states(fd_search *search, size_t states, bool unfitted, fd_o
                  .starts = restarts ? restarts : search->emission->restarts};
     entrant *winner = &self.best;
     fd_model *model = NULL, *start = NULL;
-    if (run_race(&self) == 0 && (unfitted ? (start = make_start(&self, winner)) != NULL
-                                          : finish_winner(search, winner) == 0)) {
+    if (run_race(&self) && (unfitted ? (start = make_start(&self, winner)) != NULL
+                                     : finish_winner(search, winner) == 0)) {
         *outcome = winner->outcome;
         model = renumbered(unfitted ? start : winner->model, &search->excerpt, outcome);
     }
