@@ -46,6 +46,7 @@ static void compare_curves(void)
     fd_reader *input = cli_open_reader();
     fd_read_options reading = cli.reading;
     reading.wanted = fd_reader_columns(input);
+    reading.wanted_by = "the main input";
     reading.columns = reading.seq = NULL;
     fd_reader *others = to ? cli_need(fd_reader_open(&to, 1, &reading)) : NULL;
     cli_check(fd_compare_curves(input, others, metric, cli_sink()));

@@ -47,6 +47,7 @@ int main(int argc, char **argv)
         cli_check(fd_pca_read(&pca, basis));
         fd_pca_keep(&pca, count, cli_given("variance") ? share : 1);
         cli.reading.wanted = &pca.columns;
+        cli.reading.wanted_by = "the basis";
     }
     fd_reader *reader = !basis || table == FD_PCA_SCORES ? cli_open_reader() : NULL;
     if (!basis)

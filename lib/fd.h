@@ -56,6 +56,7 @@ typedef enum { FD_HEADER_DETECT, FD_HEADER_PRESENT, FD_HEADER_ABSENT } fd_header
 typedef struct {
     const char *columns;        /* value columns, spelt as for -c */
     const fd_columns *wanted;   /* or: these value columns, in this order (a model's) */
+    const char *wanted_by;      /* for messages, if not "the model" */
     const fd_columns *fallback; /* read instead if the input lacks `wanted` and has these */
     const char *seq;            /* the column whose changes begin sequences */
     size_t seq_length;          /* or: a new sequence after this many rows */

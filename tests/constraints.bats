@@ -72,4 +72,6 @@ labelled() {
     close_to 1e-12 <(key by-trans fit.model) <(awk -v OFS='\t' -v OFMT=%.17g \
         'BEGIN { print 1, 2 / 24, 22 / 24; print 2, 1, 0; print 3, 22 / 24, 2 / 24; print 4, 1, 0 }')
     fails_with 1 'day' hmm-bw -m fit.model <(cut -f 2- rows.tsv)
+    hmm-bw -m fit.model --by kind rows.tsv >other.model
+    [ "$(key by-values other.model)" = $'b\ta' ]
 }

@@ -150,6 +150,22 @@ load chains
     cmp live.out got
 }
 
+@test "a chain that is slow to forget gives the same bytes on any number of threads" {
+    model "states 2" "start 0.5 0.5" "trans 1 0.999 0.001" "trans 2 0.001 0.999" >m
+    awk -v OFS='\t' 'BEGIN { print "logb:1", "logb:2"
+        for (i = 0; i < 60000; i++) print 0, sin(i * i) / 100 }' | fd-grid -b >in
+    hmm-fb -m m -b -j 1 in >wanted
+    for threads in 2 3 4; do hmm-fb -m m -b -j $threads in | cmp - wanted; done
+}
+
+@test "log emissions for more states than the model has are refused" {
+    table "logb:1 logb:2 logb:3" "-1 -2 -3" >in
+    sticky_chain >m
+    fails_with 1 'the model has 2 states, but .* 3 logb: columns' hmm-fb -m m in
+    two_curves >m
+    fails_with 1 'the model has 2 states, but .* 3 logb: columns' hmm-decode -m m in
+}
+
 @test "memory is flat with --filter, --lag and --loglik, and where the chain forgets" {
     need_native
     two_curves >m

@@ -48,7 +48,8 @@ int fd_check_refit(const fd_model *model, const fd_fit_options *options)
                          options->emission);
     if (options->states &&
         (options->states != model->states || options->most_states > model->states))
-        return fd_misuse("the model has %zu states; drop -k or -m", model->states);
+        return fd_misuse("the model has %zu state%s, and -m fits no other number; drop -k or -m",
+                         model->states, fd_plural(model->states));
     if (options->restarts)
         return fd_misuse("a model from -m is the only start; drop --restarts or -m");
     return check_options(model->emission, options);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 int fd_model_shape(fd_model *model, size_t states, const fd_columns *columns)
 {
@@ -105,6 +106,8 @@ int fd_model_find_state(const fd_model *model, fd_label name, size_t *state)
 
 int fd_model_add_contexts(fd_model *model, const char *by, const fd_label *values, size_t count)
 {
+    if (model->by && strcasecmp(model->by, by) != 0)
+        fd_dictionary_free(&model->contexts); /* they are another label's values */
     size_t size = model->states * model->states, known = model->contexts.count;
     for (size_t i = 0; i < count; i++)
         if (fd_dictionary_add(&model->contexts, values[i], NULL) < 0)

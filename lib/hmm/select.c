@@ -135,6 +135,8 @@ static fd_model *choose_states(fd_search *search, fd_outcome *outcome)
     const fd_fit_options *options = search->options;
     validation held = {0};
     candidate best = {0};
+    double lowest = INFINITY;
+    size_t lowest_states = 0;
     int status = options->select == FD_HELDOUT ? open_validation(&held, search) : 0;
     if (status == 0)
         fd_tell(FD_TABLE_ROW, "states\tloglik\tparameters\taic\tbic\ticl%s",
@@ -143,6 +145,10 @@ static fd_model *choose_states(fd_search *search, fd_outcome *outcome)
         candidate next = {0};
         status = try_states(search, &held, states, &next);
         bool wins = status == 0 && beats(&next, &best);
+        if (status == 0 && next.score < lowest) {
+            lowest = next.score;
+            lowest_states = states;
+        }
         drop(wins ? &best : &next);
         best = wins ? next : best;
     }
@@ -153,6 +159,11 @@ static fd_model *choose_states(fd_search *search, fd_outcome *outcome)
     fd_data_free(held.held_out);
     if (status < 0)
         return drop(&best), NULL;
+    if (lowest < best.score)
+        fd_tell(FD_NOTICE,
+                "writing %zu state%s: %zu score better, but one of them rests on too few distinct "
+                "rows to be trusted",
+                best.model->states, fd_plural(best.model->states), lowest_states);
     free(best.trace.logliks);
     *outcome = best.outcome;
     return best.model;

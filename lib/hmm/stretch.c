@@ -244,7 +244,7 @@ static double run_quickly(const fd_bench *b, segment part)
         fd_kernels()->exp(b->entering, b->entering, b->stride);
     }
     if (part.after)
-        fd_kernels()->exp(part.after->backward, b->leaving, b->states);
+        fd_kernels()->exp(part.after->backward, b->leaving, b->stride);
     double loglik = run_trellis(b, part.at, part.rows, part.before ? b->entering : b->job->start,
                                 part.after ? b->leaving : b->job->flat);
     if (part.before)

@@ -119,8 +119,9 @@ void fd_plot_transitions(fd_buffer *out, fd_box box, const fd_sketch *s, size_t 
         fd_svg_rect(out, (fd_box){x, bottom + 1, width - 1, 5}, fd_state_colour(k), 1);
         fd_svg_text(out, left - 11, y + height / 2 + 3, "text-anchor='end'", model->names[k],
                     letters);
-        fd_svg_text(out, x + width / 2, bottom + 19, "", model->names[k],
-                    (size_t)fmax(width / FD_SVG_LETTER, 2));
+        if (k % (size_t)ceil(11 / width) == 0) /* two digits need that much room */
+            fd_svg_text(out, x + width / 2, bottom + 19, "", model->names[k],
+                        (size_t)fmax(width / FD_SVG_LETTER, 2));
         for (size_t to = 0; to < s->states; to++)
             draw_cell(out, (fd_box){left + (double)to * width, y, width - 1, height - 1},
                       fd_model_transitions(model, context)[k * model->states + to]);

@@ -58,7 +58,7 @@ static bool find(picker *self, const char *text, size_t *column)
 static int take(picker *self, size_t column)
 {
     if (self->taken[column])
-        return fd_misuse("-c names the column \"%s\" twice", self->heading->names[column]);
+        return fd_misuse("the column \"%s\" is named twice", self->heading->names[column]);
     self->taken[column] = true;
     self->picked[self->count++] = column;
     return 0;

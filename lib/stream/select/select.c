@@ -175,12 +175,29 @@ static int match(const chooser *self, const fd_columns *wanted, size_t *found, c
     return status;
 }
 
+/* Some of a curve's points still make a curve, but some of the states' emissions mean nothing. */
+static int check_emissions(const chooser *self, const fd_columns *wanted)
+{
+    size_t given = 0;
+    if (!wanted->values || !fd_is_log_emission(wanted->value_names[0]))
+        return 0;
+    for (size_t column = 0; column < self->heading->count; column++)
+        given += self->grid[column] && fd_is_log_emission(self->grid[column]);
+    if (given <= wanted->values)
+        return 0;
+    return fd_fail("%s: the model has %zu state%s, but this input has %zu logb: columns; give the "
+                   "model that they were made for",
+                   self->heading->file, wanted->values, fd_plural(wanted->values), given);
+}
+
 static int find_wanted(chooser *self, const fd_columns *wanted, fd_selection *selection)
 {
     const fd_read_options *options = self->options;
     const fd_columns *fallback = options->fallback;
-    const char *missing, *missing_too = "",
-                         *whose = options->wanted ? "the model" : "the first file";
+    const char *missing, *missing_too = "";
+    const char *whose = options->wanted_by ? options->wanted_by
+                        : options->wanted  ? "the model"
+                                           : "the first file";
     size_t *found = fd_take(self->arena, FD_MAX(wanted->values, fallback ? fallback->values : 0),
                             sizeof *found);
     if (!found || match(self, wanted, found, &missing) < 0 ||
@@ -192,6 +209,8 @@ static int find_wanted(chooser *self, const fd_columns *wanted, fd_selection *se
     wanted = missing ? fallback : wanted;
     if (!options->wanted && !options->columns && self->count > wanted->values)
         return mismatch(self, wanted, whose, "too many", "columns");
+    if (options->wanted && !options->columns && check_emissions(self, wanted) < 0)
+        return -1;
     self->picked = found;
     self->count = wanted->values;
     fd_columns values = {0, NULL, wanted->values, wanted->value_names};
