@@ -13,6 +13,7 @@ static const cli_option options[] = {
     {0, "rolling", NULL, CLI_FLAG, &rolling, "forecast each row from the rows before it", 0, 0},
     {0, "fill", NULL, CLI_FLAG, &fill, "replace missing points by their expectation", 0, 0},
     {0, "lag", "L", CLI_COUNT, &predicting.lag, "fill a row once L more have come", 0, 0},
+    {0, "memory", "SIZE", CLI_BYTES, &predicting.memory, "fill within this much memory", 0, 0},
     {0, "level", "P", CLI_NUMBER, &predicting.level, "add bands that cover with chance P", 0, 0},
     {0, "labels", "COL", CLI_TEXT, &wanted.labels, "hold rows in the states that COL names", 0, 0},
     {0},
@@ -27,7 +28,9 @@ int main(int argc, char **argv)
     cli_parse(&command, argc, argv);
     cli_exclusive("ahead rolling fill");
     cli_exclusive("contexts rolling fill");
+    cli_exclusive("lag memory");
     cli_requires("lag", "fill");
+    cli_requires("memory", "fill");
     if (cli_given("level") && !(predicting.level > 0 && predicting.level < 1))
         cli_misuse("--level must lie between 0 and 1, such as 0.9");
     if (rolling || fill)

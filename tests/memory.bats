@@ -39,6 +39,16 @@ peak_kilobytes() {
     hmm-fb -m fit.model --score --memory 16K -j 1 sim.tsv | cmp - wanted.tsv
 }
 
+@test "--fill past its memory, and across seams, is what a lag as long as the sequence gives" {
+    three_states 90000 | awk -v OFS='\t' 'NR > 1 && NR % 3 == 0 { $(3 + NR % 2) = "NA" } 1' >sim.tsv
+    hmm-bw -k 3 -e gauss --restarts 1 sim.tsv >fit.model
+    hmm-predict -m fit.model --fill sim.tsv >roomy.tsv
+    hmm-predict -m fit.model --fill --memory 16K -j 1 sim.tsv | cmp - roomy.tsv
+    hmm-predict -m fit.model --fill --lag 90000 sim.tsv | paste - roomy.tsv | awk '
+        NR > 1 { for (i = 3; i <= NF / 2; i++) bad += ($i - $(NF / 2 + i)) ^ 2 > 1e-16 || $i == "NA" }
+        END { exit bad || NR != 90001 || NF != 14 }'
+}
+
 @test "160 MB as one sequence stay under 40 MB with --memory 16M" {
     need_native
     env time -f %M true 2>/dev/null || skip "GNU time is not installed"
@@ -51,6 +61,7 @@ peak_kilobytes() {
     # A chain that never moves never forgets, so all of the sequence has to be held.
     awk -v OFS='\t' '$1 == "trans" { for (i = 3; i <= NF; i++) $i = (i - 2 == $2) } 1' fit.model >still.model
     holds 'peak < 40000' "peak=$(peak_kilobytes hmm-fb -j 2 -b -m still.model --memory 16M --score sim.bin)"
+    holds 'peak < 40000' "peak=$(peak_kilobytes hmm-predict -j 2 -b -m still.model --memory 16M --fill sim.bin)"
 }
 
 @test "the temporary file leaves nothing behind, and a bad TMPDIR is named" {

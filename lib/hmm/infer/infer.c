@@ -37,7 +37,8 @@ static int write_probabilities(inference *n)
     fd_columns added = {.values = model->states + scores, .value_names = names};
     if (fd_report_open(&n->report, model, n->input, n->input->labels, &added) < 0)
         return -1;
-    fd_smoothing_options smoothing = {n->options.memory, scores, n->options.seed};
+    fd_smoothing_options smoothing = {
+        .memory = n->options.memory, .scores = scores, .seed = n->options.seed};
     if (!n->options.lagged)
         return fd_smooth_evidence(n->evidence, &smoothing, take_probabilities, &n->report);
     fd_follow_options following = {

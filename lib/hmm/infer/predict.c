@@ -5,6 +5,7 @@
 #include "hmm/infer/mixture.h"
 #include "hmm/infer/report.h"
 #include "hmm/infer/schedule.h"
+#include "hmm/infer/smoothing.h"
 #include "num/kernels.h"
 #include "num/threads.h"
 
@@ -212,18 +213,26 @@ static int prepare(predictor *p)
     return arena->failed ? -1 : open_report(p);
 }
 
+static int weigh_rows(predictor *p, fd_evidence *evidence)
+{
+    const fd_predict_options *options = &p->options;
+    fd_smoothing_options smoothing = {.memory = options->memory, .keeps_values = true};
+    if (options->task == FD_FILL && options->lag == FD_WHOLE_SEQUENCE)
+        return fd_smooth_evidence(evidence, &smoothing, take_rows, p);
+    fd_follow_options following = {.lag = options->task == FD_FILL ? options->lag : 0,
+                                   .predicts = options->task == FD_ROLLING,
+                                   .keeps_values = options->task != FD_AHEAD};
+    return fd_follow(evidence, &following, options->task == FD_AHEAD ? take_last_rows : take_rows,
+                     p);
+}
+
 int fd_predict(fd_evidence *evidence, const fd_predict_options *options, const fd_sink *sink)
 {
     predictor p = {.report.sink = sink,
                    .options = *options,
                    .model = fd_evidence_model(evidence),
                    .input = fd_reader_columns(fd_evidence_reader(evidence))};
-    fd_follow_options following = {.lag = options->task == FD_FILL ? options->lag : 0,
-                                   .predicts = options->task == FD_ROLLING,
-                                   .keeps_values = options->task != FD_AHEAD};
-    fd_taker *take = options->task == FD_AHEAD ? take_last_rows : take_rows;
-    bool failed =
-        prepare(&p) < 0 || fd_follow(evidence, &following, take, &p) < 0 || look_ahead(&p) < 0;
+    bool failed = prepare(&p) < 0 || weigh_rows(&p, evidence) < 0 || look_ahead(&p) < 0;
     fd_report_free(&p.report);
     return failed ? -1 : 0;
 }

@@ -9,6 +9,7 @@ typedef struct {
     size_t ahead;         /* FD_AHEAD: rows after each sequence */
     const char *contexts; /* FD_AHEAD: their `by` values, comma separated; NULL pools */
     size_t lag;           /* FD_FILL: the later rows to use; SIZE_MAX is all */
+    size_t memory;        /* FD_FILL without a lag: bytes; 0 is a safe share */
     double level;         /* of the bands; 0 for none */
 } fd_predict_options;
 

@@ -20,6 +20,7 @@ typedef struct {
     fd_arena arena;
     fd_model given; /* the chain, with log emissions for columns */
     size_t longest, sequence_rows;
+    size_t row_size; /* of the values that are kept, in bytes */
     fd_seam seam;
     fd_forward filter; /* for the scores, which use no later rows */
     fd_random random;
@@ -27,8 +28,8 @@ typedef struct {
     fd_data *data; /* log emissions */
     fd_pass *pass;
     fd_store labels; /* each after its size */
-    fd_store scores;
-    size_t labels_read, scores_read, next_sequence;
+    fd_store scores, values;
+    size_t labels_read, scores_read, values_read, next_sequence;
     size_t lead_in, end; /* the rows to answer; those beyond lie in seams */
     /* Scratch for the rows on their way in and out. */
     fd_buffer packed;
@@ -118,7 +119,11 @@ static int write_rows(smoother *self, size_t first, size_t rows, const double *p
     block.rows = rows;
     block.labels = self->unpacked;
     block.begins = self->begins;
+    if (self->row_size)
+        block.values = (const void *)(self->values.bytes + self->values_read);
+    self->values_read += rows * self->row_size;
     int status = self->take(self->context, &block, answers);
+    fd_store_release(&self->values);
     fd_store_release(&self->labels);
     return status;
 }
@@ -152,7 +157,7 @@ static int finish_batch(smoother *self, bool at_seam)
     self->next_sequence = self->lead_in ? 1 : 0;
     self->end = data->rows - (at_seam ? FD_HALF_SEAM : 0);
     if (fd_data_seal(data) < 0 || fd_store_seal(&self->labels) < 0 ||
-        fd_store_seal(&self->scores) < 0 ||
+        fd_store_seal(&self->scores) < 0 || fd_store_seal(&self->values) < 0 ||
         (self->pass ? fd_pass_plan(self->pass, self->lead_in) < 0
                     : !(self->pass = fd_pass_new(data, &self->given))) ||
         fd_pass_posteriors(self->pass, take_posteriors, self, &loglik) < 0)
@@ -163,7 +168,8 @@ static int finish_batch(smoother *self, bool at_seam)
     self->lead_in = at_seam ? FD_HALF_SEAM : 0;
     fd_data_clear(data);
     if (drop_read(self, &self->labels, &self->labels_read) < 0 ||
-        drop_read(self, &self->scores, &self->scores_read) < 0)
+        drop_read(self, &self->scores, &self->scores_read) < 0 ||
+        drop_read(self, &self->values, &self->values_read) < 0)
         return -1;
     return at_seam ? fd_data_append(data, &seam, NULL, self->seam.contexts) : 0;
 }
@@ -173,6 +179,9 @@ static int keep_rows(smoother *self, const fd_evidence_block *in, size_t first, 
     if (rows == 0)
         return 0;
     fd_block part = fd_block_slice(&in->block, self->input, first, rows);
+    if (self->row_size &&
+        fd_store_append(&self->values, &self->data->budget, part.values, rows * self->row_size) < 0)
+        return -1;
     part.values = in->logs + first * self->given.states;
     part.mapped = false;
     if (fd_data_append(self->data, &part, NULL, in->contexts ? in->contexts + first : NULL) < 0 ||
@@ -198,11 +207,12 @@ static int finish_at(smoother *self, const fd_evidence_block *in, size_t *kept, 
 static int take_block(smoother *self, const fd_evidence_block *in)
 {
     size_t kept = 0, rows = in->block.rows;
+    size_t cells = self->given.states + self->row_size / sizeof(double);
     for (size_t row = 0, end; row < rows; row = end) {
         end = fd_next_begin(&in->block, row);
         if (in->block.begins[row]) {
             bool due = self->sequence_rows > self->longest ||
-                       (self->data->rows + row - kept) * self->given.states >= BATCH_CELLS ||
+                       (self->data->rows + row - kept) * cells >= BATCH_CELLS ||
                        (end == rows && fd_reader_may_pause(fd_evidence_reader(self->evidence)));
             if (due && finish_at(self, in, &kept, row, false) < 0)
                 return -1;
@@ -223,6 +233,7 @@ static int prepare(smoother *self, const fd_model *model)
     self->given = *model;
     self->given.emission = &given_logs;
     self->given.columns = (fd_columns){.values = model->states};
+    self->row_size = self->options.keeps_values ? self->input->values * sizeof(double) : 0;
     self->longest = fd_longest_uncut(&self->given);
     self->seam = fd_seam_new(model, self->longest);
     self->random = fd_random_new(self->options.seed, FD_INFERENCE_STREAM);
@@ -248,6 +259,7 @@ int fd_smooth_evidence(fd_evidence *evidence, const fd_smoothing_options *option
     fd_seam_free(&self.seam);
     fd_store_free(&self.labels);
     fd_store_free(&self.scores);
+    fd_store_free(&self.values);
     fd_pass_free(self.pass);
     fd_data_free(self.data);
     free(self.packed.bytes);
