@@ -87,6 +87,20 @@ never_falls() {
     done
 }
 
+@test "starts race on guessed gaps, but the model is fitted to the rows as they are" {
+    for shape in '300 40 0.1' '200 40 0.7' '60 520 0.01'; do
+        read -ra size <<<"$shape"
+        curves "${size[@]}" >gappy
+        hmm-bw -q -k 2 -e student --restarts 3 --max-iter 30 gappy >model
+        holds 'error < 0.02' "error=$(error model gappy --truth truth)"
+        holds '(a - b) ^ 2 < 1e-10' "a=$(key loglik model)" \
+            "b=$(hmm-fb -m model --loglik gappy | awk 'END { print $2 }')"
+        grep -q '^[a-z]*-gaps' model
+        hmm-fb -m model --score gappy >kept
+        grep -v '^[a-z]*-gaps' model | hmm-fb -m - --score gappy | cmp - kept
+    done
+}
+
 @test "shape is found under a wandering level, in any units" {
     curves 200 40 0.01 >data
     hmm-bw -q -k 2 -e student data >model

@@ -98,10 +98,10 @@ covers() {
     covers 0.8 in bands 1
 }
 
-# fill_error FILE: the squared errors of --fill and of straight lines, with a quarter hidden.
+# fill_error FILE [FITTED]: the squared errors of --fill and of lines, with a quarter hidden.
 fill_error() {
     hide 12345 <"$1" >hidden
-    hmm-bw -q -e student -k 2 "$1" >m
+    hmm-bw -q -e student -k 2 "${2:-$1}" >m
     hmm-predict -m m --fill hidden >filled
     awk -F '\t' 'NR == 1 { print; next } {
         printf "%s\t%s", $1, $2
@@ -166,6 +166,13 @@ pooled_fill() {
     need_data
     fill_error "$FDHMM_DATA/ecg106.tsv"
     awk '{ exit !($1 > 0 && $1 < 0.07 * $2) }' errors
+}
+
+@test "--fill has under 0.09 of the error of straight lines after a fit to the gappy heartbeats" {
+    need_data
+    need_native
+    fill_error "$FDHMM_DATA/ecg106.tsv" hidden
+    awk '{ exit !($1 > 0 && $1 < 0.09 * $2) }' errors
 }
 
 @test "--by weekday improves rolling forecasts of bike days that the fit has not seen" {

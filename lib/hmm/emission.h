@@ -84,6 +84,8 @@ struct fd_emission {
     /* The form that all starts and all numbers of states share. It outlives those models. */
     const void *(*survey)(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
                           const fd_fit_options *options);
+    /* Optional: the sample's values with their gaps guessed, to race starts on; or NULL. */
+    const double *(*completed)(const void *form);
     /* Gives a model that has only a chain and columns its parameters. */
     int (*start)(fd_model *model, const void *form, fd_start *start);
     /* Optional: what a start earns for states that lie apart, in units of log-likelihood. */

@@ -14,8 +14,9 @@ enum {
 
 typedef struct {
     fd_data *from, *to;
-    size_t next;       /* the row that would carry on the last sequence */
-    double *positions; /* or NULL */
+    size_t next;          /* the row that would carry on the last sequence */
+    double *positions;    /* or NULL */
+    const double *values; /* in place of the rows' own, or NULL */
 } copying;
 
 static int copy_dictionary(const fd_coded *from, fd_coded *to)
@@ -48,7 +49,8 @@ static int copy_row(copying *copy, size_t row)
         row != copy->next || row == fd_data_start(from, fd_data_sequence_of(from, row));
     fd_block block = fd_data_origin(from, row);
     block.rows = 1;
-    block.values = fd_data_rows(from, row, 1, NULL);
+    block.values =
+        copy->values ? copy->values + row * from->columns.values : fd_data_rows(from, row, 1, NULL);
     block.begins = &begins;
     copy->next = row + 1;
     if (copy->positions)
@@ -56,6 +58,24 @@ static int copy_row(copying *copy, size_t row)
     fd_data_touched(from, 1);
     return fd_data_append(copy->to, &block, fd_codes(&from->labels, row),
                           fd_codes(&from->contexts, row));
+}
+
+static fd_data *end_copy(const copying *copy, int status)
+{
+    if (status == 0 && fd_data_seal(copy->to) == 0)
+        return copy->to;
+    fd_data_free(copy->to);
+    return NULL;
+}
+
+fd_data *fd_data_with_values(fd_data *data, const double *values)
+{
+    copying copy;
+    int status = begin_copy(&copy, data);
+    copy.values = values;
+    for (size_t row = 0; status == 0 && row < data->rows; row++)
+        status = copy_row(&copy, row);
+    return end_copy(&copy, status);
 }
 
 fd_data *fd_data_split(fd_data *data, bool held_out)
@@ -67,10 +87,7 @@ fd_data *fd_data_split(fd_data *data, bool held_out)
             status = copy_row(&copy, row);
     if (status == 0 && copy.to->rows == 0)
         status = fd_fail("%zu rows are too few to hold some out; choose by bic", data->rows);
-    if (status == 0 && fd_data_seal(copy.to) == 0)
-        return copy.to;
-    fd_data_free(copy.to);
-    return NULL;
+    return end_copy(&copy, status);
 }
 
 /* One span at a seeded place in each equal part of the data, and the first rows of each label. */

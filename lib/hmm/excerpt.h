@@ -17,6 +17,8 @@ typedef struct {
 int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *options);
 void fd_excerpt_close(fd_excerpt *self);
 
+/* A copy of the data with other values. */
+fd_data *fd_data_with_values(fd_data *data, const double *values);
 /* A copy of a fifth of the rows, in evenly spread blocks; or of all the others. */
 fd_data *fd_data_split(fd_data *data, bool held_out);
 

@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     fd_search *search;
+    fd_data *course; /* the rows raced on */
     size_t states, starts;
     entrant heat[HEAT];
     entrant best;   /* of the earlier heats */
@@ -44,12 +45,18 @@ int fd_search_open(fd_search *search, fd_data *data, const fd_fit_options *optio
     search->blank->emission = search->emission;
     search->form =
         search->emission->survey(&search->arena, search->blank, &search->excerpt.sample, options);
-    return search->form ? 0 : -1;
+    if (!search->form)
+        return -1;
+    const double *values =
+        search->emission->completed ? search->emission->completed(search->form) : NULL;
+    return values && !(search->completed = fd_data_with_values(search->excerpt.data, values)) ? -1
+                                                                                              : 0;
 }
 
 void fd_search_close(fd_search *search)
 {
     fd_model_free(search->blank);
+    fd_data_free(search->completed);
     fd_excerpt_close(&search->excerpt);
     fd_arena_free(&search->arena);
 }
@@ -164,7 +171,7 @@ static int run_leg(void *context, size_t index, size_t thread)
     (void)thread;
     if (runner->resting)
         return 0;
-    return carry_on(runner, excerpt->data, options, LEG) < 0 ? -1 : assess(self, runner);
+    return carry_on(runner, self->course, options, LEG) < 0 ? -1 : assess(self, runner);
 }
 
 static double cost(const entrant *runner)
@@ -205,14 +212,8 @@ static bool may_rest(const entrant *runner, const entrant *best)
            (!best->outcome.collapsed && cost(runner) - 2 * HORIZON * pace > cost(best));
 }
 
-static int run_heat(race *self, size_t count)
+static int run_legs(race *self, size_t count)
 {
-    fd_search *search = self->search;
-    if (fd_parallel(count, enter_start, self) < 0 ||
-        (!search->sample_is_derived &&
-         fd_data_derive(search->excerpt.data, self->heat[0].model) < 0))
-        return -1;
-    search->sample_is_derived = true;
     for (size_t done = 0, running = count; running && done < RACE_ITERATIONS; done += LEG) {
         if (fd_parallel(count, run_leg, self) < 0)
             return -1;
@@ -222,6 +223,20 @@ static int run_heat(race *self, size_t count)
             running += !(at->resting = may_rest(at, best));
     }
     return 0;
+}
+
+static int run_heat(race *self, size_t count)
+{
+    fd_search *search = self->search;
+    if (fd_parallel(count, enter_start, self) < 0)
+        return -1;
+    const fd_model *model = self->heat[0].model;
+    if (!search->sample_is_derived &&
+        (fd_data_derive(search->excerpt.data, model) < 0 ||
+         (search->completed && fd_data_derive(search->completed, model) < 0)))
+        return -1;
+    search->sample_is_derived = true;
+    return run_legs(self, count);
 }
 
 static void report(const race *self, const entrant *runner)
@@ -269,12 +284,26 @@ static int run_heats(race *self, size_t first, size_t end)
     return status;
 }
 
+/* Guessed gaps are good enough to rank starts, but not to judge variants. */
+static int face_gaps(race *self)
+{
+    self->course = self->search->excerpt.data;
+    self->heat[0] = (entrant){.model = self->best.model, .index = self->best.index};
+    self->heat[0].model->fit = (fd_fit_record){0};
+    self->best.model = NULL;
+    int status = run_legs(self, 1);
+    self->best = self->heat[0];
+    return status;
+}
+
 /* The winner's model, which self->best owns. */
 static const fd_model *run_race(race *self)
 {
     const fd_search *search = self->search;
     size_t variants = search->emission->variants ? search->emission->variants(search->form) : 0;
-    if (run_heats(self, 0, self->starts) < 0)
+    self->course = search->completed ? search->completed : search->excerpt.data;
+    if (run_heats(self, 0, self->starts) < 0 || !self->best.model ||
+        (search->completed && face_gaps(self) < 0))
         return NULL;
     self->best.credit = 0;
     self->leader = self->best;

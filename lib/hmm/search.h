@@ -11,6 +11,7 @@ typedef struct {
     const fd_fit_options *options;
     const fd_emission *emission;
     fd_excerpt excerpt;
+    fd_data *completed; /* the excerpt with its gaps guessed, or NULL */
     fd_model *blank;
     const void *form;
     bool sample_is_derived, data_is_derived;

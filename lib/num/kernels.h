@@ -194,9 +194,8 @@ enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SH
        double *squares, double *work))                                                             \
     X(isa, void, scatter, (const fd_scatter *scatter))                                             \
     X(isa, void, solve_unknowns, (fd_unknowns * unknowns))                                         \
-    /* rows = lower^-1 rows, for n rows whose width is padded. */                                  \
-    X(isa, void, solve_rows,                                                                       \
-      (const double *lower, size_t n, size_t stride, double *rows, size_t width))                  \
+    /* n padded rows [M | B] become [U | U'^-1 B], with U'U = M; NaN unless M is definite. */      \
+    X(isa, void, eliminate, (double *rows, size_t n, size_t stride))                               \
     /* Any count, in place if out is in; within 2 ulp. exp gives 0 below the normal range. */      \
     X(isa, void, exp, (const double *in, double *out, size_t count))                               \
     X(isa, void, log, (const double *in, double *out, size_t count))                               \

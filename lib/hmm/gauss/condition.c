@@ -15,7 +15,7 @@ typedef struct {
     const double *row;
     size_t count, stride, narrow; /* the axes; them, and the kept scores, padded */
     double *products;             /* with the axes: of y with 0 in its gaps, and then completed */
-    double *spread;               /* the covariance of the kept products */
+    double *system;               /* rows of the matrix, of `cross` and of a right side */
     double *solved, *work;
     double explained; /* what the missing values take off the squared distance */
     fd_conditioned given;
@@ -26,21 +26,21 @@ static bool is_missing(const conditioning *c, size_t column)
     return !c->row || isnan(c->row[column]);
 }
 
-/* Factors given.lower, and applies the inverse to `solved` and half of it to given.cross. */
+/* Factors the system, and applies the inverse to `solved` and half of it to given.cross. */
 static void solve(conditioning *c)
 {
     fd_conditioned *given = &c->given;
-    size_t order = given->order, kept = c->frame->kept;
-    if (!fd_cholesky(given->lower, order, c->stride))
-        given->view.log_det = NAN;
+    size_t order = given->order, span = given->span;
     for (size_t i = 0; i < order; i++)
-        given->view.log_det += 2 * log(given->lower[i * c->stride + i]);
-    fd_solve_lower(given->lower, order, c->stride, c->solved);
+        given->cross[i * span + c->frame->kept] = c->solved[i];
+    fd_kernels()->eliminate(c->system, order, span);
+    fd_transpose(c->system, order, order, span, given->lower, c->stride);
+    for (size_t i = 0; i < order; i++) {
+        given->view.log_det += 2 * log(c->system[i * span + i]);
+        c->solved[i] = given->cross[i * span + c->frame->kept];
+    }
     c->explained += fd_dot(c->solved, c->solved, order);
     fd_solve_upper(given->lower, order, c->stride, c->solved);
-    fd_kernels()->solve_rows(given->lower, order, c->stride, given->cross, c->narrow);
-    fd_kernels()->multiply(&(fd_product){kept, order, kept, given->cross, 1, c->narrow,
-                                         given->cross, c->narrow, c->spread, c->narrow, false});
 }
 
 static void solve_by_columns(conditioning *c)
@@ -48,38 +48,38 @@ static void solve_by_columns(conditioning *c)
     const fd_frame *frame = c->frame;
     fd_conditioned *given = &c->given;
     size_t count = c->count, stride = c->stride, order = given->order;
-    double *loadings = fd_carve(&c->work, order * stride), *scaled = c->work;
-    for (size_t j = 0, i = 0; i < order; j++)
-        if (is_missing(c, j))
-            memcpy(loadings + i++ * stride, frame->loadings + j * stride,
-                   stride * sizeof *loadings);
-    size_t padded = fd_padded(order);
-    for (size_t k = 0; k < count; k++)
-        for (size_t i = 0; i < padded; i++)
-            scaled[k * padded + i] =
-                i < order ? -frame->signal[k] * frame->signal[k] * loadings[i * stride + k] : 0;
-    fd_kernels()->multiply(&(fd_product){order, count, order, loadings, stride, 1, scaled, padded,
-                                         given->lower, stride, false});
-    fd_kernels()->multiply(
-        &(fd_product){1, count, order, c->products, 0, 1, scaled, padded, c->solved, 0, false});
-    for (size_t i = 0; i < order; i++) {
-        given->lower[i * stride + i] += 1;
-        c->solved[i] = -c->solved[i];
-        memcpy(given->cross + i * c->narrow, loadings + i * stride, c->narrow * sizeof *loadings);
+    double *loadings = fd_carve(&c->work, order * stride), *pull = fd_carve(&c->work, stride);
+    size_t *columns = (size_t *)(void *)fd_carve(&c->work, stride);
+    for (size_t j = 0, i = 0; i < order; j++) {
+        columns[i] = j;
+        i += is_missing(c, j);
     }
     for (size_t k = 0; k < count; k++)
-        c->explained += pow(frame->signal[k] * c->products[k], 2);
+        pull[k] = frame->signal[k] * frame->signal[k] * c->products[k];
+    c->explained = fd_dot(pull, c->products, count);
+    for (size_t i = 0; i < order; i++) {
+        const double *loading = frame->loadings + columns[i] * stride;
+        memcpy(loadings + i * stride, loading, stride * sizeof *loading);
+        memcpy(given->cross + i * given->span, loading, frame->kept * sizeof *loading);
+        c->solved[i] = fd_dot(loading, pull, count);
+        for (size_t j = i; frame->precision && j < order; j++)
+            c->system[i * given->span + j] =
+                frame->precision[columns[i] * fd_padded(frame->width) + columns[j]];
+    }
+    if (!frame->precision)
+        fd_frame_precision(frame, loadings, order, c->system, given->span, c->work);
     solve(c);
     fd_kernels()->multiply(
         &(fd_product){1, order, count, c->solved, 0, 1, loadings, stride, c->products, 0, true});
 }
 
-static void solve_by_axes(conditioning *c)
+/* Returns A A' on the missing columns. */
+static const double *solve_by_axes(conditioning *c)
 {
     const fd_frame *frame = c->frame;
     fd_conditioned *given = &c->given;
     size_t count = c->count, stride = c->stride;
-    double *gram = memset(c->work, 0, count * stride * sizeof *gram); /* A A' on the missing */
+    double *gram = memset(fd_carve(&c->work, count * stride), 0, count * stride * sizeof *gram);
     for (size_t first = 0, end; first < frame->width; first = end + 1) {
         for (end = first; end < frame->width && is_missing(c, end);)
             end++;
@@ -89,11 +89,11 @@ static void solve_by_axes(conditioning *c)
                                                  stride, gram, stride, true});
     }
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j <= i; j++)
-            given->lower[i * stride + j] =
+        for (size_t j = i; j < count; j++)
+            c->system[i * given->span + j] =
                 (i == j) - frame->signal[i] * gram[i * stride + j] * frame->signal[j];
-        for (size_t j = 0; j < c->narrow; j++)
-            given->cross[i * c->narrow + j] = frame->signal[i] * gram[i * stride + j];
+        for (size_t j = 0; j < frame->kept; j++)
+            given->cross[i * given->span + j] = frame->signal[i] * gram[i * stride + j];
         c->solved[i] = frame->signal[i] * c->products[i];
     }
     solve(c);
@@ -101,16 +101,14 @@ static void solve_by_axes(conditioning *c)
         c->solved[i] *= frame->signal[i];
     fd_kernels()->multiply(
         &(fd_product){1, count, count, c->solved, 0, 1, gram, stride, c->products, 0, true});
-    for (size_t i = 0; i < frame->kept; i++)
-        for (size_t j = 0; j < frame->kept; j++)
-            c->spread[i * c->narrow + j] += gram[i * stride + j];
+    return gram;
 }
 
 /* Pivoted Cholesky: rows h with sum h h' = the semidefinite v, which is used up. Counts them. */
-static size_t factor_spread(double *v, size_t n, size_t most, double *rows)
+static size_t factor_spread(double *v, size_t n, double *rows)
 {
     size_t stride = fd_padded(n), found = 0;
-    for (; found < most; found++, rows += stride) {
+    for (; found < n; found++, rows += stride) {
         size_t pivot = 0;
         for (size_t i = 1; i < n; i++)
             pivot = v[i * stride + i] > v[pivot * stride + pivot] ? i : pivot;
@@ -124,6 +122,29 @@ static size_t factor_spread(double *v, size_t n, size_t most, double *rows)
         fd_kernels()->multiply(&(fd_product){n, 1, n, negated, 1, 0, rows, 0, v, stride, true});
     }
     return found;
+}
+
+/* The kept products have covariance cross' cross + gram. Few rows of `cross` serve as they are. */
+static size_t find_directions(const conditioning *c, const double *gram, double *directions)
+{
+    const fd_conditioned *given = &c->given;
+    const double *shrink = c->frame->shrink;
+    size_t kept = c->frame->kept, narrow = c->narrow;
+    if (!gram && given->order <= kept) {
+        for (size_t i = 0; i < given->order; i++)
+            for (size_t j = 0; j < narrow; j++)
+                directions[i * narrow + j] =
+                    j < kept ? given->cross[i * given->span + j] * shrink[j] : 0;
+        return given->order;
+    }
+    double *spread = c->work;
+    fd_kernels()->multiply(&(fd_product){kept, given->order, kept, given->cross, 1, given->span,
+                                         given->cross, given->span, spread, narrow, false});
+    for (size_t i = 0; i < kept; i++)
+        for (size_t j = 0, at = i * narrow; j < kept; j++, at++)
+            spread[at] =
+                (spread[at] + (gram ? gram[i * c->stride + j] : 0)) * shrink[i] * shrink[j];
+    return factor_spread(spread, kept, directions);
 }
 
 fd_conditioned fd_frame_condition(const fd_frame *frame, const double *row, double **work)
@@ -144,24 +165,26 @@ fd_conditioned fd_frame_condition(const fd_frame *frame, const double *row, doub
     given->by_columns = missing <= count;
     given->order = FD_MIN(missing, count);
     given->lower = fd_carve(work, count * c.stride);
-    given->cross = fd_carve(work, count * c.narrow);
+    given->span = fd_padded(given->order) + fd_padded(kept + 1);
+    size_t size = given->order * given->span;
+    c.system = memset(fd_carve(work, size), 0, size * sizeof(double));
+    given->cross = c.system + fd_padded(given->order);
     given->amounts = c.solved = fd_carve(work, c.stride);
     given->view.point = c.products = memset(fd_carve(work, c.stride), 0, c.stride * sizeof(double));
     double *directions = fd_carve(work, kept * c.narrow), norm = 0;
     c.work = *work;
-    c.spread = fd_carve(&c.work, (kept + 1) * c.narrow);
     if (row)
         fd_frame_standardise(frame, row, 1, c.work, c.products, &norm, &(bool){false});
-    (given->by_columns ? solve_by_columns : solve_by_axes)(&c);
+    const double *gram = given->by_columns ? NULL : solve_by_axes(&c);
+    if (given->by_columns)
+        solve_by_columns(&c);
     for (size_t i = 0; i < count; i++) {
         given->amounts[i] = frame->signal[i] * frame->signal[i] * c.products[i];
         c.products[i] *= frame->shrink[i];
-        for (size_t j = 0; i < kept && j < kept; j++)
-            c.spread[i * c.narrow + j] *= frame->shrink[i] * frame->shrink[j];
     }
     given->view.observed = frame->width - missing;
     given->view.outside = norm - c.explained - fd_dot(c.products, c.products, kept);
-    given->view.unknowns = factor_spread(c.spread, kept, FD_MIN(kept, missing), directions);
+    given->view.unknowns = find_directions(&c, gram, directions);
     given->view.directions = directions;
     return *given;
 }
@@ -181,8 +204,26 @@ double fd_frame_spread(const fd_frame *frame, const fd_conditioned *given, size_
         work[i] = given->by_columns ? i == gap : frame->signal[i] * loading[i];
     fd_solve_lower(given->lower, order, stride, work);
     fd_kernels()->multiply(&(fd_product){1, order, frame->kept, work, 0, 1, given->cross,
-                                         fd_padded(frame->kept), shared, 0, false});
+                                         given->span, shared, 0, false});
     for (size_t i = 0; i < frame->kept; i++)
         shared[i] = (shared[i] + own * loading[i]) * frame->shrink[i];
     return own + fd_dot(work, work, order);
+}
+
+void fd_frame_draw(const fd_frame *frame, const fd_conditioned *given, const double *row,
+                   fd_random *random, double *doubts, double *work)
+{
+    size_t stride = fd_padded(frame->count);
+    double *draws = given->by_columns ? doubts : work;
+    for (size_t i = 0; i < given->order; i++)
+        draws[i] = fd_random_normal(random);
+    fd_solve_upper(given->lower, given->order, stride, draws);
+    if (given->by_columns)
+        return;
+    for (size_t i = 0; i < given->order; i++)
+        draws[i] *= frame->signal[i];
+    for (size_t j = 0; j < frame->width; j++)
+        if (isnan(row[j]))
+            *doubts++ = fd_random_normal(random) +
+                        fd_dot(frame->loadings + j * stride, draws, frame->count);
 }

@@ -9,15 +9,19 @@
 
 #define NEGLIGIBLE 1e-17 /* a posterior that adds nothing, and need not be paid for */
 
-/* A derived row is the scores, these, and then the directions where the form keeps them. */
+/* A derived row is the scores, these, and then the directions where there is room for them. */
 enum { OUTSIDE, OBSERVED, LOG_DET, UNKNOWNS, DERIVED };
 
 _Static_assert((int)FD_TILE == (int)FD_PANEL, "a tile is evaluated as one panel");
 
 static size_t derived_size(const fd_gauss_form *form)
 {
-    size_t directions = form->keeps_gaps ? form->dims * fd_padded(form->dims) : 0;
-    return form->frame.count ? form->dims + DERIVED + directions : 0;
+    return form->frame.count ? form->dims + DERIVED + form->usual_gaps * fd_padded(form->dims) : 0;
+}
+
+static bool has_room(const fd_gauss_form *form, const double *facts)
+{
+    return FD_MIN(form->frame.width - (size_t)facts[OBSERVED], form->dims) <= form->usual_gaps;
 }
 
 /* A row's notes are its number of observed values, each state's u, and each log(1 + d^2 / df). */
@@ -58,7 +62,7 @@ int fd_gauss_derive(const fd_model *model, fd_tile *tile, double *derived)
         const double *values = tile->values + row * width;
         double *facts = derived + dims, *work = tile->work;
         facts[OBSERVED] = (double)(isnan(facts[OUTSIDE]) ? count_observed(values, width) : width);
-        if (!form->keeps_gaps || facts[OBSERVED] == (double)width || facts[OBSERVED] == 0)
+        if (facts[OBSERVED] == (double)width || facts[OBSERVED] == 0 || !has_room(form, facts))
             continue;
         fd_view view = fd_frame_condition(&form->frame, values, &work).view;
         memcpy(derived, view.point, dims * sizeof *derived);
@@ -82,7 +86,7 @@ static fd_view view_of(const fd_gauss_model *self, const fd_tile *tile, size_t r
     const double *point = point_of(&self->form, tile, row), *facts = point + self->form.dims;
     if (!frame->count)
         return fd_gauss_plain_view(self, point, work);
-    if (!self->form.keeps_gaps)
+    if (!has_room(&self->form, facts))
         return fd_frame_condition(frame, tile->values + row * frame->width, work).view;
     return (fd_view){point,
                      facts + DERIVED,
@@ -203,7 +207,7 @@ static void measure_full(const fd_model *model, const fd_tile *tile, measures *m
         size_t missing = width - m->observed[row];
         enqueue(&gappy, row, missing);
         /* Derived rows lie too far apart for the processor to see their directions coming. */
-        for (size_t i = 0; form->keeps_gaps && i <= FD_MIN(missing, (size_t)4) * stride;
+        for (size_t i = 0; i < FD_MIN(missing, FD_MIN(form->usual_gaps, (size_t)4)) * stride;
              i += FD_PAD)
             __builtin_prefetch(point + dims + i);
     }

@@ -5,7 +5,34 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_BATCH = 32, BATCH_VALUES = 1 << 16, MAX_AXES = 1024 };
+enum { MAX_BATCH = 32, BATCH_VALUES = 1 << 16, MAX_AXES = 1024, MAX_TABLED = 512 };
+
+void fd_frame_precision(const fd_frame *frame, const double *loadings, size_t n, double *out,
+                        size_t out_stride, double *work)
+{
+    size_t stride = fd_padded(frame->count), padded = fd_padded(n);
+    for (size_t k = 0; k < frame->count; k++) {
+        double factor = -frame->signal[k] * frame->signal[k];
+        for (size_t i = 0; i < padded; i++)
+            work[k * padded + i] = i < n ? factor * loadings[i * stride + k] : 0;
+    }
+    fd_kernels()->multiply(&(fd_product){n, frame->count, n, loadings, stride, 1, work, padded, out,
+                                         out_stride, false});
+    for (size_t i = 0; i < n; i++)
+        out[i * out_stride + i] += 1;
+}
+
+static int tabulate_precision(fd_arena *arena, fd_frame *frame)
+{
+    size_t width = frame->width, padded = fd_padded(width);
+    fd_arena scratch = {0};
+    double *work = fd_doubles(&scratch, frame->count * padded);
+    frame->precision = work ? fd_doubles(arena, width * padded) : NULL;
+    if (frame->precision)
+        fd_frame_precision(frame, frame->loadings, width, frame->precision, padded, work);
+    fd_arena_free(&scratch);
+    return frame->precision ? 0 : -1;
+}
 
 static int prepare(fd_arena *arena, fd_frame *frame)
 {
@@ -29,7 +56,7 @@ static int prepare(fd_arena *arena, fd_frame *frame)
         frame->signal[i] = sqrt(1 - 1 / frame->variances[i]);
         frame->log_det += log(frame->variances[i]);
     }
-    return 0;
+    return width <= MAX_TABLED ? tabulate_precision(arena, frame) : 0;
 }
 
 int fd_frame_from_basis(fd_arena *arena, const fd_basis *basis, const double *weights, double rest,
@@ -101,7 +128,7 @@ size_t fd_frame_work(const fd_frame *frame)
 {
     size_t stride = fd_padded(frame->count);
     return frame->count ? batch_of(frame) * (fd_padded(frame->width) + stride) +
-                              (3 * frame->count + 3 * frame->kept + 16) * stride
+                              (4 * frame->count + 3 * frame->kept + 32) * stride
                         : 0;
 }
 

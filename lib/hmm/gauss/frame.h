@@ -8,6 +8,7 @@
 
 #include "curve/pca.h"
 #include "num/kernels.h"
+#include "num/random.h"
 
 typedef struct {
     size_t width, count, kept; /* count is 0 where there is no frame */
@@ -18,6 +19,7 @@ typedef struct {
     double *origin, *inverse_units; /* padded */
     double *loadings;               /* width x padded count: the axes, transposed */
     double *shrink, *signal;        /* 1 / sqrt(variance) and sqrt(1 - 1 / variance) */
+    double *precision;              /* of y, in padded rows; NULL if the frame is too wide */
     double log_det;
 } fd_frame;
 
@@ -38,7 +40,7 @@ typedef struct {
 typedef struct {
     fd_view view;
     bool by_columns;
-    size_t order;
+    size_t order, span; /* the system's rows, and the stride of `cross` */
     double *lower, *cross, *amounts;
 } fd_conditioned;
 
@@ -57,6 +59,9 @@ int fd_frame_keys(fd_keys *keys, size_t width, fd_frame *frame);
 /* Doubles of scratch that any function below needs. */
 size_t fd_frame_work(const fd_frame *frame);
 
+/* The precision among n columns of y, from their loadings. work has count x padded n. */
+void fd_frame_precision(const fd_frame *frame, const double *loadings, size_t n, double *out,
+                        size_t out_stride, double *work);
 /* Padded rows: y with 0 in its gaps, and its products with the axes. norms gets |y|^2. */
 void fd_frame_standardise(const fd_frame *frame, const double *values, size_t rows, double *y,
                           double *products, double *norms, bool *gappy);
@@ -72,5 +77,8 @@ double fd_frame_expect(const fd_frame *frame, const fd_conditioned *given, size_
 /* Its variance, for the gap-th missing column; `shared` gets its covariances with the scores. */
 double fd_frame_spread(const fd_frame *frame, const fd_conditioned *given, size_t column,
                        size_t gap, double *shared, double *work);
+/* For each missing column in turn, a draw of its y less that mean. */
+void fd_frame_draw(const fd_frame *frame, const fd_conditioned *given, const double *row,
+                   fd_random *random, double *doubts, double *work);
 
 #endif

@@ -23,7 +23,7 @@ typedef struct {
     double *floors; /* the least variance of each coordinate, then of the noise under a frame */
     size_t flat;    /* directions in which the data does not vary */
     bool learns_df;
-    bool keeps_gaps; /* gaps are common enough for derived rows to hold their directions */
+    size_t usual_gaps; /* the directions that a derived row has room for */
 } fd_gauss_form;
 
 typedef struct {
@@ -136,14 +136,16 @@ typedef struct {
     const double *widths; /* a variance for each coordinate; NULL for scores */
     /* The sample, with its gaps filled. Wholly missing rows have NaN scores. */
     size_t rows, features;
-    double *points;        /* rows x (dims + 1): the coordinates, and then `outside` */
-    double *scores;        /* rows x features: whitened principal components */
-    double *tamed;         /* rows x (features + 1): the same on a sphere */
-    const double *spreads; /* the variance that each score had */
+    const double *completed; /* its values, where a frame had gaps to fill; else NULL */
+    double *points;          /* rows x (dims + 1): the coordinates, and then `outside` */
+    double *scores;          /* rows x features: whitened principal components */
+    double *tamed;           /* rows x (features + 1): the same on a sphere */
+    const double *spreads;   /* the variance that each score had */
 } fd_gauss_findings;
 
 const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
                             const fd_fit_options *options);
+const double *fd_gauss_completed(const void *form);
 size_t fd_gauss_variants(const void *form);
 int fd_gauss_start(fd_model *model, const void *form, fd_start *start);
 

@@ -225,7 +225,12 @@ static int form_keys(fd_model *model, fd_keys *keys, fd_gauss_form *form)
     if (fd_frame_keys(keys, model->columns.values, &form->frame) < 0)
         return -1;
     form->dims = form->frame.kept;
-    fd_keys_flag(keys, "many-gaps", &form->keeps_gaps, form->keeps_gaps);
+    bool many = form->usual_gaps == form->dims;
+    fd_keys_flag(keys, "many-gaps", &many, many);
+    if (many)
+        form->usual_gaps = form->dims;
+    if (fd_keys_has(keys, "usual-gaps", !many && form->usual_gaps > 0))
+        fd_keys_count(keys, "usual-gaps", &form->usual_gaps, 0, form->dims);
     return 0;
 }
 

@@ -17,9 +17,10 @@ enum {
     MOST_ASKED = 512,        /* the same, for plain vectors under --cov */
     MEDIAN_ROWS = 512,       /* that a column's usual spread is taken from */
     REACH = 5,
-    FILL_ROUNDS = 5, /* with more, the frame fits its own guesses */
-    SCORES = 24,     /* in which states differ */
-    AXES = 64,       /* of a frame at most, or as many as hold AXIS_VALUES */
+    RARE = 500,       /* one row in so many may have more gaps than there is room for */
+    FILL_ROUNDS = 11, /* times the root of the share that is missing */
+    SCORES = 24,      /* in which states differ */
+    AXES = 64,        /* of a frame at most, or as many as hold AXIS_VALUES */
     AXIS_VALUES = 1 << 16,
 };
 
@@ -235,11 +236,10 @@ static double drop_noise(const survey *s, size_t kept, fd_basis *basis)
     return fmax(rest / (double)(s->width - count), least_variance(s));
 }
 
-static int make_frame(survey *s, const double *values, size_t rows, size_t axes, fd_frame *frame)
+static int make_frame(survey *s, const fd_rows *rows, size_t axes, size_t scores, fd_frame *frame)
 {
     fd_basis *basis = &s->basis;
-    if (fd_principal_components(s->arena, s->layout, s->weights,
-                                &(fd_rows){.values = values, .count = rows}, axes, basis) < 0)
+    if (fd_principal_components(s->arena, s->layout, s->weights, rows, axes, basis) < 0)
         return -1;
     if (basis->count == 0) { /* all rows are the same, so any axis will do */
         basis->count = 1;
@@ -251,68 +251,92 @@ static int make_frame(survey *s, const double *values, size_t rows, size_t axes,
     size_t kept = FD_MIN(FD_MIN((size_t)SCORES, basis->count), FD_MAX(s->present / 8, (size_t)2));
     fd_basis useful = *basis;
     double rest = drop_noise(s, kept, &useful);
-    return fd_frame_from_basis(s->arena, &useful, s->weights, rest, kept, frame);
+    return fd_frame_from_basis(s->arena, &useful, s->weights, rest, FD_MIN(kept, scores), frame);
 }
 
 typedef struct {
     const survey *s;
     const fd_frame *frame;
     double *filled, *work;
+    double *mirrored; /* the same with each draw's sign turned; NULL once the frame is final */
     size_t round;
 } filling;
+
+/*
+ * A frame is surer than it should be of the rows that it was learnt from. And the starts, which get
+ * the last draws, must see a noisy row as noisy in its gaps too.
+ */
+static double widening(const filling *f, const fd_view *view)
+{
+    if (f->mirrored)
+        return 1 + (double)f->frame->count / (double)f->s->present;
+    double square = fmax(view->outside + fd_dot(view->point, view->point, f->frame->kept), 0);
+    return sqrt((START_DF + square) / (START_DF + (double)view->observed));
+}
 
 static int fill_row(void *context, size_t index, size_t thread)
 {
     const filling *f = context;
     const fd_frame *frame = f->frame;
-    const double *row = f->s->values + index * frame->width;
-    double *out = f->filled + index * frame->width, *work = f->work + thread * fd_frame_work(frame);
-    size_t missing = count_missing(row, frame->width);
-    memcpy(out, row, frame->width * sizeof *out);
-    if (missing == 0 || missing == frame->width)
+    size_t width = frame->width;
+    const double *row = f->s->values + index * width;
+    double *out = f->filled + index * width, *work = f->work + thread * fd_frame_work(frame);
+    size_t missing = count_missing(row, width);
+    memcpy(out, row, width * sizeof *out);
+    if (f->mirrored)
+        memcpy(f->mirrored + index * width, row, width * sizeof *out);
+    if (missing == 0 || missing == width)
         return 0;
     fd_conditioned given = fd_frame_condition(frame, row, &work);
     fd_random random = fd_random_new(f->round, index);
-    /* The frame was learnt from this row too, and so is surer of it than it should be. */
-    double widening = 1 + (double)frame->count / (double)f->s->present;
-    for (size_t i = 0; i < given.order; i++)
-        work[i] = widening * fd_random_normal(&random);
-    fd_solve_upper(given.lower, given.order, fd_padded(frame->count), work);
-    for (size_t j = 0, gap = 0; j < frame->width; j++)
-        if (isnan(row[j])) {
-            double doubt = given.by_columns ? work[gap++] : 0; /* larger gaps get their mean */
-            out[j] =
-                frame->centre[j] + frame->units[j] * (fd_frame_expect(frame, &given, j) + doubt);
-        }
+    double *doubts = fd_carve(&work, width), stretch = widening(f, &given.view);
+    fd_frame_draw(frame, &given, row, &random, doubts, work);
+    for (size_t j = 0; j < width; j++) {
+        if (!isnan(row[j]))
+            continue;
+        double mean = frame->centre[j] + frame->units[j] * fd_frame_expect(frame, &given, j);
+        double doubt = stretch * frame->units[j] * *doubts++;
+        out[j] = mean + doubt;
+        if (f->mirrored)
+            f->mirrored[index * width + j] = mean - doubt;
+    }
     return 0;
+}
+
+static int fill_rows(filling *f)
+{
+    fd_arena scratch = {0};
+    f->work = fd_doubles(&scratch, fd_threads() * fd_frame_work(f->frame));
+    int status = f->work ? fd_parallel(f->s->sample->rows, fill_row, f) : -1;
+    fd_arena_free(&scratch);
+    return status;
 }
 
 /*
  * Straight lines across long gaps would end up among the axes, so the gaps are drawn from the frame
- * and the frame is learnt again, the more often the more is missing. *values gets the filled rows.
+ * and the frame is learnt again, the more often the more is missing. Each draw counts with both
+ * signs, or the frame would learn to predict it. Last, the sample is completed for the starts.
  */
-static int learn_frame(survey *s, size_t axes, fd_frame *frame, const double **values)
+static int learn_frame(survey *s, size_t axes, fd_gauss_findings *found)
 {
-    size_t rows = s->sample->rows;
-    size_t missing = count_missing(s->values, rows * s->width) - (rows - s->present) * s->width;
-    size_t rounds = FD_MIN((size_t)FILL_ROUNDS, 200 * missing / (s->present * s->width));
+    size_t count = s->sample->rows, size = count * s->width;
+    size_t missing = count_missing(s->values, size) - (count - s->present) * s->width;
+    size_t rounds = (size_t)(FILL_ROUNDS * sqrt((double)missing / (double)(s->present * s->width)));
+    fd_frame *frame = &found->form.frame;
+    fd_rows rows = {.values = s->values, .count = count};
     filling f = {.s = s, .frame = frame};
-    if (s->gappy && !(f.filled = fd_doubles(s->arena, rows * s->width)))
+    if (s->gappy && !(found->completed = f.filled = fd_doubles(s->arena, (rounds ? 2 : 1) * size)))
         return -1;
-    for (; f.round <= rounds; f.round++) {
-        if (make_frame(s, *values, rows, axes, frame) < 0)
+    for (; f.round < rounds; f.round++) {
+        f.mirrored = f.filled + size;
+        if (make_frame(s, &rows, axes, 1, frame) < 0 || fill_rows(&f) < 0)
             return -1;
-        if (!s->gappy)
-            break;
-        fd_arena scratch = {0};
-        f.work = fd_doubles(&scratch, fd_threads() * fd_frame_work(frame));
-        int status = f.work ? fd_parallel(rows, fill_row, &f) : -1;
-        fd_arena_free(&scratch);
-        if (status < 0)
-            return -1;
-        *values = f.filled;
+        rows = (fd_rows){.values = f.filled, .count = 2 * count};
     }
-    return 0;
+    f.mirrored = NULL;
+    if (make_frame(s, &rows, axes, SCORES, frame) < 0)
+        return -1;
+    return s->gappy ? fill_rows(&f) : 0;
 }
 
 /* A lone column can have a score to itself, which must then keep that column's floor. */
@@ -332,16 +356,29 @@ static void floor_stepped_scores(const survey *s, fd_gauss_form *form)
     }
 }
 
+/* The most missing values that any but rare rows have, up to `dims`. */
+static size_t usual_gaps(const survey *s, size_t dims)
+{
+    size_t rows[SCORES + 1] = {0}, most = dims;
+    for (size_t row = 0; s->gappy && row < s->sample->rows; row++) {
+        size_t missing = count_missing(s->values + row * s->width, s->width);
+        rows[FD_MIN(missing, dims)] += missing < s->width;
+    }
+    for (size_t beyond = rows[most]; most && beyond <= s->present / RARE;)
+        beyond += rows[--most];
+    return most;
+}
+
 static int survey_in_frame(survey *s, fd_gauss_findings *found)
 {
     fd_gauss_form *form = &found->form;
-    const double *values = s->values;
     size_t most = FD_MAX((size_t)AXES, AXIS_VALUES / s->width);
     size_t axes = FD_MIN(FD_MIN(most, s->width - 1), FD_MAX(s->present / 6, (size_t)2));
-    if (learn_frame(s, axes, &form->frame, &values) < 0)
+    if (learn_frame(s, axes, found) < 0)
         return -1;
+    const double *values = found->completed ? found->completed : s->values;
     size_t dims = form->dims = found->features = form->frame.kept;
-    form->keeps_gaps = s->gappy > s->present / 100;
+    form->usual_gaps = usual_gaps(s, dims);
     form->floors = fd_doubles(s->arena, dims + 1);
     found->points = fd_doubles(s->arena, found->rows * (dims + 1));
     found->scores = fd_doubles(s->arena, found->rows * dims);
@@ -448,4 +485,9 @@ const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sam
                 : options->df != 0 ? options->df
                                    : fmax(START_DF, fd_gauss_least_df(&found->form));
     return found;
+}
+
+const double *fd_gauss_completed(const void *form)
+{
+    return ((const fd_gauss_findings *)form)->completed;
 }

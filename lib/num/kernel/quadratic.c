@@ -97,13 +97,33 @@ void KERNEL(scatter)(const fd_scatter *s)
     }
 }
 
-void KERNEL(solve_rows)(const double *lower, size_t n, size_t stride, double *rows, size_t width)
+/* Given the negated row i, less what rows before `first` explain. */
+static void finish_row(double *rows, size_t first, size_t i, size_t stride)
 {
-    for (size_t i = 0; i < n; i++, lower += stride)
-        for (size_t j = 0; j < width; j += LANES) {
-            vector sum = load(rows + i * width + j);
-            for (size_t k = 0; k < i; k++)
-                sum -= lower[k] * load(rows + k * width + j);
-            store(rows + i * width + j, sum / lower[i]);
-        }
+    double *row = rows + i * stride, pivot = -row[i];
+    for (size_t k = first; k < i; k++)
+        pivot -= rows[k * stride + i] * rows[k * stride + i];
+    double scale = pivot > 0 ? -1 / sqrt(pivot) : NAN;
+    for (size_t j = first / FD_PAD * FD_PAD; j < stride; j += LANES) {
+        vector sum = load(row + j);
+        for (size_t k = first; k < i; k++)
+            sum += rows[k * stride + i] * load(rows + k * stride + j);
+        store(row + j, scale * sum);
+    }
+}
+
+void KERNEL(eliminate)(double *rows, size_t n, size_t stride)
+{
+    for (size_t first = 0; first < n; first += ROWS) {
+        size_t count = n - first < ROWS ? n - first : ROWS, left = first / FD_PAD * FD_PAD;
+        double *block = rows + first * stride;
+        for (size_t j = 0; j < count * stride; j += LANES)
+            store(block + j, -load(block + j));
+        fd_product earlier = {count,       first,  stride - left, rows + first, 1,   stride,
+                              rows + left, stride, block + left,  stride,       true};
+        if (first > 0)
+            KERNEL(multiply)(&earlier);
+        for (size_t i = first; i < first + count; i++)
+            finish_row(rows, first, i, stride);
+    }
 }
