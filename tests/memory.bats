@@ -85,3 +85,17 @@ peak_kilobytes() {
     hmm-bw -q -m start.model --tol 0 --max-iter $(($(key iterations saved.model) + 5)) sim.tsv | cmp - resumed.model
     cmp last.model resumed.model
 }
+
+@test "a checkpoint of a fit from scratch numbers the states as the finished fit does" {
+    three_states 300 >sim.tsv
+    for seed in 1 2 3; do
+        hmm-bw -k 3 --seed $seed --tol 0 --max-iter 100000000 --checkpoint $seed.model sim.tsv 3>&- &
+        for ((tries = 0; tries < 600; tries++)); do
+            [ -e $seed.model ] && break
+            sleep 0.05
+        done
+        kill -9 $!
+        hmm-bw -k 3 --seed $seed sim.tsv >finished.model
+        close_to 0.01 <(parameters $seed.model) <(parameters finished.model)
+    done
+}

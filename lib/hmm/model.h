@@ -35,7 +35,7 @@ struct fd_model {
     fd_layout layout;
 
     fd_fit_record fit;
-    const size_t *order; /* while it is printed renumbered: see fd_model_copy */
+    const size_t *order; /* in which the states are printed, or NULL: see fd_model_copy */
 };
 
 /* A uniform chain with no emission. columns may be NULL. */

@@ -221,6 +221,7 @@ static int print_in_order(const fd_model *model, const size_t *order, fd_buffer 
 {
     fd_model view = *model;
     view.arena = (fd_arena){0};
+    view.order = NULL;
     int status = order ? renumber_chain(&view, model, order) : 0;
     if (status == 0)
         status = fd_keys_print(KIND, out, model_keys, &view);
@@ -230,7 +231,7 @@ static int print_in_order(const fd_model *model, const size_t *order, fd_buffer 
 
 int fd_model_print(const fd_model *model, fd_buffer *out)
 {
-    return print_in_order(model, NULL, out);
+    return print_in_order(model, model->order, out);
 }
 
 int fd_model_write(const fd_model *model, int descriptor, const char *name)

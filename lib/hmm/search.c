@@ -310,10 +310,34 @@ static const fd_model *run_race(race *self)
     return run_heats(self, self->starts, self->starts + variants) < 0 ? NULL : self->best.model;
 }
 
+/* The states by falling occupancy. Those without a label are named for their new places. */
+static const size_t *rank_states(fd_model *model, const fd_excerpt *excerpt,
+                                 const double *occupancy)
+{
+    size_t states = model->states, *order = fd_take(&model->arena, states, sizeof *order);
+    if (!order)
+        return NULL;
+    for (size_t k = 0; k < states; k++) {
+        size_t rank = 0;
+        for (size_t other = 0; other < states; other++)
+            rank +=
+                occupancy[other] > occupancy[k] || (occupancy[other] == occupancy[k] && other < k);
+        order[model->left_right ? k : rank] = k;
+    }
+    if (!model->left_right &&
+        fd_model_name_states(model, excerpt->names, excerpt->name_count, order) < 0)
+        return NULL;
+    return order;
+}
+
 static int finish_winner(fd_search *search, entrant *winner)
 {
     const fd_fit_options *options = search->options;
     fd_fit_record *fit = &winner->model->fit;
+    /* A fit that is resumed keeps the order of its checkpoint. */
+    winner->model->order = rank_states(winner->model, &search->excerpt, winner->outcome.occupancy);
+    if (!winner->model->order)
+        return -1;
     if (!search->excerpt.is_whole) {
         *fit = (fd_fit_record){0};
         if (!search->data_is_derived && fd_data_derive(search->data, winner->model) < 0)
@@ -328,21 +352,10 @@ static int finish_winner(fd_search *search, entrant *winner)
 
 static fd_model *renumbered(fd_model *model, const fd_excerpt *excerpt, fd_outcome *outcome)
 {
-    size_t states = model->states, *order = fd_take(&model->arena, states, sizeof *order);
     const double *occupancy = outcome->occupancy;
-    if (!order)
-        return NULL;
-    for (size_t k = 0; k < states; k++) {
-        size_t rank = 0;
-        for (size_t other = 0; other < states; other++)
-            rank +=
-                occupancy[other] > occupancy[k] || (occupancy[other] == occupancy[k] && other < k);
-        order[model->left_right ? k : rank] = k;
-    }
-    if (!model->left_right &&
-        fd_model_name_states(model, excerpt->names, excerpt->name_count, order) < 0)
-        return NULL;
-    fd_model *copy = fd_model_copy(model, order);
+    size_t states = model->states;
+    const size_t *order = rank_states(model, excerpt, occupancy);
+    fd_model *copy = order ? fd_model_copy(model, order) : NULL;
     double *sorted = copy ? fd_doubles(&copy->arena, states) : NULL;
     if (!sorted)
         return fd_model_free(copy), NULL;
