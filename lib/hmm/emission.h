@@ -6,7 +6,7 @@
 #include "num/random.h"
 #include "stream/keys.h"
 
-enum { FD_TILE = 64 };
+enum { FD_TILE = 64, FD_LONG_TILE = 120 };
 
 /* What an emission needs, in doubles. */
 typedef struct {
@@ -15,9 +15,10 @@ typedef struct {
     size_t work;       /* a thread: aligned scratch, good for one call */
     size_t statistics; /* in all */
     bool reads_values; /* in each pass, and not only what is derived from them */
+    bool long_tiles;   /* it can take FD_LONG_TILE rows at once, which makes products quicker */
 } fd_sizes;
 
-/* At most FD_TILE consecutive rows. A row's results must not depend on its neighbours. */
+/* Consecutive rows, usually at most FD_TILE. A row's results must not depend on its neighbours. */
 typedef struct {
     size_t rows;
     const double *values;  /* rows x columns */

@@ -169,6 +169,7 @@ static fd_sizes sizes(const fd_model *model)
     size_t work = FD_MAX(fd_distances_work(self->targets), fd_metric_work(metric));
     return (fd_sizes){.derived = metric->is_identity ? 1 : metric->width,
                       .reads_values = true,
+                      .long_tiles = true,
                       .notes = 2,
                       .work = FD_MAX(work, fd_padded(model->columns.values) * 2 * GAP_BATCH),
                       .statistics = places_of(model).size};

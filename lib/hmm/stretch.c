@@ -8,7 +8,7 @@
 struct fd_bench {
     fd_arena arena;
     const fd_job *job;
-    size_t states, stride;
+    size_t states, stride, tile_rows;
     /* The rows at hand. `filtered` also has a row -1. */
     size_t first, rows;
     bool has_logs;
@@ -36,6 +36,7 @@ fd_bench *fd_bench_new(const fd_job *job)
         .job = job,
         .states = job->chain.states,
         .stride = stride,
+        .tile_rows = job->sizes.long_tiles ? FD_LONG_TILE : FD_TILE,
         .emissions = fd_doubles(&arena, cells),
         .offsets = fd_doubles(&arena, rows),
         .logs = fd_doubles(&arena, cells),
@@ -91,9 +92,9 @@ static void take_rows(fd_bench *b, size_t first, size_t rows)
         b->contexts[row] = b->job->matrices ? b->job->matrices[codes[row]] : codes[row];
     const double *values = fd_data_rows(data, first, rows, NULL);
     double *spare = b->spare;
-    for (size_t at = 0; at < rows; at += FD_TILE) {
-        fd_tile *tile = &b->tiles[at / FD_TILE];
-        *tile = (fd_tile){.rows = FD_MIN((size_t)FD_TILE, rows - at),
+    for (size_t at = 0; at < rows; at += b->tile_rows) {
+        fd_tile *tile = &b->tiles[at / b->tile_rows];
+        *tile = (fd_tile){.rows = FD_MIN(b->tile_rows, rows - at),
                           .derived = data->derived.size ? kept_derived(b->job, first + at)
                                                         : b->derived + at * sizes.derived,
                           .notes = b->notes + at * sizes.notes,
@@ -108,11 +109,15 @@ static void take_rows(fd_bench *b, size_t first, size_t rows)
     fd_data_touched(data, rows);
 }
 
-/* The next stretch most likely follows this one, and is as long. */
+/*
+ * The next stretch most likely follows this one, and is as long. Fetching runs a little over half a
+ * stretch ahead, which is just in time, and leaves more of this one in the cache for its sums.
+ */
 static void look_ahead(const fd_bench *b)
 {
     const fd_data *data = b->job->data;
-    size_t next = b->first + b->rows, size = FD_MIN(b->rows, data->rows - next) * sizeof(double);
+    size_t next = b->first + b->rows * 5 / 8;
+    size_t size = FD_MIN(b->rows, data->rows - next) * sizeof(double);
     if (size && data->derived.size && !b->job->sizes.reads_values)
         fd_look_ahead(kept_derived(b->job, next), size * b->job->sizes.derived);
     else if (size)
@@ -139,8 +144,8 @@ static void hold_rows(const fd_bench *b, size_t at, size_t rows, double *logs)
 static void weigh(const fd_bench *b)
 {
     const fd_model *model = b->job->model;
-    for (size_t at = 0; at < b->rows; at += FD_TILE) {
-        fd_tile tile = b->tiles[at / FD_TILE];
+    for (size_t at = 0; at < b->rows; at += b->tile_rows) {
+        fd_tile tile = b->tiles[at / b->tile_rows];
         double *emissions = b->emissions + at * b->stride;
         int status = derive_tile(b, at, &tile);
         if (status == 0 && model->emission->evaluate_scaled && !b->job->states) {
@@ -157,8 +162,8 @@ static void weigh(const fd_bench *b)
 
 static int weigh_in_logs(fd_bench *b)
 {
-    for (size_t at = 0; !b->has_logs && at < b->rows; at += FD_TILE) {
-        fd_tile tile = b->tiles[at / FD_TILE];
+    for (size_t at = 0; !b->has_logs && at < b->rows; at += b->tile_rows) {
+        fd_tile tile = b->tiles[at / b->tile_rows];
         double *logs = b->logs + at * b->stride;
         if (derive_tile(b, at, &tile) < 0 || fd_evaluate_tile(b->job->model, &tile, logs, NULL) < 0)
             return fd_data_locate_error(b->job->data, b->first + at + tile.bad_row);
@@ -428,8 +433,8 @@ int fd_stretch_run(fd_bench *b, fd_stretch *stretch, fd_totals *totals, double *
     if (!totals || stretch->needs_exact_cuts)
         return 0;
     count_moves(b, totals->moves);
-    for (size_t at = 0; at < b->rows; at += FD_TILE) {
-        fd_tile tile = b->tiles[at / FD_TILE];
+    for (size_t at = 0; at < b->rows; at += b->tile_rows) {
+        fd_tile tile = b->tiles[at / b->tile_rows];
         b->job->model->emission->accumulate(b->job->model, &tile, b->posterior + at * b->stride,
                                             totals->statistics);
     }
