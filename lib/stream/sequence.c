@@ -84,11 +84,15 @@ static int follow_column(fd_sequencer *self, fd_block *block, const fd_label *la
 
 static void count_rows(fd_sequencer *self, size_t rows)
 {
-    for (size_t row = 0; row < rows; row++) {
-        self->begins[row] =
-            self->count == self->before_file || (self->length && self->rows == self->length);
-        self->count += self->begins[row];
-        self->rows = self->begins[row] ? 1 : self->rows + 1;
+    uint64_t length = self->length ? self->length : UINT64_MAX;
+    for (size_t row = 0, run; row < rows; row += run) {
+        bool begins = self->count == self->before_file || self->rows == length;
+        self->rows = begins ? 0 : self->rows;
+        run = FD_MIN(rows - row, length - self->rows);
+        memset(self->begins + row, 0, run);
+        self->begins[row] = begins;
+        self->count += begins;
+        self->rows += run;
     }
 }
 
@@ -106,9 +110,8 @@ static int rename_rows(fd_sequencer *self, uint64_t count, size_t rows, fd_label
     /* A running number needs the file's only where the first file's own values could clash. */
     bool prefixed = self->files > 1 && (self->has_seq || self->first_had_seq);
     self->names.size = 0;
-    for (size_t row = 0; row < rows; row++) {
-        if (row && !self->begins[row])
-            continue;
+    fd_block marks = {.rows = rows, .begins = self->begins};
+    for (size_t row = 0; row < rows; row = fd_next_begin(&marks, row)) {
         fd_label *seq = &labels[row * width];
         size_t start = self->names.size;
         count += self->begins[row];
