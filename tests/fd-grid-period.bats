@@ -231,6 +231,20 @@ END
     fails_with 1 'in.csv:8075: .*no date with the day first' "${daily[@]}" -j 3 in.csv
 }
 
+@test "a date in doubt does not move the rows after it to its day" {
+    awk 'BEGIN {
+        print "t,x"
+        for (i = 0; i < 40000; i++) printf "01/01/2024 %02d:%02d:%02d,1\n", i / 3600, i / 60 % 60, i % 60
+        print "02/01/2024 00:00,2\n01/01/2024 23:00,3\n13/01/2024 00:00,4"
+    }' >in.csv
+    gives "${daily[@]}" --grid 0:23:23 --sort --split-gap 1 in.csv <<'END'
+seq id         x:0 x:23
+1   2024-01-01 1   3
+1   2024-01-02 2   NA
+2   2024-01-13 4   NA
+END
+}
+
 @test "resampling across an outage is reported" {
     series 2024-01-01T{00,01,02,22,23}:00
     "${daily[@]}" -n 24 in.csv 2>&1 >/dev/null | grep -q 'interpolated 19 points.*--max-gap'

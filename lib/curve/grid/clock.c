@@ -126,12 +126,14 @@ static bool narrow_orders(fd_clock *clock, const char *text)
     return is_settled(clock->orders);
 }
 
+/* Sets *day only if all these orders give the same: a copy of the clock reads on after a doubt. */
 static bool agree(unsigned orders, const fd_meanings *meanings, int *day)
 {
-    *day = meanings->day[__builtin_ctz(orders)];
+    int first = meanings->day[__builtin_ctz(orders)];
     for (int order = 0; order < FD_ORDERS; order++)
-        if (orders >> order & 1 && meanings->day[order] != *day)
+        if (orders >> order & 1 && meanings->day[order] != first)
             return false;
+    *day = first;
     return true;
 }
 
