@@ -1,5 +1,6 @@
 #include "num/base.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -196,6 +197,14 @@ uint64_t fd_hash(uint64_t seed, const void *bytes, size_t size)
     for (word = 0; size; size--)
         word = word << 8 | (unsigned char)at[size - 1];
     return stir(stir(state, word), 0);
+}
+
+size_t fd_count_missing(const double *values, size_t count)
+{
+    size_t missing = 0;
+    for (size_t i = 0; i < count; i++)
+        missing += isnan(values[i]) != 0;
+    return missing;
 }
 
 int fd_compare_doubles(const void *left, const void *right)

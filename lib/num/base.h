@@ -68,6 +68,7 @@ void fd_appendf(fd_buffer *buffer, const char *format, ...) FD_PRINTF(2, 3);
 /* A 64-bit fingerprint, the same on every machine. Pass one result as the next seed to chain. */
 uint64_t fd_hash(uint64_t seed, const void *bytes, size_t size);
 
+size_t fd_count_missing(const double *values, size_t count);
 /* For qsort and bsearch. */
 int fd_compare_doubles(const void *left, const void *right);
 

@@ -46,10 +46,7 @@ fd_sizes fd_gauss_sizes(const fd_model *model)
 
 static size_t count_observed(const double *row, size_t width)
 {
-    size_t observed = 0;
-    for (size_t j = 0; j < width; j++)
-        observed += !isnan(row[j]);
-    return observed;
+    return width - fd_count_missing(row, width);
 }
 
 int fd_gauss_derive(const fd_model *model, fd_tile *tile, double *derived)

@@ -137,9 +137,7 @@ int fd_gauss_predict(const fd_model *model, size_t state, const double *row, fd_
                                              : condition_plain(self, state, row, columns, work);
     if (!isfinite(square))
         return fd_fail("the values are too far from the model's to compute with");
-    double df = self->df;
-    for (size_t j = 0; row && j < width; j++)
-        df += !isnan(row[j]);
+    double df = self->df + (row ? (double)(width - fd_count_missing(row, width)) : 0);
     double widening = isfinite(df) ? (self->df + square) / df : 1;
     for (size_t j = 0; j < width; j++) {
         bool known = row && !isnan(row[j]);

@@ -37,14 +37,6 @@ typedef struct {
     fd_basis basis;
 } survey;
 
-static size_t count_missing(const double *row, size_t width)
-{
-    size_t missing = 0;
-    for (size_t j = 0; j < width; j++)
-        missing += isnan(row[j]) != 0;
-    return missing;
-}
-
 /* Each column's variance. A constant borrows its own size, or else the largest variance. */
 static int measure_columns(survey *s)
 {
@@ -58,7 +50,7 @@ static int measure_columns(survey *s)
     s->present = s->gappy = s->constants = 0;
     for (size_t row = 0; row < s->sample->rows; row++) {
         const double *x = s->values + row * width;
-        size_t missing = count_missing(x, width);
+        size_t missing = fd_count_missing(x, width);
         s->present += missing < width;
         s->gappy += missing > 0 && missing < width;
         for (size_t j = 0; j < width; j++) {
@@ -281,7 +273,7 @@ static int fill_row(void *context, size_t index, size_t thread)
     size_t width = frame->width;
     const double *row = f->s->values + index * width;
     double *out = f->filled + index * width, *work = f->work + thread * fd_frame_work(frame);
-    size_t missing = count_missing(row, width);
+    size_t missing = fd_count_missing(row, width);
     memcpy(out, row, width * sizeof *out);
     if (f->mirrored)
         memcpy(f->mirrored + index * width, row, width * sizeof *out);
@@ -320,7 +312,7 @@ static int fill_rows(filling *f)
 static int learn_frame(survey *s, size_t axes, fd_gauss_findings *found)
 {
     size_t count = s->sample->rows, size = count * s->width;
-    size_t missing = count_missing(s->values, size) - (count - s->present) * s->width;
+    size_t missing = fd_count_missing(s->values, size) - (count - s->present) * s->width;
     size_t rounds = (size_t)(FILL_ROUNDS * sqrt((double)missing / (double)(s->present * s->width)));
     fd_frame *frame = &found->form.frame;
     fd_rows rows = {.values = s->values, .count = count};
@@ -361,7 +353,7 @@ static size_t usual_gaps(const survey *s, size_t dims)
 {
     size_t rows[SCORES + 1] = {0}, most = dims;
     for (size_t row = 0; s->gappy && row < s->sample->rows; row++) {
-        size_t missing = count_missing(s->values + row * s->width, s->width);
+        size_t missing = fd_count_missing(s->values + row * s->width, s->width);
         rows[FD_MIN(missing, dims)] += missing < s->width;
     }
     for (size_t beyond = rows[most]; most && beyond <= s->present / RARE;)
@@ -439,7 +431,7 @@ static int survey_plain(survey *s, fd_gauss_findings *found)
     for (size_t row = 0; row < found->rows; row++) {
         double *point = found->points + row * (width + 1), *scores = found->scores + row * features;
         memcpy(point, s->values + row * width, width * sizeof *point);
-        size_t missing = count_missing(point, width);
+        size_t missing = fd_count_missing(point, width);
         if (missing)
             fd_bridge_gaps(s->layout, s->basis.mean, point);
         score_row(s, point, features, scores);

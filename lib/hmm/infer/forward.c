@@ -104,9 +104,8 @@ size_t fd_forward_tile(fd_forward *f, const fd_evidence_block *in, size_t first,
  */
 static double tail(const fd_model *model, const fd_evidence_block *in, size_t row, size_t state)
 {
-    size_t width = model->columns.values, observed = 0;
-    for (size_t j = 0; j < width; j++)
-        observed += !isnan(in->block.values[row * width + j]);
+    size_t width = model->columns.values;
+    size_t observed = width - fd_count_missing(in->block.values + row * width, width);
     double distance = in->distances[row * model->states + state];
     return observed ? model->emission->tail(model, state, distance, observed) : NAN;
 }

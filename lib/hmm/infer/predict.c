@@ -60,10 +60,7 @@ static int fill_row(const predictor *p, size_t row, size_t thread, double *out)
     const double *values = p->block.values + row * p->width;
     fd_marginal *marginals = p->marginals + thread * model->states * p->width;
     fd_mixture mixture = {model, p->weights + row * model->states, marginals};
-    size_t whole = 0;
-    while (whole < p->width && !isnan(values[whole]))
-        whole++;
-    if (whole == p->width) {
+    if (fd_count_missing(values, p->width) == 0) {
         for (size_t at = 0; at < p->report.columns.values; at += p->width)
             memcpy(out + at, values, p->width * sizeof *out);
         return 0;
