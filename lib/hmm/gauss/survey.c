@@ -1,15 +1,12 @@
-/* What is learnt from the data before any state exists: the frame, floors and views for starts. */
-#include "hmm/gauss/gauss.h"
+/* The survey of the columns, and of rows that need no frame. */
+#include "hmm/gauss/survey.h"
 
 #include "num/linalg.h"
-#include "num/threads.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define START_DF 4.0
 
 enum {
     MOST_SWELLING = 1000000, /* see draw_in_outliers */
@@ -17,28 +14,10 @@ enum {
     MOST_ASKED = 512,        /* the same, for plain vectors under --cov */
     MEDIAN_ROWS = 512,       /* that a column's usual spread is taken from */
     REACH = 5,
-    RARE = 500,       /* one row in so many may have more gaps than there is room for */
-    FILL_ROUNDS = 11, /* times the root of the share that is missing */
-    SCORES = 24,      /* in which states differ */
-    AXES = 64,        /* of a frame at most, or as many as hold AXIS_VALUES */
-    AXIS_VALUES = 1 << 16,
 };
 
-typedef struct {
-    fd_arena *arena;
-    const fd_layout *layout;
-    const fd_sample *sample;
-    const double *values;         /* the sample's, or a copy with its outliers drawn in */
-    bool *suspect;                /* for each column: does it have a value far from the rest? */
-    size_t width, present, gappy; /* columns; rows with a value; those of them with a gap */
-    size_t constants;
-    double *variances, *weights;
-    double *swelling; /* for each column: by what factor, less 1, a spike raises its variance */
-    fd_basis basis;
-} survey;
-
 /* Each column's variance. A constant borrows its own size, or else the largest variance. */
-static int measure_columns(survey *s)
+static int measure_columns(fd_survey *s)
 {
     size_t width = s->width;
     double *first = fd_doubles(s->arena, width), *sums = fd_doubles(s->arena, width);
@@ -83,7 +62,7 @@ static int measure_columns(survey *s)
 }
 
 /* Quadrature weights, scaled so that each component has a total variance of 1. */
-static int weigh_columns(survey *s)
+static int weigh_columns(fd_survey *s)
 {
     if (!(s->weights = fd_doubles(s->arena, fd_padded(s->width))))
         return -1;
@@ -121,7 +100,7 @@ static quantiles quantiles_of(const double *column, size_t rows, size_t width, s
 }
 
 /* With medians, since a straight line would carry the row's wild value into other columns. */
-static void close_gaps(const survey *s, double *row)
+static void close_gaps(const fd_survey *s, double *row)
 {
     for (size_t j = 0; j < s->width; j++)
         if (isnan(row[j]))
@@ -135,7 +114,7 @@ static void close_gaps(const survey *s, double *row)
  * A Gaussian's covariance must stretch to that value, and past some point would lose the other
  * directions to rounding. Then the value stays, and its column is given larger units instead.
  */
-static int draw_in_outliers(survey *s, bool has_tails)
+static int draw_in_outliers(fd_survey *s, bool has_tails)
 {
     size_t rows = s->sample->rows, width = s->width;
     double *copy = NULL;
@@ -175,7 +154,7 @@ static int tame_scores(fd_arena *arena, fd_gauss_findings *found)
     size_t features = found->features;
     if (!(found->tamed = fd_doubles(arena, found->rows * (features + 1))))
         return -1;
-    quantiles bulk[SCORES];
+    quantiles bulk[FD_SCORES];
     for (size_t i = 0; i < features; i++)
         bulk[i] = quantiles_of(found->scores + i, found->rows, features, 4);
     for (size_t row = 0; row < found->rows; row++) {
@@ -193,8 +172,7 @@ static int tame_scores(fd_arena *arena, fd_gauss_findings *found)
     return 0;
 }
 
-/* How many directions hold nothing above the floor, as far as the basis shows. */
-static size_t count_flat(const survey *s, size_t asked)
+size_t fd_survey_flat(const fd_survey *s, size_t asked)
 {
     const fd_basis *basis = &s->basis;
     double floor = FD_GAUSS_FLOOR * basis->total / (double)s->width;
@@ -204,198 +182,7 @@ static size_t count_flat(const survey *s, size_t asked)
     return live < asked ? s->width - live : 0;
 }
 
-static double least_variance(const survey *s)
-{
-    return FD_GAUSS_FLOOR * (double)s->layout->components / (double)s->width;
-}
-
-/*
- * Ends the axes at the first that white noise could have made: it is under the Marchenko-Pastur
- * edge for the directions that remain. Returns the mean variance of those directions.
- */
-static double drop_noise(const survey *s, size_t kept, fd_basis *basis)
-{
-    double rest = basis->total;
-    size_t count = 0;
-    for (; count < basis->count; count++) {
-        double left = (double)(s->width - count), edge = 1 + sqrt(left / (double)s->present);
-        if (count >= kept && (basis->variances[count] < edge * edge * rest / left ||
-                              basis->variances[count] < least_variance(s)))
-            break;
-        rest -= basis->variances[count];
-    }
-    basis->count = count;
-    return fmax(rest / (double)(s->width - count), least_variance(s));
-}
-
-static int make_frame(survey *s, const fd_rows *rows, size_t axes, size_t scores, fd_frame *frame)
-{
-    fd_basis *basis = &s->basis;
-    if (fd_principal_components(s->arena, s->layout, s->weights, rows, axes, basis) < 0)
-        return -1;
-    if (basis->count == 0) { /* all rows are the same, so any axis will do */
-        basis->count = 1;
-        basis->variances = fd_doubles(s->arena, 1);
-        if (!(basis->functions = fd_doubles(s->arena, s->width)) || !basis->variances)
-            return -1;
-        basis->functions[0] = 1 / sqrt(s->weights[0]);
-    }
-    size_t kept = FD_MIN(FD_MIN((size_t)SCORES, basis->count), FD_MAX(s->present / 8, (size_t)2));
-    fd_basis useful = *basis;
-    double rest = drop_noise(s, kept, &useful);
-    return fd_frame_from_basis(s->arena, &useful, s->weights, rest, FD_MIN(kept, scores), frame);
-}
-
-typedef struct {
-    const survey *s;
-    const fd_frame *frame;
-    double *filled, *work;
-    double *mirrored; /* the same with each draw's sign turned; NULL once the frame is final */
-    size_t round;
-} filling;
-
-/*
- * A frame is surer than it should be of the rows that it was learnt from. And the starts, which get
- * the last draws, must see a noisy row as noisy in its gaps too.
- */
-static double widening(const filling *f, const fd_view *view)
-{
-    if (f->mirrored)
-        return 1 + (double)f->frame->count / (double)f->s->present;
-    double square = fmax(view->outside + fd_dot(view->point, view->point, f->frame->kept), 0);
-    return sqrt((START_DF + square) / (START_DF + (double)view->observed));
-}
-
-static int fill_row(void *context, size_t index, size_t thread)
-{
-    const filling *f = context;
-    const fd_frame *frame = f->frame;
-    size_t width = frame->width;
-    const double *row = f->s->values + index * width;
-    double *out = f->filled + index * width, *work = f->work + thread * fd_frame_work(frame);
-    size_t missing = fd_count_missing(row, width);
-    memcpy(out, row, width * sizeof *out);
-    if (f->mirrored)
-        memcpy(f->mirrored + index * width, row, width * sizeof *out);
-    if (missing == 0 || missing == width)
-        return 0;
-    fd_conditioned given = fd_frame_condition(frame, row, &work);
-    fd_random random = fd_random_new(f->round, index);
-    double *doubts = fd_carve(&work, width), stretch = widening(f, &given.view);
-    fd_frame_draw(frame, &given, row, &random, doubts, work);
-    for (size_t j = 0; j < width; j++) {
-        if (!isnan(row[j]))
-            continue;
-        double mean = frame->centre[j] + frame->units[j] * fd_frame_expect(frame, &given, j);
-        double doubt = stretch * frame->units[j] * *doubts++;
-        out[j] = mean + doubt;
-        if (f->mirrored)
-            f->mirrored[index * width + j] = mean - doubt;
-    }
-    return 0;
-}
-
-static int fill_rows(filling *f)
-{
-    fd_arena scratch = {0};
-    f->work = fd_doubles(&scratch, fd_threads() * fd_frame_work(f->frame));
-    int status = f->work ? fd_parallel(f->s->sample->rows, fill_row, f) : -1;
-    fd_arena_free(&scratch);
-    return status;
-}
-
-/*
- * Straight lines across long gaps would end up among the axes, so the gaps are drawn from the frame
- * and the frame is learnt again, the more often the more is missing. Each draw counts with both
- * signs, or the frame would learn to predict it. Last, the sample is completed for the starts.
- */
-static int learn_frame(survey *s, size_t axes, fd_gauss_findings *found)
-{
-    size_t count = s->sample->rows, size = count * s->width;
-    size_t missing = fd_count_missing(s->values, size) - (count - s->present) * s->width;
-    size_t rounds = (size_t)(FILL_ROUNDS * sqrt((double)missing / (double)(s->present * s->width)));
-    fd_frame *frame = &found->form.frame;
-    fd_rows rows = {.values = s->values, .count = count};
-    filling f = {.s = s, .frame = frame};
-    if (s->gappy && !(found->completed = f.filled = fd_doubles(s->arena, (rounds ? 2 : 1) * size)))
-        return -1;
-    for (; f.round < rounds; f.round++) {
-        f.mirrored = f.filled + size;
-        if (make_frame(s, &rows, axes, 1, frame) < 0 || fill_rows(&f) < 0)
-            return -1;
-        rows = (fd_rows){.values = f.filled, .count = 2 * count};
-    }
-    f.mirrored = NULL;
-    if (make_frame(s, &rows, axes, SCORES, frame) < 0)
-        return -1;
-    return s->gappy ? fill_rows(&f) : 0;
-}
-
-/* A lone column can have a score to itself, which must then keep that column's floor. */
-static void floor_stepped_scores(const survey *s, fd_gauss_form *form)
-{
-    const fd_frame *frame = &form->frame;
-    for (size_t c = 0; c < s->layout->components; c++) {
-        const fd_component *part = &s->layout->component[c];
-        for (size_t point = 0; !part->is_curve && point < part->points; point++) {
-            size_t j = part->columns[point];
-            double least = fd_step_variance(s->values + j, s->sample->rows, s->width);
-            for (size_t i = 0; i < form->dims; i++) {
-                double loading = frame->axes[i * s->width + j] / frame->units[j];
-                form->floors[i] += least * loading * loading / frame->variances[i];
-            }
-        }
-    }
-}
-
-/* The most missing values that any but rare rows have, up to `dims`. */
-static size_t usual_gaps(const survey *s, size_t dims)
-{
-    size_t rows[SCORES + 1] = {0}, most = dims;
-    for (size_t row = 0; s->gappy && row < s->sample->rows; row++) {
-        size_t missing = fd_count_missing(s->values + row * s->width, s->width);
-        rows[FD_MIN(missing, dims)] += missing < s->width;
-    }
-    for (size_t beyond = rows[most]; most && beyond <= s->present / RARE;)
-        beyond += rows[--most];
-    return most;
-}
-
-static int survey_in_frame(survey *s, fd_gauss_findings *found)
-{
-    fd_gauss_form *form = &found->form;
-    size_t most = FD_MAX((size_t)AXES, AXIS_VALUES / s->width);
-    size_t axes = FD_MIN(FD_MIN(most, s->width - 1), FD_MAX(s->present / 6, (size_t)2));
-    if (learn_frame(s, axes, found) < 0)
-        return -1;
-    const double *values = found->completed ? found->completed : s->values;
-    size_t dims = form->dims = found->features = form->frame.kept;
-    form->usual_gaps = usual_gaps(s, dims);
-    form->floors = fd_doubles(s->arena, dims + 1);
-    found->points = fd_doubles(s->arena, found->rows * (dims + 1));
-    found->scores = fd_doubles(s->arena, found->rows * dims);
-    double *work = fd_doubles(s->arena, fd_frame_work(&form->frame));
-    if (s->arena->failed)
-        return -1;
-    fd_frame_project(&form->frame, values, found->rows, found->points, dims + 1, work);
-    for (size_t row = 0; row < found->rows; row++) {
-        const double *point = found->points + row * (dims + 1);
-        for (size_t i = 0; i < dims; i++)
-            found->scores[row * dims + i] = isnan(point[dims]) ? NAN : point[i];
-    }
-    double floor = least_variance(s);
-    double rest = form->frame.units[0] * s->weights[0] * form->frame.units[0];
-    for (size_t i = 0; i < dims; i++)
-        form->floors[i] = fmin(1, floor / (rest * form->frame.variances[i]));
-    form->floors[dims] = fmin(1, floor / rest);
-    floor_stepped_scores(s, form);
-    found->spreads = form->frame.variances;
-    form->flat = rest < 2 * floor ? s->width - form->frame.count : 0;
-    form->flat = FD_MAX(form->flat, count_flat(s, axes));
-    return 0;
-}
-
-static void score_row(const survey *s, const double *point, size_t features, double *scores)
+static void score_row(const fd_survey *s, const double *point, size_t features, double *scores)
 {
     for (size_t i = 0; i < FD_MIN(features, s->basis.count); i++) {
         const double *function = s->basis.functions + i * s->width;
@@ -405,7 +192,7 @@ static void score_row(const survey *s, const double *point, size_t features, dou
     }
 }
 
-static int survey_plain(survey *s, fd_gauss_findings *found)
+static int survey_plain(fd_survey *s, fd_gauss_findings *found)
 {
     size_t width = found->form.dims = s->width;
     size_t axes = fd_gauss_is_diagonal(&found->form) ? FD_MIN(width, (size_t)MOST_PLAIN) : width;
@@ -415,9 +202,10 @@ static int survey_plain(survey *s, fd_gauss_findings *found)
         return -1;
     found->form.flat = found->form.structure == FD_SPHERICAL  ? 0
                        : found->form.structure == FD_DIAGONAL ? s->constants
-                                                              : count_flat(s, axes);
+                                                              : fd_survey_flat(s, axes);
     found->widths = s->variances;
-    size_t features = FD_MIN(width - count_flat(s, axes), FD_MIN(s->basis.count, (size_t)SCORES));
+    size_t features =
+        FD_MIN(width - fd_survey_flat(s, axes), FD_MIN(s->basis.count, (size_t)FD_SCORES));
     found->features = features = FD_MAX(features, (size_t)1);
     found->form.floors = fd_doubles(s->arena, width);
     found->points = fd_doubles(s->arena, found->rows * (width + 1));
@@ -441,7 +229,7 @@ static int survey_plain(survey *s, fd_gauss_findings *found)
     return 0;
 }
 
-static bool needs_frame(const survey *s, const fd_gauss_findings *found)
+static bool needs_frame(const fd_survey *s, const fd_gauss_findings *found)
 {
     bool has_curve = false;
     for (size_t c = 0; c < s->layout->components; c++)
@@ -454,11 +242,11 @@ static bool needs_frame(const survey *s, const fd_gauss_findings *found)
 const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
                             const fd_fit_options *options)
 {
-    survey s = {.arena = arena,
-                .layout = &blank->layout,
-                .sample = sample,
-                .values = sample->values,
-                .width = blank->columns.values};
+    fd_survey s = {.arena = arena,
+                   .layout = &blank->layout,
+                   .sample = sample,
+                   .values = sample->values,
+                   .width = blank->columns.values};
     fd_gauss_findings *found = fd_take(arena, 1, sizeof *found);
     if (!found)
         return NULL;
@@ -467,7 +255,7 @@ const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sam
     bool has_df = blank->emission->takes & FD_TAKES_DF;
     if ((options->covariance && fd_gauss_parse_structure(options->covariance, &found->form) < 0) ||
         measure_columns(&s) < 0 || draw_in_outliers(&s, has_df) < 0 || weigh_columns(&s) < 0 ||
-        (needs_frame(&s, found) ? survey_in_frame : survey_plain)(&s, found) < 0 ||
+        (needs_frame(&s, found) ? fd_survey_in_frame : survey_plain)(&s, found) < 0 ||
         tame_scores(arena, found) < 0)
         return NULL;
     found->centre = s.basis.mean;
@@ -475,7 +263,7 @@ const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sam
     found->form.learns_df = has_df && options->df == 0;
     found->df = !has_df            ? INFINITY
                 : options->df != 0 ? options->df
-                                   : fmax(START_DF, fd_gauss_least_df(&found->form));
+                                   : fmax(FD_START_DF, fd_gauss_least_df(&found->form));
     return found;
 }
 
