@@ -116,6 +116,20 @@ static int fill_rows(filling *f)
     return status;
 }
 
+/* Draws the gaps from a frame of these rows, which is then let go. */
+static int redraw(filling f, const fd_rows *rows, size_t axes)
+{
+    fd_arena scratch = {0};
+    fd_survey draft = *f.s;
+    fd_frame frame = {0};
+    draft.arena = &scratch;
+    f.frame = &frame;
+    f.mirrored = f.filled + draft.sample->rows * draft.width;
+    int status = make_frame(&draft, rows, axes, 1, &frame) < 0 ? -1 : fill_rows(&f);
+    fd_arena_free(&scratch);
+    return status;
+}
+
 /*
  * Straight lines across long gaps would end up among the axes, so the gaps are drawn from the frame
  * and the frame is learnt again, the more often the more is missing. Each draw counts with both
@@ -132,12 +146,10 @@ static int learn_frame(fd_survey *s, size_t axes, fd_gauss_findings *found)
     if (s->gappy && !(found->completed = f.filled = fd_doubles(s->arena, (rounds ? 2 : 1) * size)))
         return -1;
     for (; f.round < rounds; f.round++) {
-        f.mirrored = f.filled + size;
-        if (make_frame(s, &rows, axes, 1, frame) < 0 || fill_rows(&f) < 0)
+        if (redraw(f, &rows, axes) < 0)
             return -1;
         rows = (fd_rows){.values = f.filled, .count = 2 * count};
     }
-    f.mirrored = NULL;
     if (make_frame(s, &rows, axes, FD_SCORES, frame) < 0)
         return -1;
     return s->gappy ? fill_rows(&f) : 0;
