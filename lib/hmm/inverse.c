@@ -348,8 +348,7 @@ static int start(fd_model *model, const void *form, fd_start *attempt)
     return status;
 }
 
-/* Adds the real part of the sum of (terms[2h] + i terms[2h + 1]) phase^h, at a few points at once.
- */
+/* At a few points at once, adds the real part of sum (terms[2h] + i terms[2h + 1]) phase^h. */
 static void add_series(const double *terms, const double *phases, const size_t *columns,
                        size_t count, double *row)
 {

@@ -49,8 +49,10 @@ int fd_search_open(fd_search *search, fd_data *data, const fd_fit_options *optio
         return -1;
     const double *values =
         search->emission->completed ? search->emission->completed(search->form) : NULL;
-    return values && !(search->completed = fd_data_with_values(search->excerpt.data, values)) ? -1
-                                                                                              : 0;
+    if (!values)
+        return 0;
+    search->completed = fd_data_with_values(search->excerpt.data, values);
+    return search->completed ? 0 : -1;
 }
 
 void fd_search_close(fd_search *search)

@@ -83,7 +83,7 @@ double fd_random_normal(fd_random *random)
     }
 }
 
-/* By the method of the same authors and year. */
+/* Marsaglia and Tsang (2000), "A simple method for generating gamma variables". */
 double fd_random_gamma(fd_random *random, double shape)
 {
     double boost = shape < 1 ? pow(fd_random_uniform(random), 1 / shape) : 1;

@@ -150,10 +150,10 @@ static int refuse(const fd_clock *clock, const fd_block *block, size_t row, cons
 static int choose_day(fd_clock *clock, const fd_block *block, size_t row,
                       const fd_meanings *meanings)
 {
+    if (!(clock->orders & ~meanings->orders) && agree(clock->orders, meanings, &clock->day))
+        return 0;
     if (clock->is_copy)
-        return !(clock->orders & ~meanings->orders) && agree(clock->orders, meanings, &clock->day)
-                   ? 0
-                   : -1;
+        return -1;
     if (!(clock->orders & meanings->orders))
         return refuse(clock, block, row,
                       clock->orders >> FD_DAY_FIRST & 1

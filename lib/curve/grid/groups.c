@@ -152,12 +152,12 @@ static int pass_boundary(fd_groups *groups, const placed_row *row)
 {
     fd_label key = {groups->key.bytes, groups->key.size};
     int is_new = groups->periodic ? 1 : fd_history_add(&groups->ids, key);
-    if (is_new <= 0)
-        return is_new
-                   ? -1
-                   : fd_groups_disorder(groups, groups->current, "the curve",
-                                        naming_cell(groups, row, groups->cutter->naming.count - 1),
-                                        "comes back after others");
+    if (is_new < 0)
+        return -1;
+    if (!is_new)
+        return fd_groups_disorder(groups, groups->current, "the curve",
+                                  naming_cell(groups, row, groups->cutter->naming.count - 1),
+                                  "comes back after others");
     size_t complete = groups->batch.keys.count - 1;
     if (!complete || fd_batch_bytes(&groups->batch) < groups->budget)
         return 0;
@@ -177,8 +177,10 @@ static int add_rows(void *shape, const fd_block *block, size_t first, size_t cou
         return hold(groups, &row, count);
     groups->files += groups->cutter->subject && block->begins[first];
     groups->current = find_curve(groups, &row);
-    if (!groups->current || hold(groups, &row, 1) ||
-        (groups->current->count == 1 && groups->budget != SIZE_MAX && pass_boundary(groups, &row)))
+    if (!groups->current || hold(groups, &row, 1))
+        return -1;
+    bool is_first = groups->current->count == 1;
+    if (is_first && groups->budget != SIZE_MAX && pass_boundary(groups, &row))
         return -1;
     return hold(groups, &(placed_row){block, first + 1, places + 1}, count - 1);
 }

@@ -27,8 +27,7 @@ typedef struct {
 fd_seam fd_seam_new(const fd_model *model, size_t longest);
 void fd_seam_free(fd_seam *seam);
 void fd_seam_begin_sequence(fd_seam *seam);
-/* Sees the sequence's next rows, at most `left`. 1 if they complete a seam that holds, else 0 or
- * -1. */
+/* Sees the next rows, at most `left`. 1 if they complete a seam that holds, else 0 or -1. */
 int fd_seam_follow(fd_seam *seam, const fd_evidence_block *in, size_t first, size_t rows);
 
 #endif
