@@ -139,3 +139,15 @@ END
     [[ $("${cut[@]}" --event-time stride 2>&1 | cut -f 2 | xargs) == 'id 1 2' ]]
     fails_with 1 'nowhere' "${cut[@]}" --event-time nowhere
 }
+
+@test "times that are rounded give the signal's true step, wherever the recording begins" {
+    printf 't\n5\n' >events.csv
+    for first in 0 1 2; do
+        awk -v first=$first 'BEGIN { print "t,v"
+            for (i = first; i < 3000; i++) printf "%.3f,%d\n", i / 360, i }' >signal.csv
+        fd-grid --events events.csv --time t --before 0.25 --after 0.5 --value v signal.csv >$first.tsv
+    done
+    cmp 0.tsv 1.tsv
+    cmp 0.tsv 2.tsv
+    [ "$(tail -n 1 0.tsv | cut -f 3-)" = "$(seq 1710 1980 | paste -s)" ]
+}

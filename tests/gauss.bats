@@ -268,3 +268,14 @@ never_falls() {
         [ "$(key states model)" = 3 ]
     done
 }
+
+@test "a constant column is flat despite its gaps, and one with no value gets a wide band" {
+    awk -v OFS='\t' 'BEGIN { print "x:0", "x:1", "x:2", "x:3", "x:4"
+        for (i = 0; i < 300; i++) print sin(i * i), i % 7 ? 3 : "NA", cos(i * i * i), sin(i), "NA" }' >in
+    cut -f 1-4 in | hmm-bw -e student -k 1 >model
+    grep -qx $'flat\t1' model
+    hmm-bw -e gauss -k 1 in >model 2>messages
+    grep -q 'no value in 1 column, beginning with x:4' messages
+    # The other columns have a deviation of 0.7, so their 90% bands are 2.3 wide.
+    hmm-predict -m model --fill --level 0.9 in | awk 'NR > 1 && !($16 - $11 > 2) { exit 1 }'
+}

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_RECENT = 1024 };
+enum { LEAST_RECENT = 1024, STEP_DIGITS = 6 };
 
 typedef struct {
     fd_cutter *cutter;
@@ -65,24 +65,47 @@ static size_t end_needed(const slider *s, double to)
     return end < s->recent.count && s->timed ? search(s, time_at(s, end), false) : end;
 }
 
-/* The mean of the steps near the median; to six digits, which leaves out rounding errors. */
+static double to_digits(double value, int digits)
+{
+    char text[FD_NUMBER_SIZE];
+    fd_parse_number(text, fd_format_number(value, digits, text), &value);
+    return value;
+}
+
+/* Rounded times blur the step, so the roundest rate or step within the blur is taken for it. */
+static double roundest_step(double mean, double blur)
+{
+    for (int digits = 1; digits < STEP_DIGITS; digits++) {
+        double rate = rint(to_digits(1 / mean, digits + 1)), step = to_digits(mean, digits);
+        if (rate > 1 && fabs(1 / rate - mean) <= blur)
+            return 1 / rate;
+        if (fabs(step - mean) <= blur)
+            return step;
+    }
+    return mean;
+}
+
+/* From the steps near the median. */
 static int learn_step(slider *s)
 {
-    double steps[LEAST_RECENT], sum = 0, usual = 0;
+    double steps[LEAST_RECENT], sum = 0, usual = 0, least = INFINITY, most = 0;
     size_t count = 0;
     for (size_t i = 1; i < s->recent.count && count < LEAST_RECENT; i++) {
         steps[count] = time_at(s, i) - time_at(s, i - 1);
         count += steps[count] > 0;
     }
+    if (!count)
+        return fd_fail("%s: the signal is too short to show its step", s->source.file);
     qsort(steps, count, sizeof *steps, fd_compare_doubles);
     for (size_t i = 0; i < count; i++)
         if (fabs(steps[i] / steps[(count - 1) / 2] - 1) < 0.6) {
             sum += steps[i];
             usual++;
+            least = fmin(least, steps[i]);
+            most = steps[i];
         }
-    char text[FD_NUMBER_SIZE];
-    if (!count || !fd_parse_number(text, fd_format_number(sum / usual, 6, text), &s->step))
-        return fd_fail("%s: the signal is too short to show its step", s->source.file);
+    double blur = fmin(most - least, sum / 100) / usual;
+    s->step = to_digits(roundest_step(sum / usual, blur), STEP_DIGITS);
     return 0;
 }
 

@@ -21,8 +21,9 @@ static int measure_columns(fd_survey *s)
 {
     size_t width = s->width;
     double *first = fd_doubles(s->arena, width), *sums = fd_doubles(s->arena, width);
-    double *seen = fd_doubles(s->arena, width), *farthest = fd_doubles(s->arena, width);
+    double *seen = s->seen = fd_doubles(s->arena, width), *farthest = fd_doubles(s->arena, width);
     s->variances = fd_doubles(s->arena, width);
+    s->only_values = fd_doubles(s->arena, width);
     s->suspect = fd_take(s->arena, width, sizeof *s->suspect);
     if (s->arena->failed)
         return -1;
@@ -50,6 +51,7 @@ static int measure_columns(fd_survey *s)
                            "their units, or give a code for \"missing\" to --na");
         s->suspect[j] = farthest[j] * farthest[j] > fmin(100, seen[j] / 4) * s->variances[j];
         s->constants += seen[j] > 0 && farthest[j] == 0;
+        s->only_values[j] = seen[j] > 0 && farthest[j] == 0 ? first[j] : NAN;
         largest = fmax(largest, s->variances[j]);
     }
     for (size_t j = 0; j < width; j++) {
@@ -57,6 +59,31 @@ static int measure_columns(fd_survey *s)
         double borrowed = largest > 0 ? largest : size > 1e-280 ? size : 1;
         /* Rounding the values must not look like a spread above the floor. */
         s->variances[j] = fmax(s->variances[j] > 0 ? s->variances[j] : borrowed, 1e-18 * size);
+    }
+    return 0;
+}
+
+/* The sample's values, made the survey's own to change. */
+static double *own_values(fd_survey *s)
+{
+    size_t count = s->sample->rows * s->width;
+    if (!s->copy && (s->copy = fd_doubles(s->arena, count)))
+        s->values = memcpy(s->copy, s->values, count * sizeof *s->copy);
+    return s->copy;
+}
+
+/* Bridged from its neighbours, a constant column would seem to vary. */
+static int fill_constants(fd_survey *s)
+{
+    for (size_t row = 0; s->constants && s->gappy && row < s->sample->rows; row++) {
+        size_t at = row * s->width, missing = fd_count_missing(s->values + at, s->width);
+        for (size_t j = 0; missing < s->width && j < s->width; j++) {
+            if (!isnan(s->values[at + j]) || isnan(s->only_values[j]))
+                continue;
+            if (!own_values(s))
+                return -1;
+            s->copy[at + j] = s->only_values[j];
+        }
     }
     return 0;
 }
@@ -117,7 +144,6 @@ static void close_gaps(const fd_survey *s, double *row)
 static int draw_in_outliers(fd_survey *s, bool has_tails)
 {
     size_t rows = s->sample->rows, width = s->width;
-    double *copy = NULL;
     if (!(s->swelling = fd_doubles(s->arena, width)))
         return -1;
     for (size_t j = 0; j < width; j++) {
@@ -132,17 +158,16 @@ static int draw_in_outliers(fd_survey *s, bool has_tails)
         for (size_t at = j; reach > 0 && at < rows * width; at += width) {
             if (!(s->values[at] < low || s->values[at] > high))
                 continue;
-            if (!copy && !(copy = fd_doubles(s->arena, rows * width)))
+            double *copy = own_values(s);
+            if (!copy)
                 return -1;
-            if (s->values != copy)
-                s->values = memcpy(copy, s->values, rows * width * sizeof *copy);
             if (s->swelling[j] > 0)
                 close_gaps(s, copy + at - j);
             else
                 copy[at] = copy[at] < low ? low : high;
         }
     }
-    return copy ? measure_columns(s) : 0;
+    return s->copy ? measure_columns(s) : 0;
 }
 
 /*
@@ -213,8 +238,9 @@ static int survey_plain(fd_survey *s, fd_gauss_findings *found)
     found->spreads = s->basis.count ? s->basis.variances : s->weights;
     if (s->arena->failed)
         return -1;
+    /* A column that was never seen stays as uncertain as any. */
     for (size_t j = 0; j < width; j++)
-        found->form.floors[j] = fmax(FD_GAUSS_FLOOR * s->variances[j],
+        found->form.floors[j] = fmax((s->seen[j] > 0 ? FD_GAUSS_FLOOR : 1) * s->variances[j],
                                      fd_step_variance(s->values + j, found->rows, width));
     for (size_t row = 0; row < found->rows; row++) {
         double *point = found->points + row * (width + 1), *scores = found->scores + row * features;
@@ -227,6 +253,19 @@ static int survey_plain(fd_survey *s, fd_gauss_findings *found)
             scores[i] = NAN;
     }
     return 0;
+}
+
+static void tell_of_unseen(const fd_survey *s, const fd_columns *columns)
+{
+    size_t count = 0, first = 0;
+    for (size_t j = s->width; j-- > 0;)
+        if (s->seen[j] == 0)
+            count++, first = j;
+    if (count)
+        fd_tell(FD_NOTICE,
+                "found no value in %zu column%s, beginning with %s, so the model only guesses "
+                "there; -c picks columns",
+                count, fd_plural(count), columns->value_names[first]);
 }
 
 static bool needs_frame(const fd_survey *s, const fd_gauss_findings *found)
@@ -254,10 +293,12 @@ const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sam
         .form.structure = FD_FULL, .chooses = !options->covariance, .rows = sample->rows};
     bool has_df = blank->emission->takes & FD_TAKES_DF;
     if ((options->covariance && fd_gauss_parse_structure(options->covariance, &found->form) < 0) ||
-        measure_columns(&s) < 0 || draw_in_outliers(&s, has_df) < 0 || weigh_columns(&s) < 0 ||
+        measure_columns(&s) < 0 || fill_constants(&s) < 0 || draw_in_outliers(&s, has_df) < 0 ||
+        weigh_columns(&s) < 0 ||
         (needs_frame(&s, found) ? fd_survey_in_frame : survey_plain)(&s, found) < 0 ||
         tame_scores(arena, found) < 0)
         return NULL;
+    tell_of_unseen(&s, &blank->columns);
     found->centre = s.basis.mean;
     found->form.rank = FD_MIN(found->form.rank, found->form.dims);
     found->form.learns_df = has_df && options->df == 0;

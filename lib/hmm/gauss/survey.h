@@ -12,10 +12,12 @@ typedef struct {
     fd_arena *arena;
     const fd_layout *layout;
     const fd_sample *sample;
-    const double *values;         /* the sample's, or a copy with its outliers drawn in */
+    const double *values;         /* the sample's, or `copy` */
+    double *copy;                 /* with outliers drawn in, and no gaps in constant columns */
     bool *suspect;                /* for each column: does it have a value far from the rest? */
     size_t width, present, gappy; /* columns; rows with a value; those of them with a gap */
     size_t constants;
+    double *seen, *only_values; /* for each column: how many values; NaN unless all are one */
     double *variances, *weights;
     double *swelling; /* for each column: by what factor, less 1, a spike raises its variance */
     fd_basis basis;
