@@ -159,7 +159,7 @@ static fd_model *choose_states(fd_search *search, fd_outcome *outcome)
     fd_data_free(held.held_out);
     if (status < 0)
         return drop(&best), NULL;
-    if (lowest < best.score)
+    if (best.model && lowest < best.score)
         fd_tell(FD_NOTICE,
                 "writing %zu state%s: %zu score better, but one of them rests on too few distinct "
                 "rows to be trusted",
