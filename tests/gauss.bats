@@ -143,6 +143,44 @@ never_falls() {
         x="$(cat 1000)"
 }
 
+# same_mean ROWS POINTS CODE: for each row, CODE sets kind, and the size, level and lag-one
+# correlation of its points.
+same_mean() {
+    awk -v rows="$1" -v points="$2" '
+        function noise() { seed = seed * 16807 % 2147483647; return seed / 2147483647 - 0.5 }
+        function normal() { return 2 * (noise() + noise() + noise()) }
+        BEGIN {
+            seed = 77; size = 1
+            printf "truth"
+            for (j = 0; j < points; j++) printf "\tx:%d", j
+            for (row = 0; row < rows; row++) {
+                '"$3"'
+                printf "\n%d", kind; x = normal()
+                for (j = 0; j < points; j++) {
+                    x = link * x + sqrt(1 - link * link) * normal()
+                    printf "\t%.4f", level + size * x
+                }
+            }
+            print ""
+        }'
+}
+
+@test "a rare, quiet state is found at the mean of another" {
+    same_mean 1500 4 'kind = row % 500 < 10 ? 2 : int(row / 25) % 2
+        level = 2 * (kind == 1); size = kind == 2 ? 0.2 : 1' >data
+    hmm-bw -q -k 3 -e gauss data >model
+    holds 'error < 0.01' error="$(error model data)"
+}
+
+@test "states are found that differ only in correlation, in narrow rows and in wide ones" {
+    same_mean 1500 2 'kind = int(row / 50) % 3; link = 0.8 * (kind - 1)' >narrow
+    same_mean 450 36 'kind = int(row / 10) % 3; link = 1 - 0.4 / 4 ^ kind' >wide
+    for data in narrow wide; do
+        hmm-bw -q -k 3 -e gauss $data >model
+        holds 'error < 0.1' error="$(error model $data)"
+    done
+}
+
 @test "the likeliest of several heats of starts wins, and hmm-init gives its start" {
     curves 120 6 >data
     options=(-k 4 -e gauss --cov diag --restarts 40)

@@ -47,6 +47,7 @@ typedef struct {
     size_t states;
     size_t *order;          /* NULL unless left-right. Out: each state's number in sample->held */
     const fd_model *leader; /* if not NULL, make variant `index` of this model instead */
+    bool overlap;           /* none of the first starts found states that lie apart */
     bool only_refines;      /* out: the variant is void if it moves rows between states */
 } fd_start;
 

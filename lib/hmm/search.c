@@ -15,7 +15,7 @@
 #define STRAY 0.005 /* the share of rows that a refinement may move */
 #define SLOW 2000.0 /* a start has settled once an iteration gains less than 1 / SLOW a row */
 
-enum { HEAT = 18, LEG = 6, RACE_ITERATIONS = 16 * LEG, HORIZON = 12 };
+enum { HEAT = 20, LEG = 6, RACE_ITERATIONS = 16 * LEG, HORIZON = 12 };
 
 typedef struct {
     fd_model *model;
@@ -30,6 +30,8 @@ typedef struct {
     fd_search *search;
     fd_data *course; /* the rows raced on */
     size_t states, starts;
+    size_t overlap_from; /* the first entrant to know that the states overlap, or SIZE_MAX */
+    bool found_gap;
     entrant heat[HEAT];
     entrant best;   /* of the earlier heats */
     entrant leader; /* the best of the starts, once variants run */
@@ -98,7 +100,8 @@ static fd_model *make_start(const race *self, entrant *runner)
                       .leader = index < self->starts ? NULL : self->leader.model,
                       .random = fd_random_new(search->options->seed, index),
                       .sample = &search->excerpt.sample,
-                      .states = states};
+                      .states = states,
+                      .overlap = index >= self->overlap_from};
     fd_model *model = fd_model_new(states, &search->data->columns);
     if (!model)
         return NULL;
@@ -275,6 +278,7 @@ static int run_heats(race *self, size_t first, size_t end)
         for (entrant *at = self->heat; at < self->heat + count; at++) {
             if (status == 0)
                 report(self, at);
+            self->found_gap |= at->credit > 0 && !at->outcome.collapsed;
             if (status == 0 && beats(at, &self->best)) {
                 dismiss(self, &self->best);
                 self->best = *at;
@@ -304,8 +308,16 @@ static const fd_model *run_race(race *self)
     const fd_search *search = self->search;
     size_t variants = search->emission->variants ? search->emission->variants(search->form) : 0;
     self->course = search->completed ? search->completed : search->excerpt.data;
-    if (run_heats(self, 0, self->starts) < 0 || !self->best.model ||
-        (search->completed && face_gaps(self) < 0))
+    if (run_heats(self, 0, self->starts) < 0 || !self->best.model)
+        return NULL;
+    if (variants && self->states > 1 && !self->found_gap) {
+        /* The states may differ in covariance alone, so a third as many starts follow. */
+        self->overlap_from = self->starts;
+        self->starts += self->starts / 3;
+        if (run_heats(self, self->overlap_from, self->starts) < 0)
+            return NULL;
+    }
+    if (search->completed && face_gaps(self) < 0)
         return NULL;
     self->best.credit = 0;
     self->leader = self->best;
@@ -372,6 +384,7 @@ fd_model *fd_search_states(fd_search *search, size_t states, bool unfitted, fd_o
     size_t restarts = search->options->restarts;
     race self = {.search = search,
                  .states = states,
+                 .overlap_from = SIZE_MAX,
                  .starts = restarts ? restarts : search->emission->restarts};
     entrant *winner = &self.best;
     fd_model *model = NULL, *start = NULL;

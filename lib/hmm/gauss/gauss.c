@@ -4,7 +4,7 @@
 #define EMISSION(called, options)                                                                  \
     {                                                                                              \
         .name = (called), .takes = (options), .is_density = true, .has_distance = true,            \
-        .restarts = 18, .survey = fd_gauss_survey, .completed = fd_gauss_completed,                \
+        .restarts = 20, .survey = fd_gauss_survey, .completed = fd_gauss_completed,                \
         .start = fd_gauss_start, .variants = fd_gauss_variants, .conform = fd_gauss_conform,       \
         .keys = fd_gauss_keys, .free_parameters = fd_gauss_free_parameters,                        \
         .sizes = fd_gauss_sizes, .derive = fd_gauss_derive, .evaluate = fd_gauss_evaluate,         \

@@ -1,13 +1,18 @@
 /* Starting values: k-means on some view of the sample, then one update from its groups. */
 #include "hmm/gauss/gauss.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     RANK = 3, /* of a state's own part, unless --cov says otherwise */
     VARIANTS = 3,
     SPARE_GROUPS = 8,
-    ROWS_A_SPARE = 16
+    ROWS_A_SPARE = 16,
+    LEADING = 4,      /* the scores that a local view shows */
+    MOMENT_REACH = 4, /* in rows, to either side */
+    CALM_REACH = 2,
+    MARK = 100 /* so far out that k-means gives marked rows a group */
 };
 
 size_t fd_gauss_variants(const void *form)
@@ -15,11 +20,19 @@ size_t fd_gauss_variants(const void *form)
     return ((const fd_gauss_findings *)form)->chooses ? VARIANTS : 0;
 }
 
-static void choose_structure(fd_gauss_form *form, const fd_start *start)
+/* With no classes to lose, Gaussians may follow covariance alone. The t has tails for noisy rows.
+ */
+static bool is_free(const fd_gauss_model *self, const fd_start *start)
 {
+    return start->overlap && isinf(self->df);
+}
+
+static void choose_structure(fd_gauss_model *self, const fd_start *start)
+{
+    fd_gauss_form *form = &self->form;
     bool narrow = !form->frame.count;
-    bool full =
-        start->states == 1 || (narrow && (form->dims <= 2 * (size_t)RANK || start->index % 3 == 1));
+    bool full = start->states == 1 || is_free(self, start) ||
+                (narrow && (form->dims <= 2 * (size_t)RANK || start->index % 3 == 1));
     form->structure = full ? FD_FULL : FD_SHARED;
     form->rank = full ? 0 : FD_MIN((size_t)RANK, (form->dims + 1) / 2);
 }
@@ -28,13 +41,14 @@ static void choose_structure(fd_gauss_form *form, const fd_start *start)
  * Tied, full, and either diagonal or of twice the rank. Under a frame, freer states tend to sort
  * rows by their noise, so they may describe the leader's states better but not replace them.
  */
-static void vary_structure(fd_gauss_form *form, fd_start *start)
+static void vary_structure(fd_gauss_model *self, fd_start *start)
 {
+    fd_gauss_form *form = &self->form;
     const fd_gauss_model *leader = start->leader->parameters;
     bool framed = form->frame.count, last = start->index == VARIANTS - 1;
     form->rank = last && framed ? FD_MIN(2 * leader->form.rank, form->dims) : 0;
     form->structure = start->index == 1 ? FD_FULL : last && !framed ? FD_DIAGONAL : FD_SHARED;
-    start->only_refines = framed && start->index > 0;
+    start->only_refines = framed && start->index > 0 && !is_free(self, start);
 }
 
 /* The leader's parameters, with its covariances averaged, kept or cut to their diagonals. */
@@ -56,20 +70,98 @@ static void follow_leader(fd_model *model, const fd_gauss_model *leader)
                  : leader->covariances[fd_gauss_is_diagonal(&self->form) ? i * dims + i % dims : i];
 }
 
+/* Each value becomes its mean over the rows within reach, unless it is missing. */
+static void average_nearby(const double *values, size_t rows, size_t width, size_t reach,
+                           double *means)
+{
+    for (size_t at = 0, span = reach * width; at < rows * width; at++) {
+        double sum = 0, seen = 0;
+        size_t end = FD_MIN(at + span + 1, rows * width);
+        for (size_t near = at < span ? at % width : at - span; near < end; near += width)
+            if (!isnan(values[near]))
+                sum += values[near], seen++;
+        means[at] = isnan(values[at]) ? NAN : sum / seen;
+    }
+}
+
+/* The leading scores and their products, averaged over nearby rows, show covariances too. */
+static double *local_moments(const fd_gauss_findings *found, fd_arena *scratch, size_t *width)
+{
+    size_t count = FD_MIN(found->features, (size_t)LEADING);
+    *width = count * (count + 3) / 2;
+    double *products = fd_doubles(scratch, found->rows * *width), *next = products;
+    double *means = fd_doubles(scratch, found->rows * *width);
+    if (scratch->failed)
+        return NULL;
+    for (size_t row = 0; row < found->rows; row++) {
+        const double *tamed = found->tamed + row * (found->features + 1);
+        for (size_t i = 0; i < count; i++) {
+            *next++ = tamed[i];
+            for (size_t j = 0; j <= i; j++)
+                *next++ = tamed[i] * tamed[j];
+        }
+    }
+    average_nearby(products, found->rows, *width, MOMENT_REACH, means);
+    return means;
+}
+
+static double squared_distance(const fd_gauss_findings *found, size_t a, size_t b)
+{
+    const double *x = found->scores + a * found->features, *y = found->scores + b * found->features;
+    double square = 0;
+    for (size_t i = 0; i < found->features; i++)
+        square += (x[i] - y[i]) * (x[i] - y[i]);
+    return square;
+}
+
+/* The leading scores, and a mark on the rows that lie within a step of the calmest stretch. */
+static double *mark_calm(const fd_gauss_findings *found, fd_arena *scratch, size_t *width)
+{
+    size_t rows = found->rows, count = FD_MIN(found->features, (size_t)LEADING), calmest = 0;
+    *width = count + 1;
+    double *steps = fd_doubles(scratch, rows), *usual = fd_doubles(scratch, rows);
+    double *marked = fd_doubles(scratch, rows * *width), least = INFINITY;
+    if (scratch->failed)
+        return NULL;
+    for (size_t row = 1; row < rows; row++)
+        steps[row] = squared_distance(found, row, row - 1);
+    average_nearby(steps, rows, 1, CALM_REACH, usual);
+    for (size_t row = 0; row < rows; row++)
+        if (steps[row] > 0 && usual[row] < least) /* a stuck sensor is not calm */
+            least = usual[calmest = row];
+    for (size_t row = 0; row < rows; row++) {
+        double square = squared_distance(found, row, calmest);
+        memcpy(marked + row * *width, found->scores + row * found->features,
+               count * sizeof(double));
+        marked[row * *width + count] = isnan(square) ? NAN : square < 2 * least ? MARK : 0;
+    }
+    return marked;
+}
+
 /* Raw scores show level and drift, whitened ones shape, and tamed ones rare classes. */
 typedef struct {
     bool tamed;
     size_t count;  /* of leading scores that weigh the same; 0 weighs all by their variance */
     double radius; /* the weight of the distance from the median */
+    double *(*local)(const fd_gauss_findings *found, fd_arena *scratch,
+                     size_t *width); /* instead */
 } view;
 
-static const view raw = {false, 0, 0}, white3 = {false, 3, 0}, white5 = {false, 5, 0},
-                  white10 = {false, 10, 0}, radial = {true, 0, 1e4}, tamed10 = {true, 10, 1},
-                  tamed24 = {true, 24, 10};
+static const view raw = {0}, white3 = {.count = 3}, white5 = {.count = 5}, white10 = {.count = 10},
+                  radial = {true, 0, 1e4, NULL}, tamed10 = {true, 10, 1, NULL},
+                  tamed24 = {true, 24, 10, NULL}, moments = {.local = local_moments},
+                  calm = {.local = mark_calm};
 
 static int cluster(const fd_gauss_findings *found, const view *seen, fd_start *start,
                    fd_arena *scratch, int32_t *groups)
 {
+    if (seen->local) {
+        size_t width;
+        const double *features = seen->local(found, scratch, &width);
+        if (features && fd_start_groups(start, features, width, NULL, groups) == 0)
+            return 0;
+        seen = &raw; /* which keeps distinct rows distinct */
+    }
     double *weights = fd_doubles(scratch, fd_padded(found->features + 1));
     if (!weights)
         return -1;
@@ -98,7 +190,8 @@ static int find_groups(const fd_gauss_findings *found, fd_start *start, fd_arena
         {&white5, FD_JOIN_SMALLEST},  {&raw, FD_JOIN_NEAREST},     {&tamed10, FD_JOIN_SMALLEST},
         {&white10, FD_JOIN_SMALLEST}, {&tamed10, FD_JOIN_NEAREST}, {&white3, FD_JOIN_NEAREST},
         {&white10, FD_JOIN_NONE},     {&radial, FD_JOIN_NEAREST},  {&tamed24, FD_JOIN_SMALLEST},
-        {&white3, FD_JOIN_NONE},      {&white3, FD_JOIN_SMALLEST}, {&tamed10, FD_JOIN_NONE}};
+        {&white3, FD_JOIN_NONE},      {&white3, FD_JOIN_SMALLEST}, {&tamed10, FD_JOIN_NONE},
+        {&calm, FD_JOIN_NONE},        {&moments, FD_JOIN_NONE}};
     size_t index = start->index % FD_COUNT(recipes);
     fd_start finer = *start;
     if (recipes[index].rule && start->states > 1 && !start->sample->held && !start->order)
@@ -196,9 +289,9 @@ int fd_gauss_start(fd_model *model, const void *form, fd_start *start)
         return -1;
     *self = (fd_gauss_model){.form = found->form, .df = found->df, .noise = 1};
     if (start->leader)
-        vary_structure(&self->form, start);
+        vary_structure(self, start);
     else if (found->chooses)
-        choose_structure(&self->form, start);
+        choose_structure(self, start);
     size_t entries = fd_gauss_entries(&self->form), state;
     self->means = fd_doubles(&model->arena, model->states * model->columns.values);
     self->covariances = fd_doubles(&model->arena, model->states * entries);
