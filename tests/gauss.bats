@@ -173,11 +173,12 @@ same_mean() {
 }
 
 @test "states are found that differ only in correlation, in narrow rows and in wide ones" {
-    same_mean 1500 2 'kind = int(row / 50) % 3; link = 0.8 * (kind - 1)' >narrow
+    same_mean 1500 2 'kind = int(row / 20) % 3; link = 0.7 * (kind - 1)' >narrow
     same_mean 450 36 'kind = int(row / 10) % 3; link = 1 - 0.4 / 4 ^ kind' >wide
     for data in narrow wide; do
         hmm-bw -q -k 3 -e gauss $data >model
-        holds 'error < 0.1' error="$(error model $data)"
+        hmm-bw -q -e gauss --cov full --labels truth $data >told
+        holds 'error < least + 0.03' error="$(error model $data)" least="$(error told $data)"
     done
 }
 

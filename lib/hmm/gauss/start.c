@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#define STAY 0.9
+
 enum {
     RANK = 3, /* of a state's own part, unless --cov says otherwise */
     VARIANTS = 3,
@@ -20,8 +22,7 @@ size_t fd_gauss_variants(const void *form)
     return ((const fd_gauss_findings *)form)->chooses ? VARIANTS : 0;
 }
 
-/* With no classes to lose, Gaussians may follow covariance alone. The t has tails for noisy rows.
- */
+/* With no classes to lose, Gaussians may follow covariance. A t leaves noise to its tails. */
 static bool is_free(const fd_gauss_model *self, const fd_start *start)
 {
     return start->overlap && isinf(self->df);
@@ -84,22 +85,20 @@ static void average_nearby(const double *values, size_t rows, size_t width, size
     }
 }
 
-/* The leading scores and their products, averaged over nearby rows, show covariances too. */
+/* Products of the leading scores, averaged over nearby rows, tell covariances apart. */
 static double *local_moments(const fd_gauss_findings *found, fd_arena *scratch, size_t *width)
 {
     size_t count = FD_MIN(found->features, (size_t)LEADING);
-    *width = count * (count + 3) / 2;
+    *width = count * (count + 1) / 2;
     double *products = fd_doubles(scratch, found->rows * *width), *next = products;
     double *means = fd_doubles(scratch, found->rows * *width);
     if (scratch->failed)
         return NULL;
     for (size_t row = 0; row < found->rows; row++) {
         const double *tamed = found->tamed + row * (found->features + 1);
-        for (size_t i = 0; i < count; i++) {
-            *next++ = tamed[i];
+        for (size_t i = 0; i < count; i++)
             for (size_t j = 0; j <= i; j++)
                 *next++ = tamed[i] * tamed[j];
-        }
     }
     average_nearby(products, found->rows, *width, MOMENT_REACH, means);
     return means;
@@ -143,8 +142,8 @@ typedef struct {
     bool tamed;
     size_t count;  /* of leading scores that weigh the same; 0 weighs all by their variance */
     double radius; /* the weight of the distance from the median */
-    double *(*local)(const fd_gauss_findings *found, fd_arena *scratch,
-                     size_t *width); /* instead */
+    /* If not NULL, makes features from each row's surroundings instead. */
+    double *(*local)(const fd_gauss_findings *found, fd_arena *scratch, size_t *width);
 } view;
 
 static const view raw = {0}, white3 = {.count = 3}, white5 = {.count = 5}, white10 = {.count = 10},
@@ -174,12 +173,19 @@ static int cluster(const fd_gauss_findings *found, const view *seen, fd_start *s
                            found->features + seen->tamed, weights, groups);
 }
 
+/* Under even chances, the first pass would forget what neighbouring rows have shown. */
+static void favour_staying(fd_model *model)
+{
+    for (size_t i = 0; i < model->states * model->states; i++)
+        model->transitions[i] += STAY * ((i % (model->states + 1) == 0) - model->transitions[i]);
+}
+
 /*
  * k-means would rather halve a large class than find a small one. So most starts ask it for spare
  * groups and join those again, unless labels or an order tie the groups to the states.
  */
-static int find_groups(const fd_gauss_findings *found, fd_start *start, fd_arena *scratch,
-                       int32_t *groups)
+static int find_groups(fd_model *model, const fd_gauss_findings *found, fd_start *start,
+                       fd_arena *scratch, int32_t *groups)
 {
     static const struct {
         const view *seen;
@@ -193,6 +199,8 @@ static int find_groups(const fd_gauss_findings *found, fd_start *start, fd_arena
         {&white3, FD_JOIN_NONE},      {&white3, FD_JOIN_SMALLEST}, {&tamed10, FD_JOIN_NONE},
         {&calm, FD_JOIN_NONE},        {&moments, FD_JOIN_NONE}};
     size_t index = start->index % FD_COUNT(recipes);
+    if (recipes[index].seen->local && !start->order)
+        favour_staying(model);
     fd_start finer = *start;
     if (recipes[index].rule && start->states > 1 && !start->sample->held && !start->order)
         finer.states += FD_MIN((size_t)SPARE_GROUPS, found->rows / ROWS_A_SPARE);
@@ -258,7 +266,7 @@ static int start_from_groups(fd_model *model, const fd_gauss_findings *found, fd
     int32_t *groups = fd_take(&scratch, found->rows, sizeof *groups);
     double *statistics = fd_doubles(&scratch, model->states * fd_gauss_statistics(&self->form));
     double *work = fd_doubles(&scratch, fd_gauss_sizes(model).work);
-    int status = scratch.failed ? -1 : find_groups(found, start, &scratch, groups);
+    int status = scratch.failed ? -1 : find_groups(model, found, start, &scratch, groups);
     if (status == 0) {
         sum_groups(model, found, groups, statistics, work);
         status = fit_groups(model, statistics);
