@@ -132,8 +132,10 @@ static void check_fit(const char *start, double rho, double missing, unsigned fi
         CHECK(round < 200);
         last = loglik;
         CHECK(fd_copula.update(model, statistics, &(double){ROWS}, fixed) == 0);
-        while ((loglik = pass(model, values, statistics)) < last)
-            CHECK(fd_copula.retreat(model));
+        do
+            loglik = pass(model, values, statistics);
+        while (loglik < last && fd_copula.retreat(model));
+        CHECK(loglik > last - 1e-11); /* at the summit, the sum's last few bits may fall */
     }
     if (!(fixed & FD_FIX_MEAN))
         check_summit(model, values, statistics, self->values.marginals, self->marginal_count);
