@@ -72,14 +72,6 @@ static void fill_gaps(gaps *g, const fd_copula_state *state, size_t n, double *p
     }
 }
 
-static bool has_gaps(const fd_tile *tile, size_t n)
-{
-    bool found = false;
-    for (size_t i = 0; i < tile->rows * n; i++)
-        found |= isnan(tile->values[i]);
-    return found;
-}
-
 fd_sizes fd_copula_sizes(const fd_model *model)
 {
     size_t n = model->columns.values;
@@ -139,7 +131,7 @@ int fd_copula_evaluate(const fd_model *model, fd_tile *tile, double *logs, doubl
     const fd_copula_model *self = model->parameters;
     size_t n = self->columns, rows = tile->rows, stride = fd_padded(model->states);
     double *by_column = tile->work + gaps_work(n), *white = by_column + n * FD_TILE;
-    bool gappy = has_gaps(tile, n);
+    bool gappy = fd_count_missing(tile->values, rows * n) > 0;
     for (size_t j = 0; j < n; j++)
         for (size_t row = 0; row < rows; row++)
             by_column[j * rows + row] = tile->derived[row * n + j];
@@ -188,7 +180,7 @@ void fd_copula_accumulate(const fd_model *model, fd_tile *tile, const double *po
 {
     const fd_copula_model *self = model->parameters;
     size_t n = self->columns, rows = tile->rows, stride = fd_padded(model->states);
-    bool gappy = has_gaps(tile, n);
+    bool gappy = fd_count_missing(tile->values, rows * n) > 0;
     for (size_t k = 0; k < model->states; k++, statistics += fd_slope_place(n, n)) {
         const double *planes = tile->notes + k * FD_PLANES * n * rows;
         double weights[FD_TILE];

@@ -20,8 +20,8 @@ FD_KERNELS(FD_DECLARE_KERNEL, FD_ISA)
 
 /* For helpers whose loop bounds are constants once they are inlined. */
 #define INLINE static inline __attribute__((always_inline))
-#if defined(__clang__) /* it would unroll before inlining too, and unasked it does so only after   \
-                        */
+/* Asked, clang would unroll before inlining too; unasked, it does so only after. */
+#if defined(__clang__)
 #define UNROLLED for
 #else
 #define UNROLLED _Pragma("GCC unroll 8") for
