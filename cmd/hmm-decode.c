@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "hmm/infer/decode.h"
+#include "hmm/chain/decode.h"
 
 static fd_decode_options decoding;
 static fd_evidence_options wanted;

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "hmm/infer/infer.h"
+#include "hmm/chain/infer.h"
 
 static fd_infer_options inferring;
 static fd_evidence_options wanted;

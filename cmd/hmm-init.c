@@ -1,5 +1,5 @@
 #include "cli/fitting.h"
-#include "stream/stream.h"
+#include "fd/stream/stream.h"
 
 static const cli_option options[] = {
     {'k', "states", "N", CLI_COUNT, &cli_fitting.fit.states, "number of states", 1, FD_MAX_STATES},

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "hmm/infer/predict.h"
+#include "hmm/forecast/predict.h"
 
 static fd_predict_options predicting = {.ahead = 1, .lag = SIZE_MAX};
 static fd_evidence_options wanted;

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "hmm/infer/simulate.h"
+#include "hmm/forecast/simulate.h"
 
 #include <math.h>
 

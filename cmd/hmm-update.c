@@ -1,5 +1,5 @@
 #include "cli/fitting.h"
-#include "hmm/shard.h"
+#include "hmm/fit/shard.h"
 
 static const cli_option options[] = {CLI_UPDATE_OPTIONS, {0}};
 

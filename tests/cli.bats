@@ -52,7 +52,7 @@ start_on_open_input() {
 }
 
 @test "every command has --help and --version, and refuses an unknown option" {
-    for source in "$ROOT"/cmd/*.c; do
+    for source in "$ROOT"/cmd/*; do
         name=$(basename "$source" .c)
         [[ $("$name" -h) == "usage: $name "* ]]
         [[ $("$name" --version) == "$name (fdhmm) "[0-9]* ]]

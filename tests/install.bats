@@ -11,7 +11,7 @@ setup_file() {
 @test "make install fills DESTDIR, and make uninstall empties it" {
     make -s -C "$BUILD" install DESTDIR="$STAGE" prefix=/opt/fdhmm
     cd "$STAGE/opt/fdhmm"
-    for source in "$ROOT"/cmd/*.c; do
+    for source in "$ROOT"/cmd/*; do
         name=$(basename "$source" .c)
         [ -x "bin/$name" ]
         [ -s "share/man/man1/$name.1" ]
@@ -36,14 +36,14 @@ setup_file() {
 
 @test "every symbol that the library exports has its prefix" {
     need_native
-    nm -gP "$PREFIX/lib/libfd.a" | awk 'NF > 2 && $2 !~ /^[Uwv]$/ { print $1 }' >symbols
+    nm -gP "$PREFIX"/lib/libfd{,hmm}.a | awk 'NF > 2 && $2 !~ /^[Uwv]$/ { print $1 }' >symbols
     grep -Eqx '_?fd_fit' symbols
     run -1 grep -Ev '^_?fd_' symbols
 }
 
 @test "the library neither prints nor exits" {
     need_native
-    nm -uP "$PREFIX/lib/libfd.a" >needed
+    nm -uP "$PREFIX"/lib/libfd{,hmm}.a >needed
     grep -q calloc needed
     run -1 grep -E '^(_?exit|stderr|stdout|printf|puts|perror) ' needed
 }
@@ -55,9 +55,9 @@ setup_file() {
     run -1 grep -Ev '\[(lib(c|m|pthread)\.(so|musl)|ld-linux)' <(grep NEEDED dynamic)
 }
 
-@test "includes point one way: cmd, cli, hmm, curve, stream, num" {
+@test "includes point one way: cmd, cli, hmm, then fd: curve, stream, num" {
     above=cli
-    for layer in hmm curve stream num; do
+    for layer in hmm fd/curve fd/stream fd/num; do
         run -1 grep -rnE "#include \"($above)/" "$ROOT/lib/$layer"
         above+="|$layer"
     done

@@ -68,7 +68,7 @@ page_options() {
 }
 
 @test "each command's page lists the options that --help lists" {
-    for source in "$ROOT"/cmd/*.c; do
+    for source in "$ROOT"/cmd/*; do
         name=$(basename "$source" .c)
         help_options "$name" >"$name.help"
         grep -qx -- --version "$name.help"
@@ -78,7 +78,7 @@ page_options() {
 }
 
 @test "each command's page has its exit status, examples and references" {
-    for source in "$ROOT"/cmd/*.c; do
+    for source in "$ROOT"/cmd/*; do
         page=$ROOT/man/$(basename "$source" .c).1
         echo "$page"
         [ "$(grep -cEx '\.Sh (SYNOPSIS|EXIT STATUS|EXAMPLES|SEE ALSO)' "$page")" = 4 ]

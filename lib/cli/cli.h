@@ -2,7 +2,7 @@
 #ifndef FD_CLI_CLI_H
 #define FD_CLI_CLI_H
 
-#include "hmm/infer/evidence.h"
+#include "hmm/chain/evidence.h"
 
 /* Options. One table parses them, prints --help and makes the shell completions. */
 

@@ -1,7 +1,7 @@
 #include "cli/fitting.h"
 
-#include "hmm/copula/margins.h"
-#include "hmm/fit.h"
+#include "hmm/emission/copula/margins.h"
+#include "hmm/fit/fit.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -63,6 +63,22 @@ static void show_progress(const char *message)
     progress_shown = true;
 }
 
+/* A setting's flag is its field's name with hyphens, but for these. */
+static void name_flag(const char *field, char *name, size_t size)
+{
+    static const char *const flags[][2] = {
+        {"columns", "-c"},  {"covariance", "--cov"}, {"emission", "-e"},
+        {"fixed", "--fix"}, {"missing", "--na"},     {"model", "-m"},
+        {"states", "-k"},   {"tolerance", "--tol"},  {"max_iterations", "--max-iter"},
+    };
+    snprintf(name, size, "--%s", field);
+    for (char *c = name; (c = strchr(c, '_'));)
+        *c = '-';
+    for (size_t i = 0; i < FD_COUNT(flags); i++)
+        if (strcmp(field, flags[i][0]) == 0)
+            snprintf(name, size, "%s", flags[i][1]);
+}
+
 static void hear(fd_level level, const char *message)
 {
     if (cli.quiet || (level == FD_DETAIL && !cli.verbose))
@@ -151,6 +167,7 @@ void cli_begin(const char *name)
 {
     program = name;
     fd_set_listener(hear);
+    fd_set_setting_namer(name_flag);
     set_handler(SIGBUS, on_bus_error);
     set_handler(SIGPIPE, on_interrupt); /* quiet even under a parent that ignores it */
     set_handler(SIGXFSZ, SIG_IGN);      /* the write then fails, as on a full disk */

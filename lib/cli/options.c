@@ -1,6 +1,6 @@
 /* The command line: a command's own options and the shared ones, in one table. */
 #include "cli/internal.h"
-#include "num/kernels.h"
+#include "fd/num/kernels.h"
 
 #include <getopt.h>
 #include <stdio.h>

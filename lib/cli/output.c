@@ -1,6 +1,6 @@
 /* The command's outputs. Either all of them are completed, or all are abandoned. */
 #include "cli/internal.h"
-#include "stream/stream.h"
+#include "fd/stream/stream.h"
 
 #include <errno.h>
 #include <string.h>

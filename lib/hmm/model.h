@@ -2,8 +2,8 @@
 #ifndef FD_HMM_MODEL_H
 #define FD_HMM_MODEL_H
 
-#include "curve/layout.h"
-#include "stream/stream.h"
+#include "fd/curve/layout.h"
+#include "fd/stream/stream.h"
 
 typedef struct fd_emission fd_emission;
 

@@ -1,5 +1,5 @@
 /* The model file, as fdhmm-model(5) describes it. Each function here both reads and writes. */
-#include "hmm/emission.h"
+#include "hmm/emission/emission.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Data to measure on: a sticky chain whose states are waves, under smooth and white noise. */
 #include "cli/cli.h"
-#include "num/random.h"
-#include "stream/stream.h"
+#include "fd/num/random.h"
+#include "fd/stream/stream.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -4,8 +4,8 @@
  * One load from each cache line does that as fast as any instruction set can.
  */
 #include "clock.h"
-#include "num/base.h"
-#include "num/threads.h"
+#include "fd/num/base.h"
+#include "fd/num/threads.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 
 #include "../unit/check.h"
 
-#include "stream/decoder.h"
+#include "fd/stream/decoder.h"
 
 #include <fcntl.h>
 #include <unistd.h>

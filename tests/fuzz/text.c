@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "stream/number.h"
+#include "fd/stream/number.h"
 
 /* A file or a pipe keeps spare bytes after the text, so overruns show only here. */
 static void scan_cells(const char *at, const char *end)

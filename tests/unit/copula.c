@@ -1,7 +1,7 @@
 /* The copula's margins against finite differences, and its M-step against the likelihood itself. */
-#include "hmm/copula/copula.h"
+#include "hmm/emission/copula/copula.h"
 #include "check.h"
-#include "num/special.h"
+#include "fd/num/special.h"
 
 #include <string.h>
 

@@ -3,9 +3,9 @@
  * which the test writes out from the model's keys.
  */
 #include "check.h"
-#include "hmm/emission.h"
-#include "num/kernels.h"
-#include "num/linalg.h"
+#include "fd/num/kernels.h"
+#include "fd/num/linalg.h"
+#include "hmm/emission/emission.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* The kernels, against libm and plain loops. FDHMM_ISA picks the set. */
 #include "check.h"
 
-#include "curve/distance.h"
-#include "num/kernels.h"
-#include "num/random.h"
+#include "fd/curve/distance.h"
+#include "fd/num/kernels.h"
+#include "fd/num/random.h"
 
 static fd_random random_source = {1};
 

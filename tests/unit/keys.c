@@ -1,8 +1,8 @@
 /* Keyed files: round trips, what people type, and what is refused. */
 #include "check.h"
 
-#include "stream/keys.h"
-#include "stream/stream.h"
+#include "fd/stream/keys.h"
+#include "fd/stream/stream.h"
 
 typedef struct {
     size_t states, name_count;

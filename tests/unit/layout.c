@@ -1,5 +1,5 @@
 /* Components, weights and bridged gaps, for columns that come in no order. */
-#include "curve/layout.h"
+#include "fd/curve/layout.h"
 #include "check.h"
 
 #include <string.h>

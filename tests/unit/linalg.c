@@ -1,8 +1,8 @@
 /* Factorisations, checked by multiplying them out again. */
-#include "num/linalg.h"
+#include "fd/num/linalg.h"
 #include "check.h"
-#include "num/base.h"
-#include "num/random.h"
+#include "fd/num/base.h"
+#include "fd/num/random.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* usage: number [count]. Parsing and printing against the C library, on `count` seeded values. */
 #include "check.h"
 
-#include "num/base.h"
-#include "num/random.h"
-#include "stream/number.h"
+#include "fd/num/base.h"
+#include "fd/num/random.h"
+#include "fd/stream/number.h"
 
 #include <float.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The pass over stretches, against the textbook recursions in long double logs. */
 #include "check.h"
 
-#include "hmm/pass.h"
-#include "num/kernels.h"
+#include "fd/num/kernels.h"
+#include "hmm/fit/pass.h"
 
 #include <string.h>
 

@@ -3,9 +3,9 @@
  * through a pipe in seeded pieces, and at each pause the rows answered so far are counted.
  */
 #include "check.h"
-#include "hmm/infer/decode.h"
-#include "hmm/infer/infer.h"
-#include "num/random.h"
+#include "fd/num/random.h"
+#include "hmm/chain/decode.h"
+#include "hmm/chain/infer.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* Normal draws against the closed form of their distribution, far tails included. */
-#include "num/random.h"
+#include "fd/num/random.h"
 #include "check.h"
 
 enum { DRAWS = 2000000, HALF = 34, BINS = 2 * HALF };

@@ -1,7 +1,7 @@
 /* Holds the special functions to a table of known values on standard input. */
-#include "num/special.h"
+#include "fd/num/special.h"
 
-#include "num/kernels.h"
+#include "fd/num/kernels.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* The writer in each encoding, read back. Works in the current folder. */
 #include "check.h"
 
-#include "num/random.h"
-#include "stream/source.h"
+#include "fd/num/random.h"
+#include "fd/stream/source.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,0 +1,200 @@
+#include "events.h"
+
+#include "fd/stream/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef enum { WORDS, COUNTER, TIMES } column_kind;
+
+/* A counter goes up by one from 0 or 1, and may begin again with each subject. */
+static column_kind kind_of(const fd_input *table, const fd_block *block, size_t column)
+{
+    fd_label first = fd_cell(table, block, 0, column);
+    double before = 0, number;
+    bool counts = true;
+    for (size_t row = 0; row < block->rows && counts; row++) {
+        fd_label cell = fd_cell(table, block, row, column);
+        counts = fd_parse_number(cell.bytes, cell.size, &number) &&
+                 (number == 0 || number == 1 || number == before + 1);
+        before = counts ? number : 0;
+    }
+    if (counts || !strcmp(table->columns->label_names[column], "row"))
+        return COUNTER;
+    bool has_digit =
+        first.size && (fd_is_digit(*first.bytes) || memchr(first.bytes, ':', first.size));
+    return has_digit ||
+                   (!fd_label_number(table->reader, block, 0, column, &number) && !isnan(number))
+               ? TIMES
+               : WORDS;
+}
+
+static int guess_time(const fd_input *table, const fd_block *block, size_t subject, size_t *time)
+{
+    column_kind best = WORDS;
+    size_t choices = 0;
+    *time = 0;
+    for (size_t column = 1; column < table->columns->labels; column++) {
+        if (column == subject)
+            continue;
+        column_kind kind = kind_of(table, block, column);
+        choices += kind != WORDS;
+        if (!*time || kind > best ||
+            (kind == best && !strcmp(table->columns->label_names[*time], "row"))) {
+            *time = column;
+            best = kind;
+        }
+    }
+    if (choices > 1)
+        fd_tell(FD_NOTICE,
+                "%s: taking the events from the column \"%s\"; --event-time names another",
+                table->paths[0], table->columns->label_names[*time]);
+    return *time ? 0 : fd_fail("%s has no column of times", table->paths[0]);
+}
+
+/* The time is in the columns that an option names; failing those, in the likeliest. */
+static int pick_time(fd_cutter *cutter, const fd_input *table, const fd_block *block,
+                     fd_picks *time, size_t *subject)
+{
+    static const char *const usual[] = {"sample", "time", "onset", "t"};
+    const fd_columns *in = table->columns;
+    const char *named = cutter->options->time;
+    const char *seq = cutter->table.options.seq;
+    if (seq && fd_reader_find_label(table->reader, seq, subject))
+        return -1;
+    if (cutter->options->event_time)
+        return fd_input_pick(table, &cutter->arena, cutter->options->event_time, time);
+    /* A column's number is that in the signal, and means nothing here. */
+    if (named && named[strspn(named, "0123456789,")] &&
+        !fd_input_pick(table, &cutter->arena, named, time))
+        return 0;
+    *time = (fd_picks){1, fd_take(&cutter->arena, 1, sizeof(size_t))};
+    if (!time->column)
+        return -1;
+    for (size_t i = named != NULL; i < FD_COUNT(usual); i++)
+        if (fd_find_name(in->label_names, in->labels, usual[i], time->column))
+            return 0;
+    return guess_time(table, block, *subject, time->column);
+}
+
+static int pick_labels(fd_cutter *cutter, const fd_input *table, const fd_picks *time,
+                       fd_picks *carried, fd_events *events)
+{
+    const fd_columns *in = table->columns;
+    *carried = (fd_picks){0, fd_take(&cutter->arena, in->labels, sizeof(size_t))};
+    events->names = fd_take(&cutter->arena, in->labels, sizeof *events->names);
+    if (cutter->arena.failed)
+        return -1;
+    size_t id = time->count == 1 ? time->column[0] : 0;
+    if (id)
+        carried->column[carried->count++] = id;
+    for (size_t column = 1; column < in->labels; column++)
+        if (column != events->subject && column != id)
+            carried->column[carried->count++] = column;
+    for (size_t i = 0; i < carried->count; i++) {
+        const char *name = in->label_names[carried->column[i]];
+        events->names[i] = i || !id ? fd_copy_text(&cutter->arena, name, strlen(name)) : "id";
+    }
+    events->labels = carried->count;
+    return cutter->arena.failed ? -1 : 0;
+}
+
+static int add_event(const fd_cutter *cutter, fd_clock *clock, const fd_picks *carried,
+                     const fd_block *block, size_t row, fd_events *events)
+{
+    fd_moment moment;
+    int timed = fd_clock_read(clock, block, row, &moment);
+    if (timed <= 0)
+        return timed ? -1 : fd_fail_at(block, row, "the event's time is missing");
+    fd_event event = {.time = fd_instant(&moment), .text = events->text.size};
+    if (!cutter->options->time &&
+        (clock->kind != FD_CLOCK_NUMBERS || event.time != floor(event.time)))
+        return fd_fail_at(block, row,
+                          "the event is not at a row number; if it is at a time, name "
+                          "the signal's clock with --time");
+    for (size_t i = 0; i < carried->count; i++) {
+        fd_label cell = fd_cell(clock->table, block, row, carried->column[i]);
+        fd_pack_labels(&events->text, &cell, 1);
+    }
+    fd_label sequence = fd_cell(clock->table, block, row, events->subject);
+    if (events->text.failed ||
+        fd_dictionary_add(&events->sequences, sequence, &event.sequence) < 0 ||
+        fd_reserve(&events->event, &events->capacity, events->count + 1, sizeof event))
+        return -1;
+    events->event[events->count++] = event;
+    return 0;
+}
+
+static int read_rows(fd_cutter *cutter, const fd_input *table, fd_events *events)
+{
+    fd_picks time, carried;
+    fd_clock clock;
+    fd_block block;
+    int status = fd_read(table->reader, &block);
+    if (status <= 0)
+        return status ? -1 : fd_fail("%s has no events", table->paths[0]);
+    if (pick_time(cutter, table, &block, &time, &events->subject) ||
+        pick_labels(cutter, table, &time, &carried, events) ||
+        fd_clock_start(&clock, table, time, cutter->options->date_format))
+        return -1;
+    for (; status > 0; status = fd_read(table->reader, &block))
+        for (size_t row = 0; row < block.rows; row++)
+            if (add_event(cutter, &clock, &carried, &block, row, events))
+                return -1;
+    events->kind = clock.kind;
+    return status;
+}
+
+static int compare_events(const void *left, const void *right)
+{
+    const fd_event *a = left, *b = right;
+    if (a->sequence != b->sequence)
+        return a->sequence < b->sequence ? -1 : 1;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return (a->text > b->text) - (a->text < b->text);
+}
+
+int fd_events_read(fd_cutter *cutter, fd_events *events)
+{
+    const fd_read_options *signal = &cutter->table.options;
+    fd_input table = {
+        .paths = &cutter->options->events,
+        .count = 1,
+        .options = {.table = true, .missing = signal->missing, .decimal = signal->decimal}};
+    if (fd_input_open(&table))
+        return -1;
+    int status = read_rows(cutter, &table, events);
+    fd_reader_close(table.reader);
+    if (!status)
+        qsort(events->event, events->count, sizeof *events->event, compare_events);
+    return status;
+}
+
+static size_t first_from(const fd_events *events, size_t sequence)
+{
+    size_t low = 0, high = events->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (events->event[middle].sequence < sequence)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void fd_events_of(const fd_events *events, fd_label sequence, size_t *first, size_t *end)
+{
+    size_t index = events->sequences.count;
+    fd_dictionary_find(&events->sequences, sequence, &index);
+    *first = first_from(events, index);
+    *end = first_from(events, index + 1);
+}
+
+void fd_events_free(fd_events *events)
+{
+    free(events->event);
+    free(events->text.bytes);
+    fd_dictionary_free(&events->sequences);
+}

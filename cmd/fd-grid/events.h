@@ -1,0 +1,36 @@
+/* The file of --events, held in order of sequence and time. */
+#ifndef FD_GRID_EVENTS_H
+#define FD_GRID_EVENTS_H
+
+#include "cut.h"
+
+typedef struct {
+    size_t sequence;
+    double time;
+    size_t text; /* where its labels are packed */
+} fd_event;
+
+typedef struct {
+    size_t count, capacity;
+    fd_event *event;
+    size_t labels; /* the time as it was written, then the other columns */
+    const char **names;
+    size_t subject; /* the column that names the sequences */
+    fd_dictionary sequences;
+    fd_buffer text;
+    fd_clock_kind kind;
+} fd_events;
+
+int fd_events_read(fd_cutter *cutter, fd_events *events);
+/* The events of a sequence lie from *first to before *end. */
+void fd_events_of(const fd_events *events, fd_label sequence, size_t *first, size_t *end);
+void fd_events_free(fd_events *events);
+
+/* Timestamps as seconds that never go back, where they have a zone; numbers as they are. */
+static inline double fd_instant(const fd_moment *moment)
+{
+    int shift = moment->zone == FD_NO_ZONE ? 0 : moment->zone * 60;
+    return ((double)moment->day * FD_DAY_SECONDS - shift) + moment->second;
+}
+
+#endif

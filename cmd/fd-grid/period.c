@@ -1,0 +1,96 @@
+#include "period.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum { FIRST_MONDAY = 4, LEAP_YEAR = 2000 };
+
+int fd_period_parse(const char *text, fd_period *period)
+{
+    static const char *const names[] = {"hour", "day", "week", "year"};
+    static const double lengths[] = {60, 24, 168, 366};
+    for (fd_period_kind kind = FD_HOUR; kind < FD_NUMERIC; kind++)
+        if (!strcasecmp(text, names[kind])) {
+            *period = (fd_period){kind, lengths[kind]};
+            return 0;
+        }
+    period->kind = FD_NUMERIC;
+    if (fd_parse_number(text, strlen(text), &period->length) && period->length > 1e-100 &&
+        period->length < 1e100)
+        return 0;
+    return fd_misuse("--period: \"%s\" is not hour, day, week, year or a number above 0", text);
+}
+
+/* Decimal times lose digits in binary; rounding gives 0.1 for both 0.1 and 1000.1 - 1000. */
+static bool place_number(double length, double time, double *number, double *position)
+{
+    *number = floor(time / length);
+    *position = time - *number * length;
+    if (time != floor(time) || length != floor(length)) {
+        double reach = FD_MAX(fabs(time) * 1e-15, length * 1e-10), scale = 1;
+        while (scale * reach <= 0.1)
+            scale *= 10;
+        if ((length - *position) * scale < 0.5) {
+            ++*number;
+            *position = 0;
+        }
+        *position = FD_MAX(rint(*position * scale) / scale, 0);
+    }
+    *number += 0.0; /* never -0 */
+    return fabs(*number) < 1e14;
+}
+
+/* Every year has a 29 February here, so that a date has the same position in each. */
+static void place_in_year(const fd_moment *moment, double *number, double *position)
+{
+    fd_date date = fd_date_of(moment->day);
+    int day = 0, first = 0;
+    fd_day_of((fd_date){LEAP_YEAR, date.month, date.day}, &day);
+    fd_day_of((fd_date){LEAP_YEAR, 1, 1}, &first);
+    *number = date.year;
+    *position = day - first + moment->second / FD_DAY_SECONDS;
+}
+
+bool fd_period_place(const fd_period *period, const fd_moment *moment, double *number,
+                     double *position)
+{
+    int hour = period->kind == FD_HOUR ? (int)moment->second / 3600 : 0;
+    int weekday = period->kind == FD_WEEK ? fd_weekday(moment->day) : 0;
+    switch (period->kind) {
+    case FD_HOUR:
+        *number = moment->day * 24.0 + hour;
+        *position = (moment->second - hour * 3600) / 60;
+        return true;
+    case FD_DAY:
+        *number = moment->day;
+        *position = moment->second / 3600;
+        return true;
+    case FD_WEEK:
+        *number = (moment->day - weekday - FIRST_MONDAY) / 7.0;
+        *position = weekday * 24 + moment->second / 3600;
+        return true;
+    case FD_YEAR:
+        place_in_year(moment, number, position);
+        return true;
+    default:
+        return place_number(period->length, moment->second, number, position);
+    }
+}
+
+fd_label fd_period_name(const fd_period *period, double number, char text[FD_NUMBER_SIZE])
+{
+    if (period->kind == FD_NUMERIC || period->kind == FD_YEAR) {
+        double start = period->kind == FD_YEAR ? number : number * period->length;
+        return (fd_label){text, fd_format_number(start, start == floor(start) ? 0 : 15, text)};
+    }
+    double day = period->kind == FD_HOUR   ? floor(number / 24)
+                 : period->kind == FD_WEEK ? number * 7 + FIRST_MONDAY
+                                           : number;
+    fd_date date = fd_date_of((int)day);
+    int size = snprintf(text, FD_NUMBER_SIZE, "%04d-%02d-%02d", date.year, date.month, date.day);
+    if (period->kind == FD_HOUR)
+        size += snprintf(text + size, 16, "T%02d:00", (int)(number - day * 24));
+    return (fd_label){text, (size_t)size};
+}

@@ -1,0 +1,22 @@
+/* The periods into which a continuous series is cut, numbered in order. */
+#ifndef FD_GRID_PERIOD_H
+#define FD_GRID_PERIOD_H
+
+#include "clock.h"
+#include "fd/stream/number.h"
+
+typedef enum { FD_HOUR, FD_DAY, FD_WEEK, FD_YEAR, FD_NUMERIC } fd_period_kind;
+
+typedef struct {
+    fd_period_kind kind;
+    double length; /* in the unit of positions: minutes for an hour, days for a year, else hours */
+} fd_period;
+
+int fd_period_parse(const char *text, fd_period *period);
+/* The period's number, and the moment's position in it. False if they cannot be told apart. */
+bool fd_period_place(const fd_period *period, const fd_moment *moment, double *number,
+                     double *position);
+/* The period's start, spelt in text. */
+fd_label fd_period_name(const fd_period *period, double number, char text[FD_NUMBER_SIZE]);
+
+#endif

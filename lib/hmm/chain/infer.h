@@ -1,0 +1,21 @@
+/* What forward-backward says of a stream. */
+#ifndef FD_HMM_CHAIN_INFER_H
+#define FD_HMM_CHAIN_INFER_H
+
+#include "hmm/chain/evidence.h"
+
+/* All zeros is smoothing. */
+typedef struct {
+    bool lagged;
+    size_t lag;     /* if lagged: the later rows that an answer uses; 0 is filtering */
+    bool score;     /* adds logp, and tail if the evidence has distances and they have a law */
+    bool loglik;    /* instead, one row for each sequence */
+    size_t samples; /* instead, this many paths from the posterior */
+    size_t memory;  /* for smoothing; 0 is a safe share */
+    uint64_t seed;
+} fd_infer_options;
+
+/* The sink gets the columns that hmm-fb(1) describes. */
+int fd_infer(fd_evidence *evidence, const fd_infer_options *options, const fd_sink *sink);
+
+#endif

@@ -1,0 +1,19 @@
+/* Each row's state probabilities given its whole sequence, within a memory budget. */
+#ifndef FD_HMM_CHAIN_SMOOTHING_H
+#define FD_HMM_CHAIN_SMOOTHING_H
+
+#include "hmm/chain/backlog.h"
+#include "hmm/chain/evidence.h"
+
+typedef struct {
+    size_t memory; /* 0 is a safe share */
+    size_t scores; /* 1 adds logp to each answer, 2 the tail probability too */
+    uint64_t seed;
+    bool keeps_values; /* the taker needs the rows' values */
+} fd_smoothing_options;
+
+/* An answer is a double for each state and then the scores. */
+int fd_smooth_evidence(fd_evidence *evidence, const fd_smoothing_options *options, fd_taker *take,
+                       void *context);
+
+#endif

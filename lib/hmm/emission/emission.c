@@ -1,0 +1,77 @@
+/* The list of emissions, and what is done alike for all of them. */
+#include "hmm/emission/emission.h"
+
+#include "fd/num/kernels.h"
+
+#include <math.h>
+#include <string.h>
+
+static const fd_emission *const emissions[] = {&fd_inverse, &fd_gauss, &fd_student, &fd_copula};
+
+const fd_emission *fd_find_emission(const char *name)
+{
+    for (size_t i = 0; i < FD_COUNT(emissions); i++)
+        if (strcmp(emissions[i]->name, name) == 0)
+            return emissions[i];
+    fd_set_error(true, "there is no emission \"%s\"; choose from", name);
+    for (size_t i = 0; i < FD_COUNT(emissions); i++)
+        fd_set_error(true, "%s%s %s", fd_error(), i ? "," : "", emissions[i]->name);
+    return NULL;
+}
+
+const fd_emission *fd_usual_emission(unsigned takes)
+{
+    for (size_t i = 0; i < FD_COUNT(emissions); i++)
+        if ((emissions[i]->takes & takes) == takes)
+            return emissions[i];
+    return NULL;
+}
+
+void fd_state_keys(fd_keys *keys, const fd_model *model, const char *key, double **matrix,
+                   size_t width)
+{
+    fd_keys_rows(keys, key, matrix, model->states, width, model->order);
+}
+
+void fd_hold(double *logs, size_t states, size_t held)
+{
+    for (size_t k = 0; k < states; k++)
+        logs[k] = k == held ? logs[k] : -INFINITY;
+}
+
+int fd_refuse_infinity(const fd_columns *columns, fd_tile *tile)
+{
+    for (size_t i = 0; i < tile->rows * columns->values; i++) {
+        if (!isinf(tile->values[i]))
+            continue;
+        tile->bad_row = i / columns->values;
+        return fd_fail("column %s: the value is infinite; write NA for a missing one",
+                       columns->value_names[i % columns->values]);
+    }
+    return 0;
+}
+
+int fd_evaluate_tile(const fd_model *model, fd_tile *tile, double *logs, double *distances)
+{
+    size_t states = model->states, stride = fd_padded(states);
+    if (model->emission->evaluate(model, tile, logs, distances) < 0) {
+        fd_refuse_infinity(&model->columns, tile);
+        return -1;
+    }
+    if (isfinite(fd_kernels()->sum(logs, tile->rows, states)))
+        return 0;
+    size_t bad_row = tile->rows;
+    for (size_t row = tile->rows; row-- > 0;) {
+        double sum = 0;
+        for (size_t k = 0; k < states; k++)
+            sum += logs[row * stride + k];
+        bad_row = sum < INFINITY ? bad_row : row;
+    }
+    if (!model->emission->allows_infinity && fd_refuse_infinity(&model->columns, tile) < 0)
+        return -1;
+    if (bad_row == tile->rows)
+        return 0;
+    tile->bad_row = bad_row;
+    return fd_fail("the values are too far from the model's to compute with; check their units, or "
+                   "give a code for \"missing\" to --na");
+}

@@ -1,0 +1,159 @@
+/* An emission is this table of functions. Nothing else knows one emission from another. */
+#ifndef FD_HMM_EMISSION_EMISSION_H
+#define FD_HMM_EMISSION_EMISSION_H
+
+#include "fd/num/random.h"
+#include "fd/stream/keys.h"
+#include "hmm/model.h"
+
+enum { FD_TILE = 64, FD_LONG_TILE = 120 };
+
+/* What an emission needs, in doubles. */
+typedef struct {
+    size_t derived;    /* a row: fixed for the whole fit, so computed once where memory allows */
+    size_t notes;      /* a row: left by evaluate for accumulate */
+    size_t work;       /* a thread: aligned scratch, good for one call */
+    size_t statistics; /* in all */
+    bool reads_values; /* in each pass, and not only what is derived from them */
+    bool long_tiles;   /* it can take FD_LONG_TILE rows at once, which makes products quicker */
+} fd_sizes;
+
+/* Consecutive rows, usually at most FD_TILE. A row's results must not depend on its neighbours. */
+typedef struct {
+    size_t rows;
+    const double *values;  /* rows x columns */
+    const double *derived; /* rows x sizes.derived */
+    double *notes;         /* rows x sizes.notes */
+    double *work;
+    size_t bad_row; /* out: the row that a failure is about */
+} fd_tile;
+
+/* The rows that starts are made from: all of small data, seeded stretches of large data. */
+typedef struct {
+    size_t rows;
+    const double *values;
+    const uint8_t *begins;
+    const double *positions; /* how far along its whole sequence each row is, from 0 to 1 */
+    const int32_t *held;     /* each row's state, or -1 where it is free; NULL if all are */
+    const bool *precedes;    /* labels x labels: is the second ever the next after the first? */
+    size_t labels;           /* 0 unless they must be put in order */
+} fd_sample;
+
+/* One attempt at starting values. */
+typedef struct {
+    size_t index; /* from 0: vary the method with it */
+    fd_random random;
+    const fd_sample *sample;
+    size_t states;
+    size_t *order;          /* NULL unless left-right. Out: each state's number in sample->held */
+    const fd_model *leader; /* if not NULL, make variant `index` of this model instead */
+    bool overlap;           /* none of the first starts found states that lie apart */
+    bool only_refines;      /* out: the variant is void if it moves rows between states */
+} fd_start;
+
+/*
+ * Puts each sample row in a group below start->states by k-means on its features (weights may be
+ * NULL), honouring held rows and left-right order. A wholly missing row gets -1, and in
+ * every other start so does an outlier.
+ */
+int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,
+                    int32_t *groups);
+/*
+ * The least variance that one column of the sample can show. Where values come in steps, a narrower
+ * Gaussian would give one of them a chance above 1. It is 0 unless most values repeat.
+ */
+double fd_step_variance(const double *column, size_t rows, size_t width);
+/* Each group's mean, count x width. Where a group has no value, the mean of all groups serves. */
+int fd_group_means(const double *values, size_t rows, size_t width, const int32_t *groups,
+                   size_t count, double *means);
+
+/* What one state expects of one column: P(X <= x) = T_df((warp(x) - location) / scale). */
+typedef struct {
+    double mean;
+    double location, scale, df; /* scale is 0 where the value is known; df may be infinite */
+} fd_marginal;
+
+/* Options that only some emissions take. */
+enum { FD_TAKES_METRIC = 1, FD_TAKES_COV = 2, FD_TAKES_DF = 4, FD_TAKES_MARGINS = 8 };
+
+struct fd_emission {
+    const char *name;
+    unsigned takes;
+    bool is_density, has_distance;
+    bool allows_infinity; /* in its columns */
+    size_t restarts;      /* by default */
+
+    /* The form that all starts and all numbers of states share. It outlives those models. */
+    const void *(*survey)(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
+                          const fd_fit_options *options);
+    /* Optional: the sample's values with their gaps guessed, to race starts on; or NULL. */
+    const double *(*completed)(const void *form);
+    /* Gives a model that has only a chain and columns its parameters. */
+    int (*start)(fd_model *model, const void *form, fd_start *start);
+    /* Optional: what a start earns for states that lie apart, in units of log-likelihood. */
+    int (*separation)(const fd_model *model, const void *form, const double *occupancy,
+                      double *credit);
+    /* Optional: how many variants of the best start should be tried against it. */
+    size_t (*variants)(const void *form);
+    /* Holds a given model to the options that it takes; misuse if they contradict it. */
+    int (*conform)(fd_model *model, const fd_fit_options *options);
+    /* Reads or writes the parameters; use fd_state_keys for those that each state has. */
+    int (*keys)(fd_model *model, fd_keys *keys);
+    size_t (*free_parameters)(const fd_model *model, unsigned fixed);
+    fd_sizes (*sizes)(const fd_model *model);
+
+    /* Needed where sizes.derived is not 0. It may depend on the form alone. */
+    int (*derive)(const fd_model *model, fd_tile *tile, double *derived);
+    /*
+     * Log emissions and, unless NULL, distances: each rows x fd_padded(states). A wholly missing
+     * row has log emission 0. An infinite value must leave a result that is not finite, or fail.
+     */
+    int (*evaluate)(const fd_model *model, fd_tile *tile, double *logs, double *distances);
+    /* Optional short cut: emissions over each row's largest, and the log of that largest. */
+    void (*evaluate_scaled)(const fd_model *model, fd_tile *tile, double *scaled, double *offsets);
+    /* Adds the tile, weighted by posterior (rows x fd_padded(states)). Statistics only add. */
+    void (*accumulate)(const fd_model *model, fd_tile *tile, const double *posterior,
+                       double *statistics);
+    /* A state whose occupancy is 0 keeps its parameters. fixed holds FD_FIX_ bits. */
+    int (*update)(fd_model *model, const double *statistics, const double *occupancy,
+                  unsigned fixed);
+    /*
+     * Optional, for updates that are trials: the loglik fell, so shorten the last step. False if
+     * there is nothing left to take back. `keys` saves what it needs while fit.unfinished.
+     */
+    bool (*retreat)(fd_model *model);
+    /* Optional: has a state collapsed onto too few rows for the fit to be believed? */
+    bool (*collapsed)(const fd_model *model, const double *statistics, const double *occupancy);
+
+    /* One row. noise serves emissions that have no spread of their own. */
+    void (*sample)(const fd_model *model, size_t state, double noise, fd_random *random,
+                   double *row, double *work);
+    /* Each column given the row's observed ones; row NULL has none. Only means, unless a density.
+     */
+    int (*predict)(const fd_model *model, size_t state, const double *row, fd_marginal *columns,
+                   double *work);
+    /* Optional, increasing in x: see fd_marginal. */
+    double (*warp)(const fd_model *model, size_t state, size_t column, double x);
+    /* Optional: the chance of a larger distance, for a row with this many observed values. */
+    double (*tail)(const fd_model *model, size_t state, double distance, size_t observed);
+    /* Optional: lines for people on one state's parameters, or on shared ones for state SIZE_MAX.
+     */
+    void (*summarize)(const fd_model *model, size_t state, fd_buffer *out);
+};
+
+extern const fd_emission fd_inverse, fd_gauss, fd_student, fd_copula;
+
+const fd_emission *fd_find_emission(const char *name);
+/* The first that takes all of these options; NULL if none does. */
+const fd_emission *fd_usual_emission(unsigned takes);
+/* The emission's evaluate, after which no log is NaN or +inf. */
+int fd_evaluate_tile(const fd_model *model, fd_tile *tile, double *logs, double *distances);
+/* Makes every state but `held` impossible in one row of log emissions. */
+void fd_hold(double *logs, size_t states, size_t held);
+/* Fails, setting bad_row, if the tile holds an infinite value. */
+int fd_refuse_infinity(const fd_columns *columns, fd_tile *tile);
+/* fd_keys_matrix with a line for each state, which follows the states when they are renumbered. */
+void fd_state_keys(fd_keys *keys, const fd_model *model, const char *key, double **matrix,
+                   size_t width);
+
+#endif

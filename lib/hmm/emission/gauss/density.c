@@ -1,0 +1,359 @@
+/* The passes over the data: log densities of a tile, and its share of the statistics. */
+#include "hmm/emission/gauss/gauss.h"
+
+#include "fd/num/linalg.h"
+#include "fd/num/special.h"
+#include "hmm/emission/gauss/kernels.h"
+
+#include <math.h>
+#include <string.h>
+
+#define NEGLIGIBLE 1e-17 /* a posterior that adds nothing, and need not be paid for */
+
+/* A derived row is the scores, these, and then the directions where there is room for them. */
+enum { OUTSIDE, OBSERVED, LOG_DET, UNKNOWNS, DERIVED };
+
+_Static_assert((int)FD_TILE == (int)FD_PANEL, "a tile is evaluated as one panel");
+
+static size_t derived_size(const fd_gauss_form *form)
+{
+    return form->frame.count ? form->dims + DERIVED + form->usual_gaps * fd_padded(form->dims) : 0;
+}
+
+static bool has_room(const fd_gauss_form *form, const double *facts)
+{
+    return FD_MIN(form->frame.width - (size_t)facts[OBSERVED], form->dims) <= form->usual_gaps;
+}
+
+/* A row's notes are its number of observed values, each state's u, and each log(1 + d^2 / df). */
+static size_t notes_size(const fd_model *model)
+{
+    const fd_gauss_model *self = model->parameters;
+    return 1 + (isfinite(self->df) ? 2 * model->states : 0);
+}
+
+fd_sizes fd_gauss_sizes(const fd_model *model)
+{
+    const fd_gauss_form *form = &((const fd_gauss_model *)model->parameters)->form;
+    size_t stride = fd_padded(form->dims);
+    size_t rows = fd_gauss_is_diagonal(form)
+                      ? stride
+                      : 3 * (size_t)FD_TILE * stride + fd_gauss_gap_work(form);
+    return (fd_sizes){.derived = derived_size(form),
+                      .notes = notes_size(model),
+                      .work = 3 * (size_t)FD_TILE * model->states + rows,
+                      .statistics = model->states * fd_gauss_statistics(form)};
+}
+
+static size_t count_observed(const double *row, size_t width)
+{
+    return width - fd_count_missing(row, width);
+}
+
+int fd_gauss_derive(const fd_model *model, fd_tile *tile, double *derived)
+{
+    const fd_gauss_form *form = &((const fd_gauss_model *)model->parameters)->form;
+    size_t dims = form->dims, width = model->columns.values, size = derived_size(form);
+    if (size)
+        fd_frame_project(&form->frame, tile->values, tile->rows, derived, size, tile->work);
+    for (size_t row = 0; size && row < tile->rows; row++, derived += size) {
+        const double *values = tile->values + row * width;
+        double *facts = derived + dims, *work = tile->work;
+        facts[OBSERVED] = (double)(isnan(facts[OUTSIDE]) ? count_observed(values, width) : width);
+        if (facts[OBSERVED] == (double)width || facts[OBSERVED] == 0 || !has_room(form, facts))
+            continue;
+        fd_view view = fd_frame_condition(&form->frame, values, &work).view;
+        memcpy(derived, view.point, dims * sizeof *derived);
+        facts[OUTSIDE] = view.outside;
+        facts[LOG_DET] = view.log_det;
+        facts[UNKNOWNS] = (double)view.unknowns;
+        memcpy(facts + DERIVED, view.directions, view.unknowns * fd_padded(dims) * sizeof *facts);
+    }
+    return 0;
+}
+
+static const double *point_of(const fd_gauss_form *form, const fd_tile *tile, size_t row)
+{
+    return form->frame.count ? tile->derived + row * derived_size(form)
+                             : tile->values + row * form->dims;
+}
+
+static fd_view view_of(const fd_gauss_model *self, const fd_tile *tile, size_t row, double **work)
+{
+    const fd_frame *frame = &self->form.frame;
+    const double *point = point_of(&self->form, tile, row), *facts = point + self->form.dims;
+    if (!frame->count)
+        return fd_gauss_plain_view(self, point, work);
+    if (!has_room(&self->form, facts))
+        return fd_frame_condition(frame, tile->values + row * frame->width, work).view;
+    return (fd_view){point,
+                     facts + DERIVED,
+                     (size_t)facts[OBSERVED],
+                     (size_t)facts[UNKNOWNS],
+                     facts[OUTSIDE],
+                     facts[LOG_DET],
+                     NULL};
+}
+
+/* Squared distances and log determinants, each states x FD_TILE. */
+typedef struct {
+    double *squares, *log_dets;
+    size_t observed[FD_TILE];
+} measures;
+
+static void measure_diagonal(const fd_model *model, const fd_tile *tile, measures *m, double *work)
+{
+    (void)work;
+    const fd_gauss_model *self = model->parameters;
+    size_t dims = self->form.dims, stride = fd_padded(dims);
+    for (size_t k = 0; k < model->states; k++)
+        fd_gauss_kernels()->diagonal_squares(
+            tile->values, tile->rows, dims, self->locations + k * stride,
+            self->precisions + k * stride, m->squares + k * FD_TILE);
+    for (size_t row = 0; row < tile->rows; row++) {
+        const double *x = tile->values + row * dims;
+        m->observed[row] = isnan(m->squares[row]) ? count_observed(x, dims) : dims;
+        for (size_t k = 0; k < model->states; k++) {
+            size_t at = k * FD_TILE + row;
+            m->log_dets[at] = self->log_dets[k];
+            if (m->observed[row] == dims)
+                continue;
+            m->squares[at] = 0;
+            for (size_t j = 0; j < dims; j++) {
+                double gap = x[j] - self->locations[k * stride + j];
+                if (isnan(x[j]))
+                    m->log_dets[at] -= log(self->covariances[k * dims + j]);
+                else
+                    m->squares[at] += gap * self->precisions[k * stride + j] * gap;
+            }
+        }
+    }
+}
+
+/* Rows with gaps, by rising number of them, so that those solved together are of like size. */
+typedef struct {
+    size_t count, rows[FD_TILE], missing[FD_TILE];
+} queue;
+
+static void enqueue(queue *q, size_t row, size_t missing)
+{
+    size_t at = q->count++;
+    for (; at && q->missing[at - 1] > missing; at--) {
+        q->rows[at] = q->rows[at - 1];
+        q->missing[at] = q->missing[at - 1];
+    }
+    q->rows[at] = row;
+    q->missing[at] = missing;
+}
+
+/* Takes the last rows off the queue; they stay at q->rows + q->count. */
+static void dequeue(queue *q, const fd_gauss_model *self, const fd_tile *tile, fd_gaps *gaps,
+                    double **work)
+{
+    size_t end = q->count;
+    q->count -= FD_MIN(end, (size_t)FD_PAD);
+    fd_gaps_begin(gaps, &self->form, q->missing[end - 1], work);
+    for (size_t i = q->count; i < end; i++) {
+        double *scratch = *work;
+        fd_view view = view_of(self, tile, q->rows[i], &scratch);
+        fd_gaps_add(gaps, &view);
+    }
+}
+
+static void measure_gappy(const fd_model *model, const fd_tile *tile, queue *q, measures *m,
+                          double *work)
+{
+    fd_gaps gaps;
+    dequeue(q, model->parameters, tile, &gaps, &work);
+    for (size_t k = 0; k < model->states; k++) {
+        fd_gaps_solve(&gaps, model->parameters, k, false);
+        for (size_t i = 0; i < gaps.problem.rows; i++) {
+            m->squares[k * FD_TILE + q->rows[q->count + i]] = gaps.squares[i];
+            m->log_dets[k * FD_TILE + q->rows[q->count + i]] = gaps.log_dets[i];
+        }
+    }
+}
+
+static void measure_full(const fd_model *model, const fd_tile *tile, measures *m, double *work)
+{
+    const fd_gauss_model *self = model->parameters;
+    const fd_gauss_form *form = &self->form;
+    size_t dims = form->dims, stride = fd_padded(dims), width = model->columns.values;
+    double *panel = fd_carve(&work, dims * FD_TILE);
+    if (tile->rows < FD_TILE)
+        memset(panel, 0, dims * FD_TILE * sizeof *panel);
+    fd_transpose(point_of(form, tile, 0), tile->rows, dims,
+                 form->frame.count ? derived_size(form) : dims, panel, FD_TILE);
+    for (size_t k = 0; k < model->states; k++)
+        fd_gauss_kernels()->whitened_squares(panel, dims, self->locations + k * stride,
+                                             self->whiteners + k * dims * stride,
+                                             m->squares + k * FD_TILE, work);
+    queue gappy;
+    gappy.count = 0;
+    double outer = form->frame.log_det + (double)(width - dims) * log(self->noise);
+    for (size_t row = 0; row < tile->rows; row++) {
+        const double *point = point_of(form, tile, row);
+        double outside = form->frame.count ? point[dims + OUTSIDE] / self->noise : 0;
+        m->observed[row] = form->frame.count        ? (size_t)point[dims + OBSERVED]
+                           : isnan(m->squares[row]) ? count_observed(point, dims)
+                                                    : dims;
+        for (size_t k = 0; k < model->states; k++) {
+            m->squares[k * FD_TILE + row] += outside;
+            m->log_dets[k * FD_TILE + row] = self->log_dets[k] + outer;
+        }
+        if (m->observed[row] == 0 || m->observed[row] == width)
+            continue;
+        size_t missing = width - m->observed[row];
+        enqueue(&gappy, row, missing);
+        /* Derived rows lie too far apart for the processor to see their directions coming. */
+        for (size_t i = 0; i < FD_MIN(missing, FD_MIN(form->usual_gaps, (size_t)4)) * stride;
+             i += FD_PAD)
+            __builtin_prefetch(point + dims + i);
+    }
+    while (gappy.count)
+        measure_gappy(model, tile, &gappy, m, work);
+}
+
+int fd_gauss_evaluate(const fd_model *model, fd_tile *tile, double *logs, double *distances)
+{
+    const fd_gauss_model *self = model->parameters;
+    size_t states = model->states, stride = fd_padded(states), size = notes_size(model);
+    double *work = tile->work, df = self->df;
+    measures m;
+    m.squares = fd_carve(&work, states * FD_TILE);
+    m.log_dets = fd_carve(&work, states * FD_TILE);
+    double *falls = fd_carve(&work, states * FD_TILE);
+    (fd_gauss_is_diagonal(&self->form) ? measure_diagonal : measure_full)(model, tile, &m, work);
+    for (size_t k = 0; isfinite(df) && k < states; k++) {
+        for (size_t at = k * FD_TILE; at < k * FD_TILE + tile->rows; at++)
+            falls[at] = 1 + m.squares[at] / df;
+        fd_kernels()->log(falls + k * FD_TILE, falls + k * FD_TILE, tile->rows);
+    }
+    for (size_t row = 0; row < tile->rows; row++, logs += stride) {
+        double *notes = tile->notes + row * size, observed = notes[0] = (double)m.observed[row];
+        for (size_t k = 0, at = row; k < states; k++, at += FD_TILE) {
+            double square = m.squares[at], fall = square;
+            if (isfinite(df)) {
+                notes[1 + k] = (df + observed) / (df + square);
+                notes[1 + states + k] = falls[at];
+                fall = (df + observed) * (df > 1e4 ? log1p(square / df) : falls[at]);
+            }
+            double value = self->fronts[m.observed[row]] - (m.log_dets[at] + fall) / 2;
+            logs[k] = observed == 0 ? 0 : square < INFINITY ? value : NAN;
+            if (distances)
+                distances[row * stride + k] = observed == 0 ? NAN : sqrt(square);
+        }
+    }
+    return 0;
+}
+
+static void add_points(const fd_gauss_model *self, size_t state, const double *const *points,
+                       const double *weights, size_t count, double *totals, double *work)
+{
+    size_t stride = fd_padded(self->form.dims);
+    fd_gauss_kernels()->scatter(&(fd_scatter){
+        count, self->form.dims, points, weights, self->locations + state * stride,
+        fd_gauss_is_diagonal(&self->form), totals + FD_TOTALS, totals + FD_TOTALS + stride, work});
+}
+
+/* The expected statistics of rows with gaps: their completions', plus the spread around those. */
+static void add_gappy(const fd_model *model, const fd_tile *tile, size_t state, queue *q,
+                      const double *posterior, double *totals)
+{
+    const fd_gauss_model *self = model->parameters;
+    size_t dims = self->form.dims, stride = fd_padded(dims), size = notes_size(model), count = 0;
+    double *work = tile->work, weights[FD_PAD];
+    const double *points[FD_PAD];
+    fd_gaps gaps;
+    dequeue(q, self, tile, &gaps, &work);
+    fd_gaps_solve(&gaps, self, state, true);
+    double *doubts = fd_carve(&work, FD_PAD * gaps.most * stride);
+    for (size_t i = 0; i < gaps.problem.rows; i++) {
+        size_t row = q->rows[q->count + i];
+        double weight = posterior[row * fd_padded(model->states) + state];
+        weights[i] = size > 1 ? weight * tile->notes[row * size + 1 + state] : weight;
+        points[i] =
+            fd_gaps_completion(&gaps, i, weight, fd_carve(&work, stride), doubts + count * stride)
+                .point;
+        count += gaps.views[i].unknowns;
+        double unseen = (double)q->missing[q->count + i] + gaps.problem.slack[i];
+        if (self->form.frame.count)
+            totals[FD_SUM_OUTSIDE] += weights[i] * gaps.outside[i] + weight * unseen * self->noise;
+    }
+    add_points(self, state, points, weights, gaps.problem.rows, totals, work);
+    for (size_t first = 0; first < dims; first += FD_PAD) {
+        size_t rows = FD_MIN(dims - first, (size_t)FD_PAD);
+        fd_kernels()->multiply(
+            &(fd_product){rows, count, first + rows, doubts + first, 1, stride, doubts, stride,
+                          totals + FD_TOTALS + (1 + first) * stride, stride, true});
+    }
+}
+
+/* Where states are diagonal, a missing value adds only its variance. */
+static void add_variances(const fd_gauss_model *self, size_t state, const double *row,
+                          double weight, double *totals)
+{
+    size_t dims = self->form.dims;
+    for (size_t j = 0; j < dims; j++)
+        if (isnan(row[j]))
+            totals[FD_TOTALS + fd_padded(dims) + j] += weight * self->covariances[state * dims + j];
+}
+
+/* Given a row, the expected log u is its front minus log(1 + d^2 / df). */
+static void find_fronts(const fd_model *model, const fd_tile *tile, double *fronts)
+{
+    double df = ((const fd_gauss_model *)model->parameters)->df, known[FD_TILE],
+           counts[FD_TILE] = {0};
+    for (size_t row = 0, size = notes_size(model); row < tile->rows; row++) {
+        double observed = tile->notes[row * size];
+        size_t slot = (size_t)observed % FD_TILE;
+        if (observed > 0 && counts[slot] != observed) {
+            counts[slot] = observed;
+            known[slot] = fd_digamma((df + observed) / 2) - log(df / 2);
+        }
+        fronts[row] = observed > 0 ? known[slot] : 0;
+    }
+}
+
+void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *posterior,
+                         double *statistics)
+{
+    const fd_gauss_model *self = model->parameters;
+    const fd_gauss_form *form = &self->form;
+    size_t states = model->states, size = notes_size(model);
+    double width = (double)model->columns.values, weights[FD_TILE], fronts[FD_TILE];
+    const double *points[FD_TILE];
+    queue gappy;
+    gappy.count = 0;
+    if (form->learns_df)
+        find_fronts(model, tile, fronts);
+    for (size_t k = 0; k < states; k++) {
+        double *totals = statistics + k * fd_gauss_statistics(form), sums[FD_TOTALS] = {0};
+        size_t count = 0;
+        for (size_t row = 0; row < tile->rows; row++) {
+            const double *notes = tile->notes + row * size;
+            double weight = posterior[row * fd_padded(states) + k];
+            if (weight <= NEGLIGIBLE || notes[0] == 0)
+                continue;
+            bool whole = notes[0] == width;
+            weights[count] = size > 1 ? weight * notes[1 + k] : weight;
+            points[count] = point_of(form, tile, row);
+            sums[FD_WEIGHT] += weight;
+            sums[FD_SUM_U] += weights[count];
+            if (form->learns_df)
+                sums[FD_SUM_LOG_U] += weight * (fronts[row] - notes[1 + states + k]);
+            if (whole && form->frame.count)
+                sums[FD_SUM_OUTSIDE] += weights[count] * points[count][form->dims + OUTSIDE];
+            if (!whole && fd_gauss_is_diagonal(form))
+                add_variances(self, k, points[count], weight, totals);
+            else if (!whole)
+                enqueue(&gappy, row, (size_t)(width - notes[0]));
+            count += whole || fd_gauss_is_diagonal(form);
+        }
+        for (size_t i = 0; i < FD_TOTALS; i++)
+            totals[i] += sums[i];
+        add_points(self, k, points, weights, count, totals, tile->work);
+        while (gappy.count)
+            add_gappy(model, tile, k, &gappy, posterior, totals);
+    }
+}

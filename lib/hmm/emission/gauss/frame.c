@@ -1,0 +1,179 @@
+#include "hmm/emission/gauss/frame.h"
+
+#include "fd/num/linalg.h"
+#include "hmm/emission/gauss/kernels.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_BATCH = 32, BATCH_VALUES = 1 << 16, MAX_AXES = 1024, MAX_TABLED = 512 };
+
+void fd_frame_precision(const fd_frame *frame, const double *loadings, size_t n, double *out,
+                        size_t out_stride, double *work)
+{
+    size_t stride = fd_padded(frame->count), padded = fd_padded(n);
+    for (size_t k = 0; k < frame->count; k++) {
+        double factor = -frame->signal[k] * frame->signal[k];
+        for (size_t i = 0; i < padded; i++)
+            work[k * padded + i] = i < n ? factor * loadings[i * stride + k] : 0;
+    }
+    fd_kernels()->multiply(&(fd_product){n, frame->count, n, loadings, stride, 1, work, padded, out,
+                                         out_stride, false});
+    for (size_t i = 0; i < n; i++)
+        out[i * out_stride + i] += 1;
+}
+
+static int tabulate_precision(fd_arena *arena, fd_frame *frame)
+{
+    size_t width = frame->width, padded = fd_padded(width);
+    fd_arena scratch = {0};
+    double *work = fd_doubles(&scratch, frame->count * padded);
+    frame->precision = work ? fd_doubles(arena, width * padded) : NULL;
+    if (frame->precision)
+        fd_frame_precision(frame, frame->loadings, width, frame->precision, padded, work);
+    fd_arena_free(&scratch);
+    return frame->precision ? 0 : -1;
+}
+
+static int prepare(fd_arena *arena, fd_frame *frame)
+{
+    size_t width = frame->width, stride = fd_padded(frame->count);
+    frame->origin = fd_doubles(arena, fd_padded(width));
+    frame->inverse_units = fd_doubles(arena, fd_padded(width));
+    frame->loadings = fd_doubles(arena, width * stride);
+    frame->shrink = fd_doubles(arena, stride);
+    frame->signal = fd_doubles(arena, stride);
+    if (arena->failed)
+        return -1;
+    fd_transpose(frame->axes, frame->count, width, width, frame->loadings, stride);
+    frame->log_det = 0;
+    for (size_t j = 0; j < width; j++) {
+        frame->origin[j] = frame->centre[j];
+        frame->inverse_units[j] = 1 / frame->units[j];
+        frame->log_det += 2 * log(frame->units[j]);
+    }
+    for (size_t i = 0; i < frame->count; i++) {
+        frame->shrink[i] = 1 / sqrt(frame->variances[i]);
+        frame->signal[i] = sqrt(1 - 1 / frame->variances[i]);
+        frame->log_det += log(frame->variances[i]);
+    }
+    return width <= MAX_TABLED ? tabulate_precision(arena, frame) : 0;
+}
+
+int fd_frame_from_basis(fd_arena *arena, const fd_basis *basis, const double *weights, double rest,
+                        size_t kept, fd_frame *frame)
+{
+    size_t width = basis->width;
+    *frame = (fd_frame){.width = width,
+                        .count = basis->count,
+                        .kept = kept,
+                        .centre = basis->mean,
+                        .units = fd_doubles(arena, width),
+                        .variances = fd_doubles(arena, basis->count),
+                        .axes = fd_doubles(arena, basis->count * width)};
+    if (arena->failed)
+        return -1;
+    for (size_t j = 0; j < width; j++) {
+        double root = sqrt(weights[j]);
+        frame->units[j] = sqrt(rest) / root;
+        for (size_t i = 0; i < basis->count; i++)
+            frame->axes[i * width + j] = basis->functions[i * width + j] * root;
+    }
+    for (size_t i = 0; i < basis->count; i++)
+        frame->variances[i] = fmax(basis->variances[i] / rest, 1);
+    return prepare(arena, frame);
+}
+
+static int check(fd_keys *keys, const fd_frame *frame)
+{
+    size_t width = frame->width;
+    double products[MAX_AXES];
+    for (size_t j = 0; j < width; j++)
+        if (!(frame->units[j] > 0))
+            return fd_keys_reject(keys, "units", 0, "units must be positive");
+    for (size_t i = 0; i < frame->count; i++) {
+        if (frame->variances[i] < 1)
+            return fd_keys_reject(keys, "axis-variances", 0, "each must be at least 1");
+        fd_kernels()->multiply(&(fd_product){1, width, i + 1, frame->axes + i * width, 0, 1,
+                                             frame->loadings, fd_padded(frame->count), products, 0,
+                                             false});
+        for (size_t k = 0; k <= i; k++)
+            if (!(fabs(products[k] - (i == k)) < 1e-6))
+                return fd_keys_reject(keys, "axis", i + 1, "the axes must be orthonormal");
+    }
+    return 0;
+}
+
+int fd_frame_keys(fd_keys *keys, size_t width, fd_frame *frame)
+{
+    frame->width = width;
+    fd_keys_count(keys, "axes", &frame->count, 1, FD_MIN(width, (size_t)MAX_AXES));
+    if (fd_keys_failed(keys))
+        return -1;
+    fd_keys_count(keys, "scores", &frame->kept, 1, FD_MIN(frame->count, width - 1));
+    fd_keys_vector(keys, "centre", &frame->centre, width);
+    fd_keys_vector(keys, "units", &frame->units, width);
+    fd_keys_vector(keys, "axis-variances", &frame->variances, frame->count);
+    fd_keys_matrix(keys, "axis", &frame->axes, frame->count, width);
+    if (fd_keys_failed(keys) || !fd_keys_reading(keys))
+        return fd_keys_failed(keys) ? -1 : 0;
+    return prepare(fd_keys_arena(keys), frame) < 0 ? -1 : check(keys, frame);
+}
+
+static size_t batch_of(const fd_frame *frame)
+{
+    return FD_MIN((size_t)MAX_BATCH, BATCH_VALUES / frame->width + 1);
+}
+
+size_t fd_frame_work(const fd_frame *frame)
+{
+    size_t stride = fd_padded(frame->count);
+    return frame->count ? batch_of(frame) * (fd_padded(frame->width) + stride) +
+                              (4 * frame->count + 3 * frame->kept + 32) * stride
+                        : 0;
+}
+
+void fd_frame_standardise(const fd_frame *frame, const double *values, size_t rows, double *y,
+                          double *products, double *norms, bool *gappy)
+{
+    size_t width = frame->width, stride = fd_padded(frame->count);
+    fd_gauss_kernels()->standardise(values, rows, width, frame->origin, frame->inverse_units, y,
+                                    norms, gappy);
+    fd_kernels()->multiply(&(fd_product){rows, width, frame->count, y, fd_padded(width), 1,
+                                         frame->loadings, stride, products, stride, false});
+}
+
+void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, double *out,
+                      size_t stride, double *work)
+{
+    size_t batch = batch_of(frame), padded = fd_padded(frame->count);
+    double *y = fd_carve(&work, batch * fd_padded(frame->width)), norms[MAX_BATCH];
+    bool gappy[MAX_BATCH];
+    for (size_t first = 0; first < rows; first += batch) {
+        size_t count = FD_MIN(batch, rows - first);
+        fd_frame_standardise(frame, values + first * frame->width, count, y, work, norms, gappy);
+        for (size_t row = 0; row < count; row++, out += stride) {
+            double *products = work + row * padded;
+            double outside = norms[row] - fd_dot(products, products, frame->count);
+            for (size_t i = 0; i < frame->count; i++)
+                products[i] *= frame->shrink[i];
+            memcpy(out, products, frame->kept * sizeof *out);
+            products += frame->kept;
+            outside = (outside < 0 ? 0 : outside) +
+                      fd_dot(products, products, frame->count - frame->kept);
+            out[frame->kept] = gappy[row] ? NAN : outside;
+        }
+    }
+}
+
+void fd_frame_curve(const fd_frame *frame, const double *scores, double *row)
+{
+    memset(row, 0, frame->width * sizeof *row);
+    for (size_t i = 0; i < frame->kept; i++) {
+        double amount = scores[i] / frame->shrink[i];
+        for (size_t j = 0; j < frame->width; j++)
+            row[j] += amount * frame->axes[i * frame->width + j];
+    }
+    for (size_t j = 0; j < frame->width; j++)
+        row[j] = frame->centre[j] + frame->units[j] * row[j];
+}

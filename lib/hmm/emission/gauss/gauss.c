@@ -1,0 +1,17 @@
+/* The two emissions differ only in whether they have degrees of freedom. */
+#include "hmm/emission/gauss/gauss.h"
+
+#define EMISSION(called, options)                                                                  \
+    {                                                                                              \
+        .name = (called), .takes = (options), .is_density = true, .has_distance = true,            \
+        .restarts = 20, .survey = fd_gauss_survey, .completed = fd_gauss_completed,                \
+        .start = fd_gauss_start, .variants = fd_gauss_variants, .conform = fd_gauss_conform,       \
+        .keys = fd_gauss_keys, .free_parameters = fd_gauss_free_parameters,                        \
+        .sizes = fd_gauss_sizes, .derive = fd_gauss_derive, .evaluate = fd_gauss_evaluate,         \
+        .accumulate = fd_gauss_accumulate, .update = fd_gauss_update,                              \
+        .collapsed = fd_gauss_collapsed, .sample = fd_gauss_sample, .predict = fd_gauss_predict,   \
+        .separation = fd_gauss_separation, .tail = fd_gauss_tail, .summarize = fd_gauss_summarize  \
+    }
+
+const fd_emission fd_gauss = EMISSION("gauss", FD_TAKES_COV);
+const fd_emission fd_student = EMISSION("student", FD_TAKES_COV | FD_TAKES_DF);

@@ -1,0 +1,170 @@
+/*
+ * The Gaussian and Student t emissions. A state has a location and a covariance over `dims`
+ * coordinates, which are the columns themselves or, for wide rows, the scores of a frame. Outside
+ * the scores all states have the frame's covariance times one `noise`. The t is that Gaussian with
+ * its whole covariance divided by a gamma variable u of mean 1.
+ */
+#ifndef FD_HMM_EMISSION_GAUSS_GAUSS_H
+#define FD_HMM_EMISSION_GAUSS_GAUSS_H
+
+#include "hmm/emission/emission.h"
+#include "hmm/emission/gauss/frame.h"
+
+#define FD_GAUSS_FLOOR 1e-8 /* the least variance, as a share of the data's */
+
+typedef enum { FD_SPHERICAL, FD_DIAGONAL, FD_FULL, FD_SHARED } fd_structure;
+
+/* What a fit does not change. */
+typedef struct {
+    fd_structure structure;
+    size_t rank; /* of the part that each state adds to a shared covariance; 0 is tied */
+    size_t dims;
+    fd_frame frame;
+    double *floors; /* the least variance of each coordinate, then of the noise under a frame */
+    size_t flat;    /* directions in which the data does not vary */
+    bool learns_df;
+    size_t usual_gaps; /* the directions that a derived row has room for */
+} fd_gauss_form;
+
+typedef struct {
+    fd_gauss_form form;
+    double df; /* infinite for the Gaussian */
+    double noise;
+    double *means;       /* states x columns */
+    double *covariances; /* states x dims x dims; states x dims where they are diagonal */
+    double *shared;      /* dims x dims */
+    /* What fd_gauss_refresh makes of those. Rows are padded. */
+    double *locations;
+    double *roots, *whiteners, *transposed; /* L with L L' = covariance, L^-1 and its transpose */
+    double *precisions; /* inverse covariances; diagonal ones have nothing else */
+    double *log_dets;
+    double *fronts; /* the log of the density's constant, by the number of observed values */
+    double *work;
+} fd_gauss_model;
+
+static inline bool fd_gauss_is_diagonal(const fd_gauss_form *form)
+{
+    return form->structure <= FD_DIAGONAL;
+}
+
+/* Flat directions reward small df without limit, and inflate the others by 1 + flat / df. */
+static inline double fd_gauss_least_df(const fd_gauss_form *form)
+{
+    return FD_MAX(2.1, (double)form->flat * (double)form->flat);
+}
+
+/* The numbers in one state's covariance. */
+static inline size_t fd_gauss_entries(const fd_gauss_form *form)
+{
+    return fd_gauss_is_diagonal(form) ? form->dims : form->dims * form->dims;
+}
+
+/*
+ * A state's statistics are these totals, then the sum of u (point - location) and the lower half
+ * of its products, in padded rows. Each is weighted by the posterior.
+ */
+enum { FD_WEIGHT, FD_SUM_U, FD_SUM_LOG_U, FD_SUM_OUTSIDE, FD_TOTALS = FD_PAD };
+
+static inline size_t fd_gauss_statistics(const fd_gauss_form *form)
+{
+    return FD_TOTALS + (1 + (fd_gauss_is_diagonal(form) ? 1 : form->dims)) * fd_padded(form->dims);
+}
+
+/* parameters.c */
+int fd_gauss_parse_structure(const char *text, fd_gauss_form *form);
+/* Once the form is known, makes room for what fd_gauss_refresh fills. */
+int fd_gauss_prepare(fd_model *model);
+/* Fails, giving the state, if a covariance is not positive definite. */
+int fd_gauss_refresh(const fd_model *model, size_t *state);
+int fd_gauss_keys(fd_model *model, fd_keys *keys);
+int fd_gauss_conform(fd_model *model, const fd_fit_options *options);
+size_t fd_gauss_free_parameters(const fd_model *model, unsigned fixed);
+void fd_gauss_summarize(const fd_model *model, size_t state, fd_buffer *out);
+
+/* gaps.c */
+
+/* Up to FD_PAD rows with gaps. Of their views only the numbers are kept. */
+typedef struct {
+    fd_unknowns problem;
+    size_t most; /* unknowns in any row */
+    fd_view views[FD_PAD];
+    /* Under the last state: of the observed values, squared distance and log |covariance|. */
+    double squares[FD_PAD], log_dets[FD_PAD];
+    double outside[FD_PAD]; /* the likeliest completion's squared distance outside the scores */
+} fd_gaps;
+
+/* One such row under one state: its likeliest completion, and the spread around that. */
+typedef struct {
+    double square;
+    double *point;
+    double *doubt; /* rows j, one for each unknown: the point's covariance is sum j j' / u */
+} fd_completion;
+
+size_t fd_gauss_gap_work(const fd_gauss_form *form);
+/* Without a frame. row NULL is wholly missing. These take their results' memory from *work. */
+fd_view fd_gauss_plain_view(const fd_gauss_model *self, const double *row, double **work);
+void fd_gaps_begin(fd_gaps *gaps, const fd_gauss_form *form, size_t most, double **work);
+void fd_gaps_add(fd_gaps *gaps, const fd_view *view);
+/* Either finds squares and log_dets, or prepares for fd_gaps_completion. */
+void fd_gaps_solve(fd_gaps *gaps, const fd_gauss_model *self, size_t state, bool completes);
+/* The covariance that the doubts add up to is multiplied by the weight. */
+fd_completion fd_gaps_completion(const fd_gaps *gaps, size_t row, double weight, double *point,
+                                 double *doubt);
+/* All of that for one row. */
+fd_completion fd_gauss_complete(const fd_gauss_model *self, size_t state, const fd_view *view,
+                                double **work);
+
+/* density.c */
+fd_sizes fd_gauss_sizes(const fd_model *model);
+int fd_gauss_derive(const fd_model *model, fd_tile *tile, double *derived);
+int fd_gauss_evaluate(const fd_model *model, fd_tile *tile, double *logs, double *distances);
+void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *posterior,
+                         double *statistics);
+
+/* update.c */
+int fd_gauss_update(fd_model *model, const double *statistics, const double *occupancy,
+                    unsigned fixed);
+bool fd_gauss_collapsed(const fd_model *model, const double *statistics, const double *occupancy);
+
+/* survey.c and start.c */
+
+typedef struct {
+    fd_gauss_form form;
+    double df;
+    bool chooses;         /* the structure varies with the start */
+    const double *centre; /* a mean curve */
+    const double *widths; /* a variance for each coordinate; NULL for scores */
+    /* The sample, with its gaps filled. Wholly missing rows have NaN scores. */
+    size_t rows, features;
+    const double *completed; /* its values, where a frame had gaps to fill; else NULL */
+    double *points;          /* rows x (dims + 1): the coordinates, and then `outside` */
+    double *scores;          /* rows x features: whitened principal components */
+    double *tamed;           /* rows x (features + 1): the same on a sphere */
+    const double *spreads;   /* the variance that each score had */
+} fd_gauss_findings;
+
+const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
+                            const fd_fit_options *options);
+const double *fd_gauss_completed(const void *form);
+size_t fd_gauss_variants(const void *form);
+int fd_gauss_start(fd_model *model, const void *form, fd_start *start);
+
+/* separation.c */
+
+/* Which two groups are joined once none overlap. */
+typedef enum { FD_JOIN_NONE, FD_JOIN_NEAREST, FD_JOIN_SMALLEST } fd_join_rule;
+
+/* Joins the sample's `count` groups, in which row i is labels[i] or none, until `wanted` remain. */
+int fd_gauss_join_groups(const fd_gauss_findings *found, fd_join_rule rule, size_t count,
+                         size_t wanted, int32_t *labels);
+int fd_gauss_separation(const fd_model *model, const void *form, const double *occupancy,
+                        double *credit);
+
+/* predict.c */
+void fd_gauss_sample(const fd_model *model, size_t state, double noise, fd_random *random,
+                     double *row, double *work);
+int fd_gauss_predict(const fd_model *model, size_t state, const double *row, fd_marginal *columns,
+                     double *work);
+double fd_gauss_tail(const fd_model *model, size_t state, double distance, size_t observed);
+
+#endif

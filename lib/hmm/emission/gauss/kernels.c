@@ -1,0 +1,3 @@
+#include "hmm/emission/gauss/kernels.h"
+
+FD_DEFINE_KERNEL_TABLE(fd_gauss_kernels, FD_GAUSS_KERNELS)

@@ -1,0 +1,65 @@
+/* Vector kernels for the Gaussian and t densities. */
+#ifndef FD_HMM_EMISSION_GAUSS_KERNELS_H
+#define FD_HMM_EMISSION_GAUSS_KERNELS_H
+
+#include "fd/num/kernels.h"
+
+enum { FD_PANEL = 64 };
+
+/*
+ * With e = point - centre, and 0 in its gaps, adds weight e to sums and weight e e' to the lower
+ * half of products, or its diagonal alone. All but the points are padded.
+ */
+typedef struct {
+    size_t rows, width;
+    const double *const *points;
+    const double *weights, *centre;
+    bool diagonal;
+    double *sums, *products;
+    double *work; /* two padded rows for each point, unless diagonal */
+} fd_scatter;
+
+/*
+ * Up to FD_PAD problems side by side: entry j of problem r is at j * FD_PAD + r. Each finds the w
+ * that, with z = point + directions' w, makes |upper' (z - centre)|^2 + moved / noise least, where
+ * moved = |w|^2 + |point|^2 - |z|^2. Directions that pick columns have only the first term.
+ */
+typedef struct {
+    size_t rows, dims;
+    double counts[FD_PAD]; /* of directions, at most dims */
+    double *given;         /* padded rows: the point, the directions, and zeros up to the most */
+    size_t *picks;         /* the column that each direction picks, or NULL */
+    const double *centre, *upper;
+    double noise;
+    bool doubts;
+    bool repeats; /* the last call had the same `given` and `work` */
+    /* Out. The quadratic's matrix is M / noise, and |M| is the product of the pivots. */
+    double *pivots;
+    double *solved; /* with `doubts`: z, and rows j with sum j j' / pivot = directions' M^-1
+                       directions */
+    double squares[FD_PAD], moved[FD_PAD];
+    double slack[FD_PAD]; /* with `doubts`: the trace of M^-1 (I - directions directions') - I */
+    double *work;         /* 4 (1 + dims) (1 + padded dims) entries */
+} fd_unknowns;
+
+#define FD_GAUSS_KERNELS(X, isa)                                                                   \
+    /* out = (in - centre) factors in padded rows, with 0 in gaps; norms gets |out|^2. */          \
+    X(isa, void, standardise,                                                                      \
+      (const double *in, size_t rows, size_t width, const double *centre, const double *factors,   \
+       double *out, double *norms, bool *gappy))                                                   \
+    /* Each row's weighted squares about the centre; NaN if it has a gap. */                       \
+    X(isa, void, diagonal_squares,                                                                 \
+      (const double *in, size_t rows, size_t width, const double *centre, const double *weights,   \
+       double *squares))                                                                           \
+    /* |lower (x - centre)|^2 for the columns x of a width x FD_PANEL panel; work is as large. */  \
+    X(isa, void, whitened_squares,                                                                 \
+      (const double *panel, size_t width, const double *centre, const double *lower,               \
+       double *squares, double *work))                                                             \
+    X(isa, void, scatter, (const fd_scatter *scatter))                                             \
+    X(isa, void, solve_unknowns, (fd_unknowns * unknowns))                                         \
+    /* n padded rows [M | B] become [U | U'^-1 B], with U'U = M; NaN unless M is definite. */      \
+    X(isa, void, eliminate, (double *rows, size_t n, size_t stride))
+
+FD_KERNEL_TABLE(fd_gauss_kernels, FD_GAUSS_KERNELS);
+
+#endif

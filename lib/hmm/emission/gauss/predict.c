@@ -1,0 +1,168 @@
+/* Questions about one row: a draw, its missing values, and how unusual it is. */
+#include "hmm/emission/gauss/gauss.h"
+
+#include "fd/num/linalg.h"
+#include "fd/num/special.h"
+
+#include <math.h>
+#include <string.h>
+
+/* White noise in y is stretched along each axis; along the kept ones the scores replace it. */
+static void draw_in_frame(const fd_gauss_model *self, const double *scores, double stretch,
+                          fd_random *random, double *row, double *amounts)
+{
+    const fd_frame *frame = &self->form.frame;
+    size_t count = frame->count, stride = fd_padded(count);
+    double deviation = stretch * sqrt(self->noise);
+    for (size_t j = 0; j < frame->width; j++)
+        row[j] = deviation * fd_random_normal(random);
+    fd_kernels()->multiply(&(fd_product){1, frame->width, count, row, 0, 1, frame->loadings, stride,
+                                         amounts, 0, false});
+    for (size_t i = 0; i < count; i++)
+        amounts[i] = (i < frame->kept ? scores[i] : amounts[i]) / frame->shrink[i] - amounts[i];
+    for (size_t j = 0; j < frame->width; j++)
+        row[j] = frame->centre[j] +
+                 frame->units[j] * (row[j] + fd_dot(frame->loadings + j * stride, amounts, count));
+}
+
+void fd_gauss_sample(const fd_model *model, size_t state, double noise, fd_random *random,
+                     double *row, double *work)
+{
+    (void)noise;
+    const fd_gauss_model *self = model->parameters;
+    size_t dims = self->form.dims, stride = fd_padded(dims);
+    double df = self->df, *normals = fd_carve(&work, stride);
+    double stretch =
+        isfinite(df) ? sqrt(df / 2 / fmax(fd_random_gamma(random, df / 2), 1e-100)) : 1;
+    double *point = self->form.frame.count ? fd_carve(&work, stride) : row;
+    for (size_t i = 0, at = state * dims; i < dims; i++, at++) {
+        normals[i] = stretch * fd_random_normal(random);
+        point[i] =
+            self->locations[state * stride + i] +
+            (fd_gauss_is_diagonal(&self->form) ? sqrt(self->covariances[at]) * normals[i]
+                                               : fd_dot(self->roots + at * stride, normals, i + 1));
+    }
+    if (self->form.frame.count)
+        draw_in_frame(self, point, stretch, random, row, work);
+}
+
+/*
+ * Each of the next three sets the missing columns' location and, as `scale`, their variance where u
+ * is 1. It returns the observed values' squared distance.
+ */
+static double condition_diagonal(const fd_gauss_model *self, size_t state, const double *row,
+                                 fd_marginal *columns)
+{
+    size_t dims = self->form.dims;
+    double square = 0;
+    for (size_t j = 0; j < dims; j++) {
+        columns[j].location = self->means[state * dims + j];
+        columns[j].scale = self->covariances[state * dims + j];
+        double gap = row && !isnan(row[j]) ? row[j] - columns[j].location : 0;
+        square += gap / columns[j].scale * gap;
+    }
+    return square;
+}
+
+static double condition_plain(const fd_gauss_model *self, size_t state, const double *row,
+                              fd_marginal *columns, double *work)
+{
+    size_t dims = self->form.dims, stride = fd_padded(dims);
+    fd_view view = fd_gauss_plain_view(self, row, &work);
+    fd_completion completion = fd_gauss_complete(self, state, &view, &work);
+    const double *doubt = completion.doubt;
+    for (size_t j = 0; j < dims; j++) {
+        columns[j] = (fd_marginal){.location = completion.point[j]};
+        for (size_t i = 0; i < view.unknowns; i++)
+            columns[j].scale += doubt[i * stride + j] * doubt[i * stride + j];
+    }
+    return completion.square;
+}
+
+/* out = noise precision x - own. */
+static void tilt(const fd_gauss_model *self, size_t state, const double *x, const double *own,
+                 double *out)
+{
+    size_t dims = self->form.dims, stride = fd_padded(dims);
+    fd_kernels()->multiply(&(fd_product){
+        1, dims, dims, x, 0, 1, self->precisions + state * dims * stride, stride, out, 0, false});
+    for (size_t i = 0; i < dims; i++)
+        out[i] = self->noise * out[i] - own[i];
+}
+
+/*
+ * A state's density is the frame's, widened by the noise and tilted by E = noise precision - I
+ * in the scores. So a column that shares k with the scores under the frame moves by k . pull, and
+ * its variance changes by |doubt E k|^2 - noise k'E k.
+ */
+static double condition_in_frame(const fd_gauss_model *self, size_t state, const double *row,
+                                 fd_marginal *columns, double *work)
+{
+    const fd_frame *frame = &self->form.frame;
+    size_t dims = self->form.dims, stride = fd_padded(dims);
+    fd_conditioned given = fd_frame_condition(frame, row, &work);
+    fd_completion completion = fd_gauss_complete(self, state, &given.view, &work);
+    const double *doubt = completion.doubt;
+    double *pull = fd_carve(&work, stride), *shared = fd_carve(&work, stride);
+    double *tilted = fd_carve(&work, stride);
+    for (size_t i = 0; i < dims; i++)
+        tilted[i] = completion.point[i] - self->locations[state * stride + i];
+    tilt(self, state, tilted, completion.point, pull);
+    for (size_t j = 0, gap = 0; j < frame->width; j++) {
+        if (row && !isnan(row[j]))
+            continue;
+        double variance = fd_frame_spread(frame, &given, j, gap++, shared, work),
+               unit = frame->units[j];
+        tilt(self, state, shared, shared, tilted);
+        variance = self->noise * (variance - fd_dot(shared, tilted, dims));
+        for (size_t i = 0; i < given.view.unknowns; i++) {
+            double along = fd_dot(doubt + i * stride, tilted, dims);
+            variance += along * along;
+        }
+        double y = fd_frame_expect(frame, &given, j) - fd_dot(shared, pull, dims);
+        columns[j].location = frame->centre[j] + unit * y;
+        columns[j].scale = unit * fmax(variance, 0) * unit;
+    }
+    return completion.square;
+}
+
+int fd_gauss_predict(const fd_model *model, size_t state, const double *row, fd_marginal *columns,
+                     double *work)
+{
+    const fd_gauss_model *self = model->parameters;
+    size_t width = model->columns.values;
+    double square = fd_gauss_is_diagonal(&self->form)
+                        ? condition_diagonal(self, state, row, columns)
+                    : self->form.frame.count ? condition_in_frame(self, state, row, columns, work)
+                                             : condition_plain(self, state, row, columns, work);
+    if (!isfinite(square))
+        return fd_fail("the values are too far from the model's to compute with");
+    double df = self->df + (row ? (double)(width - fd_count_missing(row, width)) : 0);
+    double widening = isfinite(df) ? (self->df + square) / df : 1;
+    for (size_t j = 0; j < width; j++) {
+        bool known = row && !isnan(row[j]);
+        double centre = known ? row[j] : row ? columns[j].location : self->means[state * width + j];
+        double scale = known ? 0 : sqrt(widening) * sqrt(columns[j].scale);
+        columns[j] = (fd_marginal){.mean = centre, .location = centre, .scale = scale, .df = df};
+    }
+    return 0;
+}
+
+/*
+ * The squared distance is chi-squared for the Gaussian, and `observed` times an F for the t. Flat
+ * directions add nothing to it, and given them the rest is a t with as many more degrees of
+ * freedom.
+ */
+double fd_gauss_tail(const fd_model *model, size_t state, double distance, size_t observed)
+{
+    (void)state;
+    const fd_gauss_model *self = model->parameters;
+    double df = self->df, flat = fmin((double)self->form.flat, (double)observed - 1);
+    double square = distance * distance, half = ((double)observed - flat) / 2, lower, upper;
+    if (observed == 0 || square == 0)
+        return 1;
+    if (df < 1e8)
+        return exp(fd_beta_log_cdf((df + flat) / 2, half, df / (df + square)));
+    fd_gamma_log_tails(half, square / 2, &lower, &upper);
+    return exp(upper);
+}

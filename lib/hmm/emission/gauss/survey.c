@@ -1,0 +1,314 @@
+/* The survey of the columns, and of rows that need no frame. */
+#include "hmm/emission/gauss/survey.h"
+
+#include "fd/num/linalg.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_SWELLING = 1000000, /* see draw_in_outliers */
+    MOST_PLAIN = 32,         /* columns that are modelled without a frame */
+    MOST_ASKED = 512,        /* the same, for plain vectors under --cov */
+    MEDIAN_ROWS = 512,       /* that a column's usual spread is taken from */
+    REACH = 5,
+};
+
+/* Each column's variance. A constant borrows its own size, or else the largest variance. */
+static int measure_columns(fd_survey *s)
+{
+    size_t width = s->width;
+    double *first = fd_doubles(s->arena, width), *sums = fd_doubles(s->arena, width);
+    double *seen = s->seen = fd_doubles(s->arena, width), *farthest = fd_doubles(s->arena, width);
+    s->variances = fd_doubles(s->arena, width);
+    s->only_values = fd_doubles(s->arena, width);
+    s->suspect = fd_take(s->arena, width, sizeof *s->suspect);
+    if (s->arena->failed)
+        return -1;
+    s->present = s->gappy = s->constants = 0;
+    for (size_t row = 0; row < s->sample->rows; row++) {
+        const double *x = s->values + row * width;
+        size_t missing = fd_count_missing(x, width);
+        s->present += missing < width;
+        s->gappy += missing > 0 && missing < width;
+        for (size_t j = 0; j < width; j++) {
+            if (isnan(x[j]))
+                continue;
+            first[j] = seen[j]++ == 0 ? x[j] : first[j];
+            sums[j] += x[j] - first[j];
+            farthest[j] = FD_MAX(farthest[j], fabs(x[j] - first[j]));
+            s->variances[j] += (x[j] - first[j]) * (x[j] - first[j]);
+        }
+    }
+    double largest = 0;
+    for (size_t j = 0; j < width; j++) {
+        double drift = seen[j] ? sums[j] / seen[j] : 0;
+        s->variances[j] = seen[j] ? s->variances[j] / seen[j] - drift * drift : 0;
+        if (!(s->variances[j] < 1e290) || (s->variances[j] < 1e-280 && drift != 0))
+            return fd_fail("the values are too large or too small to take their variance; check "
+                           "their units, or give a code for \"missing\" to --na");
+        s->suspect[j] = farthest[j] * farthest[j] > fmin(100, seen[j] / 4) * s->variances[j];
+        s->constants += seen[j] > 0 && farthest[j] == 0;
+        s->only_values[j] = seen[j] > 0 && farthest[j] == 0 ? first[j] : NAN;
+        largest = fmax(largest, s->variances[j]);
+    }
+    for (size_t j = 0; j < width; j++) {
+        double size = fmin(first[j] * first[j], 1e290);
+        double borrowed = largest > 0 ? largest : size > 1e-280 ? size : 1;
+        /* Rounding the values must not look like a spread above the floor. */
+        s->variances[j] = fmax(s->variances[j] > 0 ? s->variances[j] : borrowed, 1e-18 * size);
+    }
+    return 0;
+}
+
+/* The sample's values, made the survey's own to change. */
+static double *own_values(fd_survey *s)
+{
+    size_t count = s->sample->rows * s->width;
+    if (!s->copy && (s->copy = fd_doubles(s->arena, count)))
+        s->values = memcpy(s->copy, s->values, count * sizeof *s->copy);
+    return s->copy;
+}
+
+/* Bridged from its neighbours, a constant column would seem to vary. */
+static int fill_constants(fd_survey *s)
+{
+    for (size_t row = 0; s->constants && s->gappy && row < s->sample->rows; row++) {
+        size_t at = row * s->width, missing = fd_count_missing(s->values + at, s->width);
+        for (size_t j = 0; missing < s->width && j < s->width; j++) {
+            if (!isnan(s->values[at + j]) || isnan(s->only_values[j]))
+                continue;
+            if (!own_values(s))
+                return -1;
+            s->copy[at + j] = s->only_values[j];
+        }
+    }
+    return 0;
+}
+
+/* Quadrature weights, scaled so that each component has a total variance of 1. */
+static int weigh_columns(fd_survey *s)
+{
+    if (!(s->weights = fd_doubles(s->arena, fd_padded(s->width))))
+        return -1;
+    for (size_t c = 0; c < s->layout->components; c++) {
+        const fd_component *part = &s->layout->component[c];
+        double length = 0, total = 0;
+        for (size_t i = 0; i < part->points; i++)
+            length += s->layout->weights[part->columns[i]];
+        for (size_t i = 0; i < part->points; i++) {
+            size_t j = part->columns[i];
+            s->weights[j] = s->layout->weights[j] / length / (1 + s->swelling[j]);
+            total += s->weights[j] * s->variances[j];
+        }
+        for (size_t i = 0; i < part->points; i++)
+            s->weights[part->columns[i]] /= total;
+    }
+    return 0;
+}
+
+typedef struct {
+    double low, median, high;
+} quantiles;
+
+/* Of one column of `rows` rows, with 1 / parts of its values beyond each end; 0 if it is empty. */
+static quantiles quantiles_of(const double *column, size_t rows, size_t width, size_t parts)
+{
+    double values[MEDIAN_ROWS] = {0};
+    size_t count = 0;
+    for (size_t row = 0; row < rows; row += rows / MEDIAN_ROWS + 1)
+        if (!isnan(column[row * width]))
+            values[count++] = column[row * width];
+    qsort(values, count, sizeof *values, fd_compare_doubles);
+    size_t cut = count > 8 ? (count + parts - 1) / parts : 0, last = count ? count - 1 : 0;
+    return (quantiles){values[cut], values[count / 2], values[last - cut]};
+}
+
+/* With medians, since a straight line would carry the row's wild value into other columns. */
+static void close_gaps(const fd_survey *s, double *row)
+{
+    for (size_t j = 0; j < s->width; j++)
+        if (isnan(row[j]))
+            row[j] = quantiles_of(s->values + j, s->sample->rows, s->width, 4).median;
+}
+
+/*
+ * One wild value would otherwise decide the frame and the floors, so the survey sees it drawn in
+ * to REACH times its column's usual range. The fit sees it as it is.
+ *
+ * A Gaussian's covariance must stretch to that value, and past some point would lose the other
+ * directions to rounding. Then the value stays, and its column is given larger units instead.
+ */
+static int draw_in_outliers(fd_survey *s, bool has_tails)
+{
+    size_t rows = s->sample->rows, width = s->width;
+    if (!(s->swelling = fd_doubles(s->arena, width)))
+        return -1;
+    for (size_t j = 0; j < width; j++) {
+        if (!s->suspect[j])
+            continue;
+        quantiles usual = quantiles_of(s->values + j, rows, width, 100);
+        double reach = REACH * (usual.high - usual.low), low = usual.low - reach,
+               high = usual.high + reach;
+        double variance = pow((usual.high - usual.low) / 5, 2); /* about, were it Gaussian */
+        if (!has_tails && variance > 0 && s->variances[j] > MOST_SWELLING * variance)
+            s->swelling[j] = s->variances[j] / variance;
+        for (size_t at = j; reach > 0 && at < rows * width; at += width) {
+            if (!(s->values[at] < low || s->values[at] > high))
+                continue;
+            double *copy = own_values(s);
+            if (!copy)
+                return -1;
+            if (s->swelling[j] > 0)
+                close_gaps(s, copy + at - j);
+            else
+                copy[at] = copy[at] < low ? low : high;
+        }
+    }
+    return s->copy ? measure_columns(s) : 0;
+}
+
+/*
+ * Scaled by their bulk, scores make a rare class stand out. Projected from there onto a sphere, of
+ * one dimension more, they no longer let a lone outlier take a group of its own.
+ */
+static int tame_scores(fd_arena *arena, fd_gauss_findings *found)
+{
+    size_t features = found->features;
+    if (!(found->tamed = fd_doubles(arena, found->rows * (features + 1))))
+        return -1;
+    quantiles bulk[FD_SCORES];
+    for (size_t i = 0; i < features; i++)
+        bulk[i] = quantiles_of(found->scores + i, found->rows, features, 4);
+    for (size_t row = 0; row < found->rows; row++) {
+        double *scores = found->scores + row * features,
+               *tamed = found->tamed + row * (features + 1);
+        for (size_t i = 0; i < features; i++) {
+            tamed[i] = (scores[i] - bulk[i].median) / fmax(bulk[i].high - bulk[i].low, 1e-3);
+            scores[i] = fabs(scores[i]) > 4 ? 2 * scores[i] / sqrt(fabs(scores[i])) : scores[i];
+        }
+        double radius = 1 + fd_dot(tamed, tamed, features) / (double)features;
+        for (size_t i = 0; i < features; i++)
+            tamed[i] /= sqrt(radius);
+        tamed[features] = 1 / sqrt(radius);
+    }
+    return 0;
+}
+
+size_t fd_survey_flat(const fd_survey *s, size_t asked)
+{
+    const fd_basis *basis = &s->basis;
+    double floor = FD_GAUSS_FLOOR * basis->total / (double)s->width;
+    size_t live = 0;
+    while (live < basis->count && basis->variances[live] > floor)
+        live++;
+    return live < asked ? s->width - live : 0;
+}
+
+static void score_row(const fd_survey *s, const double *point, size_t features, double *scores)
+{
+    for (size_t i = 0; i < FD_MIN(features, s->basis.count); i++) {
+        const double *function = s->basis.functions + i * s->width;
+        for (size_t j = 0; j < s->width; j++)
+            scores[i] += (point[j] - s->basis.mean[j]) * s->weights[j] * function[j];
+        scores[i] /= sqrt(s->basis.variances[i]);
+    }
+}
+
+static int survey_plain(fd_survey *s, fd_gauss_findings *found)
+{
+    size_t width = found->form.dims = s->width;
+    size_t axes = fd_gauss_is_diagonal(&found->form) ? FD_MIN(width, (size_t)MOST_PLAIN) : width;
+    if (fd_principal_components(s->arena, s->layout, s->weights,
+                                &(fd_rows){.values = s->values, .count = found->rows}, axes,
+                                &s->basis) < 0)
+        return -1;
+    found->form.flat = found->form.structure == FD_SPHERICAL  ? 0
+                       : found->form.structure == FD_DIAGONAL ? s->constants
+                                                              : fd_survey_flat(s, axes);
+    found->widths = s->variances;
+    size_t features =
+        FD_MIN(width - fd_survey_flat(s, axes), FD_MIN(s->basis.count, (size_t)FD_SCORES));
+    found->features = features = FD_MAX(features, (size_t)1);
+    found->form.floors = fd_doubles(s->arena, width);
+    found->points = fd_doubles(s->arena, found->rows * (width + 1));
+    found->scores = fd_doubles(s->arena, found->rows * features);
+    found->spreads = s->basis.count ? s->basis.variances : s->weights;
+    if (s->arena->failed)
+        return -1;
+    /* A column that was never seen stays as uncertain as any. */
+    for (size_t j = 0; j < width; j++)
+        found->form.floors[j] = fmax((s->seen[j] > 0 ? FD_GAUSS_FLOOR : 1) * s->variances[j],
+                                     fd_step_variance(s->values + j, found->rows, width));
+    for (size_t row = 0; row < found->rows; row++) {
+        double *point = found->points + row * (width + 1), *scores = found->scores + row * features;
+        memcpy(point, s->values + row * width, width * sizeof *point);
+        size_t missing = fd_count_missing(point, width);
+        if (missing)
+            fd_bridge_gaps(s->layout, s->basis.mean, point);
+        score_row(s, point, features, scores);
+        for (size_t i = 0; missing == width && i < features; i++)
+            scores[i] = NAN;
+    }
+    return 0;
+}
+
+static void tell_of_unseen(const fd_survey *s, const fd_columns *columns)
+{
+    size_t count = 0, first = 0;
+    for (size_t j = s->width; j-- > 0;)
+        if (s->seen[j] == 0)
+            count++, first = j;
+    if (count)
+        fd_tell(FD_NOTICE,
+                "found no value in %zu column%s, beginning with %s, so the model only guesses "
+                "there; -c picks columns",
+                count, fd_plural(count), columns->value_names[first]);
+}
+
+static bool needs_frame(const fd_survey *s, const fd_gauss_findings *found)
+{
+    bool has_curve = false;
+    for (size_t c = 0; c < s->layout->components; c++)
+        has_curve |= s->layout->component[c].is_curve;
+    if (found->chooses)
+        return s->width > MOST_PLAIN || (s->width > 4 && s->present < 3 * s->width);
+    return !fd_gauss_is_diagonal(&found->form) && s->width > (has_curve ? MOST_PLAIN : MOST_ASKED);
+}
+
+const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
+                            const fd_fit_options *options)
+{
+    fd_survey s = {.arena = arena,
+                   .layout = &blank->layout,
+                   .sample = sample,
+                   .values = sample->values,
+                   .width = blank->columns.values};
+    fd_gauss_findings *found = fd_take(arena, 1, sizeof *found);
+    if (!found)
+        return NULL;
+    *found = (fd_gauss_findings){
+        .form.structure = FD_FULL, .chooses = !options->covariance, .rows = sample->rows};
+    bool has_df = blank->emission->takes & FD_TAKES_DF;
+    if ((options->covariance && fd_gauss_parse_structure(options->covariance, &found->form) < 0) ||
+        measure_columns(&s) < 0 || fill_constants(&s) < 0 || draw_in_outliers(&s, has_df) < 0 ||
+        weigh_columns(&s) < 0 ||
+        (needs_frame(&s, found) ? fd_survey_in_frame : survey_plain)(&s, found) < 0 ||
+        tame_scores(arena, found) < 0)
+        return NULL;
+    tell_of_unseen(&s, &blank->columns);
+    found->centre = s.basis.mean;
+    found->form.rank = FD_MIN(found->form.rank, found->form.dims);
+    found->form.learns_df = has_df && options->df == 0;
+    found->df = !has_df            ? INFINITY
+                : options->df != 0 ? options->df
+                                   : fmax(FD_START_DF, fd_gauss_least_df(&found->form));
+    return found;
+}
+
+const double *fd_gauss_completed(const void *form)
+{
+    return ((const fd_gauss_findings *)form)->completed;
+}

@@ -1,0 +1,220 @@
+/* The survey of wide rows: their frame, learnt with the gaps filled by draws from it. */
+#include "hmm/emission/gauss/survey.h"
+
+#include "fd/num/linalg.h"
+#include "fd/num/threads.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    RARE = 500,       /* one row in so many may have more gaps than there is room for */
+    FILL_ROUNDS = 11, /* times the root of the share that is missing */
+    AXES = 64,        /* of a frame at most, or as many as hold AXIS_VALUES */
+    AXIS_VALUES = 1 << 16,
+};
+
+static double least_variance(const fd_survey *s)
+{
+    return FD_GAUSS_FLOOR * (double)s->layout->components / (double)s->width;
+}
+
+/*
+ * Ends the axes at the first that white noise could have made: it is under the Marchenko-Pastur
+ * edge for the directions that remain. Returns the mean variance of those directions.
+ */
+static double drop_noise(const fd_survey *s, size_t kept, fd_basis *basis)
+{
+    double rest = basis->total;
+    size_t count = 0;
+    for (; count < basis->count; count++) {
+        double left = (double)(s->width - count), edge = 1 + sqrt(left / (double)s->present);
+        if (count >= kept && (basis->variances[count] < edge * edge * rest / left ||
+                              basis->variances[count] < least_variance(s)))
+            break;
+        rest -= basis->variances[count];
+    }
+    basis->count = count;
+    return fmax(rest / (double)(s->width - count), least_variance(s));
+}
+
+static int make_frame(fd_survey *s, const fd_rows *rows, size_t axes, size_t scores,
+                      fd_frame *frame)
+{
+    fd_basis *basis = &s->basis;
+    if (fd_principal_components(s->arena, s->layout, s->weights, rows, axes, basis) < 0)
+        return -1;
+    if (basis->count == 0) { /* all rows are the same, so any axis will do */
+        basis->count = 1;
+        basis->variances = fd_doubles(s->arena, 1);
+        if (!(basis->functions = fd_doubles(s->arena, s->width)) || !basis->variances)
+            return -1;
+        basis->functions[0] = 1 / sqrt(s->weights[0]);
+    }
+    size_t kept =
+        FD_MIN(FD_MIN((size_t)FD_SCORES, basis->count), FD_MAX(s->present / 8, (size_t)2));
+    fd_basis useful = *basis;
+    double rest = drop_noise(s, kept, &useful);
+    return fd_frame_from_basis(s->arena, &useful, s->weights, rest, FD_MIN(kept, scores), frame);
+}
+
+typedef struct {
+    const fd_survey *s;
+    const fd_frame *frame;
+    double *filled, *work;
+    double *mirrored; /* the same with each draw's sign turned; NULL once the frame is final */
+    size_t round;
+} filling;
+
+/*
+ * A frame is surer than it should be of the rows that it was learnt from. And the starts, which get
+ * the last draws, must see a noisy row as noisy in its gaps too.
+ */
+static double widening(const filling *f, const fd_view *view)
+{
+    if (f->mirrored)
+        return 1 + (double)f->frame->count / (double)f->s->present;
+    double square = fmax(view->outside + fd_dot(view->point, view->point, f->frame->kept), 0);
+    return sqrt((FD_START_DF + square) / (FD_START_DF + (double)view->observed));
+}
+
+static int fill_row(void *context, size_t index, size_t thread)
+{
+    const filling *f = context;
+    const fd_frame *frame = f->frame;
+    size_t width = frame->width;
+    const double *row = f->s->values + index * width;
+    double *out = f->filled + index * width, *work = f->work + thread * fd_frame_work(frame);
+    size_t missing = fd_count_missing(row, width);
+    memcpy(out, row, width * sizeof *out);
+    if (f->mirrored)
+        memcpy(f->mirrored + index * width, row, width * sizeof *out);
+    if (missing == 0 || missing == width)
+        return 0;
+    fd_conditioned given = fd_frame_condition(frame, row, &work);
+    fd_random random = fd_random_new(f->round, index);
+    double *doubts = fd_carve(&work, width), stretch = widening(f, &given.view);
+    fd_frame_draw(frame, &given, row, &random, doubts, work);
+    for (size_t j = 0; j < width; j++) {
+        if (!isnan(row[j]))
+            continue;
+        double mean = frame->centre[j] + frame->units[j] * fd_frame_expect(frame, &given, j);
+        double doubt = stretch * frame->units[j] * *doubts++;
+        out[j] = mean + doubt;
+        if (f->mirrored)
+            f->mirrored[index * width + j] = mean - doubt;
+    }
+    return 0;
+}
+
+static int fill_rows(filling *f)
+{
+    fd_arena scratch = {0};
+    f->work = fd_doubles(&scratch, fd_threads() * fd_frame_work(f->frame));
+    int status = f->work ? fd_parallel(f->s->sample->rows, fill_row, f) : -1;
+    fd_arena_free(&scratch);
+    return status;
+}
+
+/* Draws the gaps from a frame of these rows, which is then let go. */
+static int redraw(filling f, const fd_rows *rows, size_t axes)
+{
+    fd_arena scratch = {0};
+    fd_survey draft = *f.s;
+    fd_frame frame = {0};
+    draft.arena = &scratch;
+    f.frame = &frame;
+    f.mirrored = f.filled + draft.sample->rows * draft.width;
+    int status = make_frame(&draft, rows, axes, 1, &frame) < 0 ? -1 : fill_rows(&f);
+    fd_arena_free(&scratch);
+    return status;
+}
+
+/*
+ * Straight lines across long gaps would end up among the axes, so the gaps are drawn from the frame
+ * and the frame is learnt again, the more often the more is missing. Each draw counts with both
+ * signs, or the frame would learn to predict it. Last, the sample is completed for the starts.
+ */
+static int learn_frame(fd_survey *s, size_t axes, fd_gauss_findings *found)
+{
+    size_t count = s->sample->rows, size = count * s->width;
+    size_t missing = fd_count_missing(s->values, size) - (count - s->present) * s->width;
+    size_t rounds = (size_t)(FILL_ROUNDS * sqrt((double)missing / (double)(s->present * s->width)));
+    fd_frame *frame = &found->form.frame;
+    fd_rows rows = {.values = s->values, .count = count};
+    filling f = {.s = s, .frame = frame};
+    if (s->gappy && !(found->completed = f.filled = fd_doubles(s->arena, (rounds ? 2 : 1) * size)))
+        return -1;
+    for (; f.round < rounds; f.round++) {
+        if (redraw(f, &rows, axes) < 0)
+            return -1;
+        rows = (fd_rows){.values = f.filled, .count = 2 * count};
+    }
+    if (make_frame(s, &rows, axes, FD_SCORES, frame) < 0)
+        return -1;
+    return s->gappy ? fill_rows(&f) : 0;
+}
+
+/* A lone column can have a score to itself, which must then keep that column's floor. */
+static void floor_stepped_scores(const fd_survey *s, fd_gauss_form *form)
+{
+    const fd_frame *frame = &form->frame;
+    for (size_t c = 0; c < s->layout->components; c++) {
+        const fd_component *part = &s->layout->component[c];
+        for (size_t point = 0; !part->is_curve && point < part->points; point++) {
+            size_t j = part->columns[point];
+            double least = fd_step_variance(s->values + j, s->sample->rows, s->width);
+            for (size_t i = 0; i < form->dims; i++) {
+                double loading = frame->axes[i * s->width + j] / frame->units[j];
+                form->floors[i] += least * loading * loading / frame->variances[i];
+            }
+        }
+    }
+}
+
+/* The most missing values that any but rare rows have, up to `dims`. */
+static size_t usual_gaps(const fd_survey *s, size_t dims)
+{
+    size_t rows[FD_SCORES + 1] = {0}, most = dims;
+    for (size_t row = 0; s->gappy && row < s->sample->rows; row++) {
+        size_t missing = fd_count_missing(s->values + row * s->width, s->width);
+        rows[FD_MIN(missing, dims)] += missing < s->width;
+    }
+    for (size_t beyond = rows[most]; most && beyond <= s->present / RARE;)
+        beyond += rows[--most];
+    return most;
+}
+
+int fd_survey_in_frame(fd_survey *s, fd_gauss_findings *found)
+{
+    fd_gauss_form *form = &found->form;
+    size_t most = FD_MAX((size_t)AXES, AXIS_VALUES / s->width);
+    size_t axes = FD_MIN(FD_MIN(most, s->width - 1), FD_MAX(s->present / 6, (size_t)2));
+    if (learn_frame(s, axes, found) < 0)
+        return -1;
+    const double *values = found->completed ? found->completed : s->values;
+    size_t dims = form->dims = found->features = form->frame.kept;
+    form->usual_gaps = usual_gaps(s, dims);
+    form->floors = fd_doubles(s->arena, dims + 1);
+    found->points = fd_doubles(s->arena, found->rows * (dims + 1));
+    found->scores = fd_doubles(s->arena, found->rows * dims);
+    double *work = fd_doubles(s->arena, fd_frame_work(&form->frame));
+    if (s->arena->failed)
+        return -1;
+    fd_frame_project(&form->frame, values, found->rows, found->points, dims + 1, work);
+    for (size_t row = 0; row < found->rows; row++) {
+        const double *point = found->points + row * (dims + 1);
+        for (size_t i = 0; i < dims; i++)
+            found->scores[row * dims + i] = isnan(point[dims]) ? NAN : point[i];
+    }
+    double floor = least_variance(s);
+    double rest = form->frame.units[0] * s->weights[0] * form->frame.units[0];
+    for (size_t i = 0; i < dims; i++)
+        form->floors[i] = fmin(1, floor / (rest * form->frame.variances[i]));
+    form->floors[dims] = fmin(1, floor / rest);
+    floor_stepped_scores(s, form);
+    found->spreads = form->frame.variances;
+    form->flat = rest < 2 * floor ? s->width - form->frame.count : 0;
+    form->flat = FD_MAX(form->flat, fd_survey_flat(s, axes));
+    return 0;
+}

@@ -1,0 +1,254 @@
+#include "hmm/fit/data.h"
+
+#include "fd/num/threads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Each list below is in order of `first`, a row's number. */
+
+typedef struct {
+    size_t first;
+    const double *in_place; /* or NULL, and then: */
+    size_t offset;          /* into the store of values */
+} piece;
+
+typedef struct {
+    size_t first;
+    const char *file;
+    uint64_t line;
+    bool counts_rows;
+} origin;
+
+enum { STORES = 7, DERIVED_TILES = 64 };
+
+static void list_stores(fd_data *data, fd_store *stores[STORES])
+{
+    fd_store *all[STORES] = {&data->values,        &data->pieces,  &data->starts,
+                             &data->origins,       &data->derived, &data->labels.codes,
+                             &data->contexts.codes};
+    memcpy(stores, all, sizeof all);
+}
+
+fd_data *fd_data_new(const fd_columns *columns, size_t memory)
+{
+    fd_arena arena = {0};
+    fd_data *data = fd_take(&arena, 1, sizeof *data);
+    if (data) {
+        data->arena = arena;
+        data->columns = *columns;
+        data->budget.limit = memory;
+    }
+    return data;
+}
+
+void fd_data_free(fd_data *data)
+{
+    if (!data)
+        return;
+    fd_store *stores[STORES];
+    list_stores(data, stores);
+    for (size_t i = 0; i < STORES; i++)
+        fd_store_free(stores[i]);
+    fd_dictionary_free(&data->labels.values);
+    fd_dictionary_free(&data->contexts.values);
+    fd_arena_free(&data->arena);
+}
+
+void fd_data_clear(fd_data *data)
+{
+    fd_store *stores[STORES];
+    list_stores(data, stores);
+    for (size_t i = 0; i < STORES; i++)
+        fd_store_clear(stores[i], &data->budget);
+    data->rows = data->sequences = 0;
+    data->overflows = false;
+}
+
+static int keep(fd_data *data, fd_store *store, const void *bytes, size_t size)
+{
+    return fd_store_append(store, &data->budget, bytes, size);
+}
+
+static int append_values(fd_data *data, const fd_block *block)
+{
+    size_t size = block->rows * data->columns.values * sizeof(double);
+    piece next = {data->rows, block->mapped ? block->values : NULL, data->values.size};
+    if ((data->rows == 0 || block->mapped || data->last_in_place) &&
+        keep(data, &data->pieces, &next, sizeof next) < 0)
+        return -1;
+    data->last_in_place = block->mapped;
+    if (!block->mapped)
+        return keep(data, &data->values, block->values, size);
+    data->overflows |= data->reader && !fd_budget_take(&data->budget, size);
+    return 0;
+}
+
+static int append_origins(fd_data *data, const fd_block *block)
+{
+    for (size_t row = 0; row < (block->lines ? block->rows : 1); row++) {
+        origin next = {data->rows + row, block->file,
+                       block->lines ? block->lines[row] : block->first_line, block->counts_rows};
+        if ((next.first == 0 || next.file != data->last_file || next.line != data->next_line) &&
+            keep(data, &data->origins, &next, sizeof next) < 0)
+            return -1;
+        data->last_file = next.file;
+        data->next_line = next.line + (block->lines ? 1 : block->rows);
+    }
+    return 0;
+}
+
+static int begin_sequence(fd_data *data, size_t row)
+{
+    data->sequences++;
+    return keep(data, &data->starts, &row, sizeof row);
+}
+
+int fd_data_append(fd_data *data, const fd_block *block, const uint32_t *labels,
+                   const uint32_t *contexts)
+{
+    size_t codes = block->rows * sizeof(uint32_t);
+    if (append_values(data, block) < 0 || append_origins(data, block) < 0 ||
+        (labels && keep(data, &data->labels.codes, labels, codes) < 0) ||
+        (contexts && keep(data, &data->contexts.codes, contexts, codes) < 0))
+        return -1;
+    for (size_t row = 0; row < block->rows;
+         row = block->begins ? fd_next_begin(block, row) : block->rows) {
+        bool begins = data->rows + row == 0 || (block->begins && block->begins[row]);
+        if (begins && begin_sequence(data, data->rows + row) < 0)
+            return -1;
+    }
+    data->rows += block->rows;
+    return 0;
+}
+
+int fd_data_seal(fd_data *data)
+{
+    fd_store *stores[STORES];
+    list_stores(data, stores);
+    if (keep(data, &data->starts, &data->rows, sizeof data->rows) < 0)
+        return -1;
+    for (size_t i = 0; i < STORES; i++) {
+        if (fd_store_seal(stores[i]) < 0)
+            return -1;
+        data->overflows |= stores[i]->on_disk;
+    }
+    return 0;
+}
+
+/* The last item of a list whose leading size_t is at most `row`. */
+static size_t find_item(const fd_store *list, size_t item_size, size_t row)
+{
+    size_t low = 0, high = list->size / item_size;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2, first;
+        memcpy(&first, list->bytes + middle * item_size, sizeof first);
+        low = first <= row ? middle : low;
+        high = first <= row ? high : middle;
+    }
+    return low;
+}
+
+size_t fd_data_sequence_of(const fd_data *data, size_t row)
+{
+    return find_item(&data->starts, sizeof(size_t), row);
+}
+
+const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, double *spare)
+{
+    const piece *pieces = (const void *)data->pieces.bytes;
+    const piece *last = pieces + data->pieces.size / sizeof(piece) - 1;
+    size_t width = data->columns.values, done = 0;
+    for (const piece *at = pieces + find_item(&data->pieces, sizeof(piece), first); done < rows;
+         at++) {
+        const double *values =
+            at->in_place ? at->in_place : (const void *)(data->values.bytes + at->offset);
+        size_t count = FD_MIN(rows - done, (at < last ? at[1].first : data->rows) - first - done);
+        values += (first + done - at->first) * width;
+        if (count == rows || !spare)
+            return count == rows ? values : NULL;
+        memcpy(spare + done * width, values, count * width * sizeof *values);
+        done += count;
+    }
+    return spare;
+}
+
+fd_block fd_data_origin(const fd_data *data, size_t row)
+{
+    const origin *at = (const void *)data->origins.bytes;
+    at += find_item(&data->origins, sizeof *at, row);
+    return (fd_block){
+        .file = at->file, .counts_rows = at->counts_rows, .first_line = at->line + row - at->first};
+}
+
+int fd_data_locate_error(const fd_data *data, size_t row)
+{
+    fd_block block = fd_data_origin(data, row);
+    return fd_locate_error(&block, 0);
+}
+
+void fd_data_touched(fd_data *data, size_t rows)
+{
+    if (!data->overflows)
+        return;
+    size_t size = rows * (data->columns.values + 2) * sizeof(double);
+    size_t period = data->budget.limit / 8 + 1, before = atomic_fetch_add(&data->touched, size);
+    if (before / period == (before + size) / period)
+        return;
+    fd_store *stores[STORES];
+    list_stores(data, stores);
+    for (size_t i = 0; i < STORES; i++)
+        fd_store_release(stores[i]);
+    if (data->reader)
+        fd_reader_release(data->reader);
+}
+
+typedef struct {
+    fd_data *data;
+    const fd_model *model;
+    fd_sizes sizes;
+    size_t first;
+    double *derived;
+    double **work, **spare;
+} derivation;
+
+static int derive_tile(void *context, size_t index, size_t thread)
+{
+    const derivation *job = context;
+    size_t first = job->first + index * FD_TILE;
+    fd_tile tile = {.rows = FD_MIN((size_t)FD_TILE, job->data->rows - first),
+                    .work = job->work[thread]};
+    tile.values = fd_data_rows(job->data, first, tile.rows, job->spare[thread]);
+    double *derived = job->derived + index * FD_TILE * job->sizes.derived;
+    if (job->model->emission->derive(job->model, &tile, derived) < 0)
+        return fd_data_locate_error(job->data, first + tile.bad_row);
+    fd_data_touched(job->data, tile.rows);
+    return 0;
+}
+
+int fd_data_derive(fd_data *data, const fd_model *model)
+{
+    fd_store_clear(&data->derived, &data->budget);
+    derivation job = {.data = data, .model = model, .sizes = model->emission->sizes(model)};
+    size_t row_size = job.sizes.derived * sizeof(double), batch = (size_t)DERIVED_TILES * FD_TILE;
+    if (row_size == 0 || !fd_budget_take(&data->budget, data->rows * row_size))
+        return 0;
+    data->budget.used -= data->rows * row_size;
+    fd_arena arena = {0};
+    job.derived = fd_take(&arena, FD_MIN(batch, data->rows), row_size);
+    job.work = fd_take(&arena, fd_threads(), sizeof(double *));
+    job.spare = fd_take(&arena, fd_threads(), sizeof(double *));
+    for (size_t thread = 0; !arena.failed && thread < fd_threads(); thread++) {
+        job.work[thread] = fd_doubles(&arena, job.sizes.work);
+        job.spare[thread] = fd_doubles(&arena, FD_TILE * data->columns.values);
+    }
+    int status = arena.failed ? -1 : 0;
+    for (; status == 0 && job.first < data->rows; job.first += batch) {
+        size_t rows = FD_MIN(batch, data->rows - job.first);
+        status = fd_parallel((rows + FD_TILE - 1) / FD_TILE, derive_tile, &job);
+        if (status == 0)
+            status = keep(data, &data->derived, job.derived, rows * row_size);
+    }
+    fd_arena_free(&arena);
+    return status;
+}

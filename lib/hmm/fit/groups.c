@@ -1,0 +1,242 @@
+/* k-means++ and Lloyd's iterations: the groups that starting values are made from. */
+#include "fd/curve/distance.h"
+#include "fd/num/kernels.h"
+#include "hmm/emission/emission.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_ROUNDS = 20, MAX_TRIMS = 4, OUTLIER_SHARE = 200, STEP_ROWS = 512 };
+
+typedef struct {
+    fd_start *start;
+    const double *features, *weights;
+    size_t rows, width;
+    int32_t *groups;
+    bool *aside; /* rows that belong to no group */
+    size_t *sizes;
+    fd_arena arena;
+    fd_targets *one, *all;
+    double *centres, *nearest, *squares, *work;
+} clustering;
+
+int fd_group_means(const double *values, size_t rows, size_t width, const int32_t *groups,
+                   size_t count, double *means)
+{
+    fd_arena arena = {0};
+    double *seen = fd_doubles(&arena, count * width);
+    if (!seen)
+        return -1;
+    memset(means, 0, count * width * sizeof *means);
+    for (size_t row = 0; row < rows; row++)
+        for (size_t j = 0, at = (size_t)groups[row] * width; groups[row] >= 0 && j < width; j++) {
+            double value = values[row * width + j];
+            means[at + j] += isnan(value) ? 0 : value;
+            seen[at + j] += !isnan(value);
+        }
+    for (size_t j = 0; j < width; j++) {
+        double sum = 0, total = 0;
+        for (size_t at = j; at < count * width; at += width)
+            sum += means[at], total += seen[at];
+        for (size_t at = j; at < count * width; at += width)
+            means[at] = seen[at] > 0 ? means[at] / seen[at] : total > 0 ? sum / total : 0;
+    }
+    fd_arena_free(&arena);
+    return 0;
+}
+
+double fd_step_variance(const double *column, size_t rows, size_t width)
+{
+    double values[STEP_ROWS], step = INFINITY;
+    size_t count = 0, steps = 0;
+    for (size_t row = 0; row < rows; row += rows / STEP_ROWS + 1)
+        if (!isnan(column[row * width]))
+            values[count++] = column[row * width];
+    qsort(values, count, sizeof *values, fd_compare_doubles);
+    for (size_t i = 1; i < count; i++)
+        if (values[i] > values[i - 1])
+            step = fmin(step, values[i] - values[i - 1]), steps++;
+    return steps > 0 && 2 * steps < count - 1 ? step * step / (2 * M_PI) : 0;
+}
+
+static int32_t held_state(const clustering *c, size_t row)
+{
+    return c->start->sample->held ? c->start->sample->held[row] : -1;
+}
+
+/* Lowers each row's distance to its nearest centre, given one more. */
+static void approach(clustering *c, const double *centre)
+{
+    double least[FD_TILE];
+    fd_targets_set(c->one, centre);
+    for (size_t first = 0; first < c->rows; first += FD_TILE) {
+        size_t rows = FD_MIN((size_t)FD_TILE, c->rows - first);
+        fd_nearest(c->one, c->features + first * c->width, rows, c->squares, least, c->work);
+        for (size_t row = 0; row < rows; row++)
+            if (least[row] < c->nearest[first + row])
+                c->nearest[first + row] = least[row];
+    }
+}
+
+/* Labelled states begin at their rows' mean; the others at rows drawn far from earlier centres. */
+static int seed_centres(clustering *c)
+{
+    size_t states = c->start->states, width = c->width, seeded = 0;
+    bool *labelled = fd_take(&c->arena, states, sizeof *labelled);
+    double *chances = fd_doubles(&c->arena, c->rows);
+    if (c->arena.failed)
+        return -1;
+    for (size_t row = 0; row < c->rows; row++) {
+        size_t j = 0;
+        while (j < width && isnan(c->features[row * width + j]))
+            j++;
+        c->groups[row] = j < width ? held_state(c, row) : -1;
+        c->nearest[row] = j < width && !c->aside[row] ? INFINITY : 0;
+        if (c->groups[row] >= 0)
+            labelled[c->groups[row]] = true;
+    }
+    if (fd_group_means(c->features, c->rows, width, c->groups, states, c->centres) < 0)
+        return -1;
+    for (size_t k = 0; k < states; k++)
+        if (labelled[k])
+            approach(c, c->centres + k * width), seeded++;
+    for (size_t k = 0; k < states; k++) {
+        if (labelled[k])
+            continue;
+        double farthest = 0;
+        for (size_t row = 0; row < c->rows; row++)
+            farthest = FD_MAX(farthest, c->nearest[row]);
+        if (farthest == 0)
+            return fd_fail("%zu states need as many distinct curves, but the input has only %zu; "
+                           "lower -k",
+                           states, seeded);
+        for (size_t row = 0; row < c->rows; row++)
+            chances[row] = c->nearest[row] == farthest ? 1 : c->nearest[row] / farthest;
+        size_t drawn = fd_random_pick(&c->start->random, chances, c->rows);
+        memcpy(c->centres + k * width, c->features + drawn * width, width * sizeof(double));
+        approach(c, c->centres + k * width), seeded++;
+    }
+    return 0;
+}
+
+/* Returns how many rows changed group. */
+static size_t assign(clustering *c)
+{
+    size_t states = c->start->states, moved = 0;
+    double least[FD_TILE];
+    fd_targets_set(c->all, c->centres);
+    for (size_t first = 0; first < c->rows; first += FD_TILE) {
+        size_t rows = FD_MIN((size_t)FD_TILE, c->rows - first);
+        fd_nearest(c->all, c->features + first * c->width, rows, c->squares, least, c->work);
+        for (size_t row = 0; row < rows; row++) {
+            if (c->aside[first + row])
+                continue;
+            int32_t group = isnan(least[row]) ? -1 : held_state(c, first + row);
+            for (size_t k = 0; group < 0 && k < states; k++)
+                if (c->squares[row * fd_padded(states) + k] == least[row])
+                    group = (int32_t)k;
+            moved += group != c->groups[first + row];
+            c->groups[first + row] = group;
+        }
+    }
+    return moved;
+}
+
+static bool must_wait(const fd_sample *sample, size_t group, const int32_t *ranks)
+{
+    for (size_t other = 0; group < sample->labels && other < sample->labels; other++)
+        if (ranks[other] < 0 && sample->precedes[other * sample->labels + group])
+            return true;
+    return false;
+}
+
+/* Renumbers the groups by their rows' mean position, as far as the labels' own order allows. */
+static int put_in_order(clustering *c)
+{
+    const fd_sample *sample = c->start->sample;
+    size_t states = c->start->states;
+    double *means = fd_doubles(&c->arena, states);
+    int32_t *ranks = fd_take(&c->arena, states, sizeof *ranks);
+    if (c->arena.failed ||
+        fd_group_means(sample->positions, c->rows, 1, c->groups, states, means) < 0)
+        return -1;
+    memset(ranks, -1, states * sizeof *ranks);
+    for (size_t place = 0; place < states; place++) {
+        size_t next = 0;
+        double least = INFINITY;
+        for (size_t k = 0; k < states; k++) {
+            double turn = ranks[k] >= 0 ? INFINITY : means[k] + must_wait(sample, k, ranks);
+            if (turn < least)
+                least = turn, next = k;
+        }
+        ranks[next] = (int32_t)place;
+        c->start->order[place] = next;
+    }
+    for (size_t row = 0; row < c->rows; row++)
+        c->groups[row] = c->groups[row] < 0 ? -1 : ranks[c->groups[row]];
+    return 0;
+}
+
+static int cluster(clustering *c)
+{
+    if (seed_centres(c) < 0)
+        return -1;
+    for (size_t round = 0; assign(c) > c->rows / 200 && round < MAX_ROUNDS; round++)
+        if (fd_group_means(c->features, c->rows, c->width, c->groups, c->start->states,
+                           c->centres) < 0)
+            return -1;
+    return 0;
+}
+
+/* Free rows that have a group almost to themselves. Returns how many there are. */
+static size_t set_outliers_aside(clustering *c)
+{
+    size_t count = 0;
+    memset(c->sizes, 0, c->start->states * sizeof *c->sizes);
+    for (size_t row = 0; row < c->rows; row++)
+        if (c->groups[row] >= 0)
+            c->sizes[c->groups[row]] += held_state(c, row) < 0 ? 1 : c->rows;
+    for (size_t row = 0; row < c->rows; row++)
+        if (c->groups[row] >= 0 && c->sizes[c->groups[row]] <= 1 + c->rows / OUTLIER_SHARE)
+            c->aside[row] = true, count++;
+    return count;
+}
+
+/* Seeding seeks out far rows, which is right for a rare class and wrong for a glitch. */
+static int find_groups(clustering *c)
+{
+    if (cluster(c) < 0)
+        return -1;
+    bool trims = c->start->index % 2 && c->rows >= 10 * c->start->states;
+    for (size_t round = 0; trims && round < MAX_TRIMS && set_outliers_aside(c); round++)
+        if (cluster(c) < 0) { /* too few distinct rows are left */
+            memset(c->aside, 0, c->rows * sizeof *c->aside);
+            return cluster(c);
+        }
+    return 0;
+}
+
+int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,
+                    int32_t *groups)
+{
+    clustering c = {.start = start,
+                    .features = features,
+                    .weights = weights,
+                    .rows = start->sample->rows,
+                    .width = width,
+                    .groups = groups};
+    c.one = fd_targets_new(&c.arena, 1, width, weights);
+    c.all = fd_targets_new(&c.arena, start->states, width, weights);
+    c.centres = fd_doubles(&c.arena, start->states * width);
+    c.nearest = fd_doubles(&c.arena, c.rows);
+    c.squares = fd_doubles(&c.arena, FD_TILE * fd_padded(start->states));
+    c.work = c.all ? fd_doubles(&c.arena, fd_distances_work(c.all)) : NULL;
+    c.aside = fd_take(&c.arena, c.rows, sizeof *c.aside);
+    c.sizes = fd_take(&c.arena, start->states, sizeof *c.sizes);
+    int status = c.arena.failed ? -1 : find_groups(&c);
+    if (status == 0 && start->order)
+        status = put_in_order(&c);
+    fd_arena_free(&c.arena);
+    return status;
+}

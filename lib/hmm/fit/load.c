@@ -1,0 +1,101 @@
+/* From a reader to data. */
+#include "hmm/fit/data.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { RELEASE_BYTES = 8 << 20 };
+
+typedef struct {
+    fd_coded *coded;
+    size_t column, limit;
+    uint32_t *codes; /* of one block */
+    size_t capacity;
+} coder;
+
+static int open_coder(fd_data *data, const char *name, coder *self)
+{
+    if (!name)
+        return 0;
+    if (fd_find_label(&data->columns, name, &self->column) < 0)
+        return -1;
+    self->coded->name = data->columns.label_names[self->column];
+    return 0;
+}
+
+static int code_block(const fd_data *data, const fd_block *block, coder *self)
+{
+    if (!self->coded->name)
+        return 0;
+    if (fd_reserve(&self->codes, &self->capacity, block->rows, sizeof *self->codes) < 0)
+        return -1;
+    for (size_t row = 0, index; row < block->rows; row++) {
+        fd_label label = block->labels[row * data->columns.labels + self->column];
+        self->codes[row] = 0;
+        if (fd_label_is_missing(data->reader, label))
+            continue;
+        if (label.size && memchr(label.bytes, '\0', label.size))
+            return fd_fail_at(block, row, "column %s holds a NUL byte, which a model cannot keep",
+                              self->coded->name);
+        if (fd_dictionary_add(&self->coded->values, label, &index) < 0)
+            return -1;
+        if (index >= self->limit)
+            return fd_fail_at(block, row,
+                              "column %s has more than %zu values; is it the one meant?",
+                              self->coded->name, self->limit);
+        self->codes[row] = (uint32_t)index + 1;
+    }
+    return 0;
+}
+
+static int read_all(fd_data *data, coder *labels, coder *contexts)
+{
+    fd_block block;
+    int status;
+    size_t joined = 0;
+    while ((status = fd_read(data->reader, &block)) > 0) {
+        for (size_t row = 0; row < block.rows; row++)
+            if (block.begins[row]) {
+                fd_label name = block.labels[row * data->columns.labels];
+                data->name_hash = fd_hash(data->name_hash, name.bytes, name.size);
+            }
+        if (block.mapped && block.rows < FD_TILE) { /* scraps are quicker to use once joined */
+            block.mapped = false;
+            joined += block.rows * data->columns.values * sizeof(double);
+        }
+        if (joined > RELEASE_BYTES) {
+            fd_reader_release(data->reader);
+            joined = 0;
+        }
+        if (code_block(data, &block, labels) < 0 || code_block(data, &block, contexts) < 0 ||
+            fd_data_append(data, &block, labels->codes, contexts->codes) < 0)
+            return -1;
+        data->overflows |= data->values.on_disk;
+        fd_data_touched(data, block.rows);
+    }
+    return status < 0 ? -1 : fd_data_seal(data);
+}
+
+fd_data *fd_data_load(fd_reader *reader, const fd_data_options *options)
+{
+    fd_data_options chosen = options ? *options : (fd_data_options){0};
+    fd_data *data = fd_data_new(fd_reader_columns(reader), chosen.memory);
+    if (!data)
+        return NULL;
+    data->reader = reader;
+    fd_reader_set_use(reader, FD_KEPT);
+    coder labels = {.coded = &data->labels, .limit = FD_MAX_STATES};
+    coder contexts = {.coded = &data->contexts, .limit = FD_MAX_CONTEXTS};
+    int status =
+        open_coder(data, chosen.labels, &labels) < 0 || open_coder(data, chosen.by, &contexts) < 0
+            ? -1
+            : read_all(data, &labels, &contexts);
+    free(labels.codes);
+    free(contexts.codes);
+    if (status == 0 && data->rows == 0)
+        status = fd_fail("the input has a header but no rows");
+    if (status == 0)
+        return data;
+    fd_data_free(data);
+    return NULL;
+}

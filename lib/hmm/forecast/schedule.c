@@ -1,0 +1,30 @@
+#include "hmm/forecast/schedule.h"
+
+#include <string.h>
+
+int fd_schedule_new(fd_arena *arena, const fd_model *model, const char *list, fd_schedule *schedule)
+{
+    if (list && !model->by)
+        return fd_misuse("--contexts needs a model that was fitted with --by");
+    size_t most = list ? strlen(list) + 1 : model->contexts.count;
+    fd_label *values = fd_take(arena, most, sizeof *values);
+    *schedule = (fd_schedule){0, values, fd_take(arena, most, sizeof(size_t))};
+    if (arena->failed)
+        return -1;
+    while (!list && schedule->count < most) {
+        values[schedule->count] = model->contexts.labels[schedule->count];
+        schedule->count++;
+    }
+    for (const char *at = list; at;) {
+        size_t size = strcspn(at, ",");
+        values[schedule->count++] = (fd_label){at, size};
+        at = at[size] ? at + size + 1 : NULL;
+    }
+    for (size_t i = 0; i < schedule->count; i++) {
+        schedule->contexts[i] = fd_model_context(model, values[i]);
+        if (schedule->contexts[i] == 0)
+            fd_tell(FD_NOTICE, "the model has not seen %s \"%.*s\", which gets the pooled matrix",
+                    model->by, (int)values[i].size, values[i].bytes);
+    }
+    return 0;
+}
