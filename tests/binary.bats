@@ -116,7 +116,7 @@ every_cut_fails() {
 
 @test "a binary file's bytes do not depend on pauses in the input" {
     small_binary >wanted
-    { small_text | head -n 2 && sleep 0.2 && small_text | tail -n +3; } | fd-grid -b >got
+    { small_text | sed -n 1,2p && sleep 0.2 && small_text | tail -n +3; } | fd-grid -b >got
     cmp got wanted
 }
 
@@ -204,7 +204,7 @@ every_cut_fails() {
     fd-grid --npy "$wanted" | cmp - "$wanted"
     fd-grid --npy "$wanted" >>got
     cat "$wanted" "$wanted" | cmp - got
-    fd-grid --npy "$FIXTURES/c-float32-3d.npy" | grep -aq "'shape': (2, 2, 3)"
+    fd-grid --npy "$FIXTURES/c-float32-3d.npy" | grep -a "'shape': (2, 2, 3)" >/dev/null
 }
 
 @test "an array that is cut at any byte is refused" {

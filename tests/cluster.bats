@@ -14,7 +14,7 @@ setup() {
 }
 
 need_parallel() {
-    parallel --version 2>/dev/null | grep -q GNU || skip "GNU parallel is not installed"
+    parallel --version 2>/dev/null | grep GNU >/dev/null || skip "GNU parallel is not installed"
 }
 
 # From now on, hmm-stats is killed on the calls whose number passes this test.

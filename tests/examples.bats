@@ -32,7 +32,7 @@ resumes() {
     make -s -j 3 DATA="$FDHMM_DATA/bike-hour.csv" STATES='2 3' >/dev/null
     hmm-decode -m 2.model -o two.tsv days.tsv
     error_below 0.02 workingday two.tsv
-    [[ $(grep '^bic' best.model) == $(grep -h '^bic' 2.model 3.model | sort -k 2,2n | head -n 1) ]]
+    [[ $(grep '^bic' best.model) == $(grep -h '^bic' 2.model 3.model | sort -k 2,2n | sed -n 1p) ]]
     grep -q '^2012-07-04' odd.tsv
     [[ $(head -n 1 odd.tsv) == id* && $(wc -l <odd.tsv) -eq 11 && $(wc -l <forecast.tsv) -eq 8 ]]
     grep -q '</svg>' days.svg

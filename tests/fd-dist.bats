@@ -39,7 +39,7 @@ squares() {
         hmm-bw -q -k 2 $options in.tsv >fitted
         close_to 1e-9 <(fd-dist -m fitted in.tsv | hmm-fb -m fitted) <(hmm-fb -m fitted in.tsv)
     done
-    [ "$(fd-dist -m fitted in.tsv | head -n 1)" = "$(table 'seq logb:1 logb:2')" ]
+    [ "$(fd-dist -m fitted in.tsv | sed -n 1p)" = "$(table 'seq logb:1 logb:2')" ]
 }
 
 @test "pairs gives the whole matrix, with exact zeros, far from the origin too" {

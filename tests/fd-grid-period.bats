@@ -247,7 +247,7 @@ END
 
 @test "resampling across an outage is reported" {
     series 2024-01-01T{00,01,02,22,23}:00
-    "${daily[@]}" -n 24 in.csv 2>&1 >/dev/null | grep -q 'interpolated 19 points.*--max-gap'
+    "${daily[@]}" -n 24 in.csv 2>&1 >/dev/null | grep 'interpolated 19 points.*--max-gap' >/dev/null
     [[ -z $("${daily[@]}" -n 24 --max-gap 30 in.csv 2>&1 >/dev/null) ]]
     series 2024-01-01T{00,06,12,18}:00
     [[ -z $("${daily[@]}" -n 96 in.csv 2>&1 >/dev/null) ]]

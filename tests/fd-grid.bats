@@ -88,7 +88,7 @@ END
 
 @test "times of day and timestamps are hours" {
     printf 'id,t,x\na,05:30,1\na,6:00 PM,2\n' >in.csv
-    [[ $("${long[@]}" in.csv | head -n 1) == $'seq\tid\tx:5.5\tx:18' ]]
+    [[ $("${long[@]}" in.csv | sed -n 1p) == $'seq\tid\tx:5.5\tx:18' ]]
     printf 'id,t,x\na,2024-01-02 01:00,2\na,2024-01-01 23:00,1\nb,2024-03-05 23:00,3\n' >in.csv
     gives "${long[@]}" in.csv <<'END'
 seq id x:23 x:25

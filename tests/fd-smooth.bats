@@ -80,7 +80,7 @@ load curves
 
 @test "memory is flat" {
     need_native
-    { table 'x:0 x:1 x:2' && yes "$(table '1 3 2')" | head -n 2000000; } | within_flat_memory fd-smooth --lambda 0 >got
+    { table 'x:0 x:1 x:2' && head -n 2000000 < <(yes "$(table '1 3 2')"); } | within_flat_memory fd-smooth --lambda 0 >got
     [ "$(wc -l <got)" -eq 2000001 ]
 }
 

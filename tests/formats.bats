@@ -16,6 +16,6 @@ load models
     for model in "$FIXTURES"/format-1/*.model; do
         hmm-bw -m "$model" --max-iter 0 "$FIXTURES/format-1/curves.bin" >same.model
         diff <(parameters same.model) <(parameters "$model" | grep -vE '^(previous-|retreats)')
-        hmm-bw -q -m "$model" --max-iter 2 "$FIXTURES/format-1/curves.bin" | grep -q '^end$'
+        hmm-bw -q -m "$model" --max-iter 2 "$FIXTURES/format-1/curves.bin" | grep '^end$' >/dev/null
     done
 }

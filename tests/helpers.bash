@@ -8,6 +8,9 @@ FIXTURES=$ROOT/tests/data
 BUILD=${FDHMM_BUILD:-$ROOT}
 PATH=${FDHMM_PATH:-$BUILD/bin:$BUILD/unit}:$PATH
 export LC_ALL=C
+# A command that fails inside a pipeline fails the test. A reader that stops early, as head and
+# grep -q do, can kill its writer, so tests use sed -n and grep >/dev/null there.
+set -o pipefail
 
 # A file that defines its own setup begins it with this.
 enter_fresh_folder() {

@@ -60,9 +60,9 @@ shares() {
     table 'fdhmm-model 1' 'states 2' $'names calm \033[2J' 'start 1 0' 'trans 1 0.9 0.1' 'trans 2 0 1' \
         'by day' 'by-values sun' 'by-trans 1 0.25 0.75' 'by-trans 2 0 1' end >chain
     hmm-show chain >got
-    grep -A 2 'where day is sun' got | grep -Eq 'calm +0.2500 +0.7500'
+    grep -A 2 'where day is sun' got | grep -E 'calm +0.2500 +0.7500' >/dev/null
     grep -Eq '^  \\x1b\[2J +0 +1.0000 +forever$' got
-    hmm-show --table trans chain | grep -qx "$(table '1 calm sun 0.25 0.75')"
+    hmm-show --table trans chain | grep -x "$(table '1 calm sun 0.25 0.75')" >/dev/null
     fails_with 1 'no means' hmm-show --table mean chain
     fails_with 1 'other columns' hmm-show --table trans model chain
 }
@@ -75,6 +75,6 @@ shares() {
 
 @test "criteria that a model lacks are unknown, not 0" {
     printf 'fdhmm-model\t1\nstates\t1\nstart\t1\ntrans\t1\t1\nloglik\t-5\nend\n' >m
-    hmm-show m | grep -q 'loglik -5.00$'
-    hmm-show --table fit m | tail -n 1 | grep -q 'NA.NA$'
+    hmm-show m | grep 'loglik -5.00$' >/dev/null
+    hmm-show --table fit m | tail -n 1 | grep 'NA.NA$' >/dev/null
 }

@@ -58,5 +58,5 @@ take_statistics() {
     take_statistics
     hmm-update -m fit.model -o fit.model ./*.stats
     take_statistics
-    hmm-update -m fit.model [12].stats 2>&1 >/dev/null | grep -q 'had 1200 rows and this one has 600'
+    hmm-update -m fit.model [12].stats 2>&1 >/dev/null | grep 'had 1200 rows and this one has 600' >/dev/null
 }

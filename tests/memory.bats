@@ -34,7 +34,7 @@ peak_kilobytes() {
     hmm-bw -k 3 -e student sim.tsv >fit.model
     hmm-fb -m fit.model sim.tsv >smoothed.tsv
     hmm-fb -m fit.model --filter --score sim.tsv | cut -f 6,7 | paste smoothed.tsv - >wanted.tsv
-    head -n 1 wanted.tsv | grep -q 'p:3.logp.tail$'
+    head -n 1 wanted.tsv | grep 'p:3.logp.tail$' >/dev/null
     hmm-fb -m fit.model --score sim.tsv | cmp - wanted.tsv
     hmm-fb -m fit.model --score --memory 16K -j 1 sim.tsv | cmp - wanted.tsv
 }

@@ -220,13 +220,13 @@ model() {
     fails_with 1 'stdin:1: .*limit' limited < <(endless '' xxxxxxxxxxxxxxx)
     fails_with 1 'stdin:3: .*limit' limited < <(endless 'id,x:0\na,1\n' xxxxxxxxxxxxxxx)
     fails_with 1 'stdin:3: .*limit' limited < <(printf 'id,x:0\na,1\n"' && yes)
-    fails_with 1 'stdin:1: .*limit' limited < <(endless '' a,a,a,a, | head -c 9000000 && printf '\n1,2\n')
+    fails_with 1 'stdin:1: .*limit' limited < <(head -c 9000000 < <(endless '' a,a,a,a,) && printf '\n1,2\n')
     fails_with 1 'zero byte' limited </dev/zero
 }
 
 @test "memory does not grow with a pipe" {
     need_native
-    { printf 'id,x:0,x:1\n' && yes a-label-that-takes-up-quite-a-lot-of-room,1.5,2.5 | head -n 2000000; } |
+    { printf 'id,x:0,x:1\n' && head -n 2000000 < <(yes a-label-that-takes-up-quite-a-lot-of-room,1.5,2.5); } |
         (ulimit -v 40000 && fd-grid -j 1) | wc -l >count
     [ "$(cat count)" -eq 2000001 ]
 }
