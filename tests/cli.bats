@@ -125,7 +125,7 @@ start_on_open_input() {
 @test "an output that cannot be written is refused before the work" {
     fails_with 1 '^options: nowhere/file: cannot write: No such file[^:]*$' options -o nowhere/file
     fails_with 1 'Is a directory' options -o .
-    fails_with 2 'two different outputs' hmm-bw -k 2 -o same --trace same <(curves 20)
+    fails_with 2 'two different outputs' hmm-bw -e inverse -k 2 -o same --trace same <(curves 20)
 }
 
 @test "a failed run leaves the old file, or none" {

@@ -70,7 +70,7 @@ END
 
 @test "binary input gives the same report" {
     three_states 200 >data
-    hmm-bw -k 3 data >model
+    hmm-bw -e inverse -k 3 data >model
     hmm-decode -m model data | hmm-eval >text
     hmm-decode -b -m model data | hmm-eval | cmp - text
 }

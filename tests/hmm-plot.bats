@@ -73,7 +73,7 @@ is_picture() {
 @test "extreme units and flat curves still give axes" {
     for formula in '1e-100 * (r % 2 + t)' '1e100 * (r % 2 + t)' '1e12 + r % 2 * t' 'r % 2'; do
         curves 20 4 "$formula + 0 * noise()" >in.tsv
-        hmm-init -q -k 2 in.tsv >m
+        hmm-init -q -e inverse -k 2 in.tsv >m
         hmm-plot -m m in.tsv >got
         is_picture got
     done

@@ -29,7 +29,7 @@ take_statistics() {
 }
 
 @test "it converges in the round in which hmm-bw does, with its options" {
-    hmm-init -k 3 [123].tsv >fit.model
+    hmm-init -e inverse -k 3 [123].tsv >fit.model
     hmm-bw -m fit.model --fix start --tol 1e-4 --skip-last [123].tsv >whole.model
     for ((round = 0; round < $(key iterations whole.model); round++)); do
         run -1 grep -q '^converged.yes' fit.model
@@ -41,7 +41,7 @@ take_statistics() {
 }
 
 @test "stale, cut, twice-given and unlike statistics are refused" {
-    hmm-init -k 3 1.tsv >fit.model
+    hmm-init -e inverse -k 3 1.tsv >fit.model
     take_statistics
     hmm-update -m fit.model ./*.stats >next.model
     fails_with 1 '1.stats:.*stale' hmm-update -m next.model 1.stats
@@ -54,7 +54,7 @@ take_statistics() {
 }
 
 @test "a shard that has gone missing is noticed" {
-    hmm-init -k 3 1.tsv >fit.model
+    hmm-init -e inverse -k 3 1.tsv >fit.model
     take_statistics
     hmm-update -m fit.model -o fit.model ./*.stats
     take_statistics

@@ -24,7 +24,7 @@ peak_kilobytes() {
 
 @test "smoothing past its memory is the same" {
     three_states 50000 --seq-length 30000 >sim.tsv
-    hmm-bw -k 3 sim.tsv >fit.model
+    hmm-bw -e inverse -k 3 sim.tsv >fit.model
     hmm-fb -m fit.model sim.tsv >roomy.tsv
     hmm-fb -m fit.model --memory 16K -j 1 sim.tsv | cmp - roomy.tsv
 }
@@ -53,7 +53,7 @@ peak_kilobytes() {
     need_native
     env time -f %M true 2>/dev/null || skip "GNU time is not installed"
     three_states 4000000 -b >sim.bin
-    fit=(hmm-bw -q -j 2 -k 3 --max-iter 1 --memory 16M)
+    fit=(hmm-bw -q -j 2 -e inverse -k 3 --max-iter 1 --memory 16M)
     holds 'peak < 40000' "peak=$(peak_kilobytes "${fit[@]}" sim.bin)"
     holds 'peak < 40000' "peak=$(fd-grid -b sim.bin | peak_kilobytes "${fit[@]}")"
     cp out fit.model
@@ -67,14 +67,14 @@ peak_kilobytes() {
 @test "the temporary file leaves nothing behind, and a bad TMPDIR is named" {
     three_states 2000 >sim.tsv
     mkdir spool
-    TMPDIR=spool hmm-bw -k 2 --memory 1K sim.tsv >fit.model
+    TMPDIR=spool hmm-bw -e inverse -k 2 --memory 1K sim.tsv >fit.model
     rmdir spool
-    TMPDIR=spool fails_with 1 'in spool: .*TMPDIR' hmm-bw -k 2 --memory 1K sim.tsv
+    TMPDIR=spool fails_with 1 'in spool: .*TMPDIR' hmm-bw -e inverse -k 2 --memory 1K sim.tsv
 }
 
 @test "a killed fit carries on from its checkpoint to the same model" {
     three_states 300 >sim.tsv
-    hmm-init -k 4 sim.tsv >start.model
+    hmm-init -e inverse -k 4 sim.tsv >start.model
     hmm-bw -m start.model --tol 0 --max-iter 100000000 --checkpoint saved.model sim.tsv >killed.model 3>&- &
     for ((tries = 0; tries < 600; tries++)); do
         [ -e saved.model ] && break
@@ -89,13 +89,13 @@ peak_kilobytes() {
 @test "a checkpoint of a fit from scratch numbers the states as the finished fit does" {
     three_states 300 >sim.tsv
     for seed in 1 2 3; do
-        hmm-bw -k 3 --seed $seed --tol 0 --max-iter 100000000 --checkpoint $seed.model sim.tsv 3>&- &
+        hmm-bw -e inverse -k 3 --seed $seed --tol 0 --max-iter 100000000 --checkpoint $seed.model sim.tsv 3>&- &
         for ((tries = 0; tries < 600; tries++)); do
             [ -e $seed.model ] && break
             sleep 0.05
         done
         kill -9 $!
-        hmm-bw -k 3 --seed $seed sim.tsv >finished.model
+        hmm-bw -e inverse -k 3 --seed $seed sim.tsv >finished.model
         close_to 0.01 <(parameters $seed.model) <(parameters finished.model)
     done
 }

@@ -64,7 +64,7 @@ tour() {
 }
 
 @test "one sequence past the memory limit gives the model that it gives in memory" {
-    hmm-init -j 3 -k 3 -o start days.bin
+    hmm-init -j 3 -e inverse -k 3 -o start days.bin
     hmm-bw -q -j 1 -m start --seq-length 6000 --max-iter 3 days.bin >inside
     hmm-bw -q -j 3 -m start --seq-length 6000 --max-iter 3 --memory 256K <days.tsv >outside
     close_to 1e-10 inside outside

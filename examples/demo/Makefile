@@ -11,7 +11,7 @@ days.tsv: true.model
 	hmm-sim -m true.model -n 600 --seq-length 100 --noise 0.7 --digits 4 --seed $(SEED) -o $@
 
 fitted.model: days.tsv
-	hmm-bw -k 3 -o $@ days.tsv
+	hmm-bw -e inverse -k 3 -o $@ days.tsv
 
 states.tsv: fitted.model days.tsv
 	hmm-decode -m fitted.model -o $@ days.tsv

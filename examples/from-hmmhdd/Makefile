@@ -12,7 +12,7 @@ curves.tsv: true.model
 	hmm-sim -m true.model -n 600 --seq-length 20 --noise 0.1 -o $@
 
 start.model: curves.tsv
-	hmm-init -k 3 -o $@ curves.tsv
+	hmm-init -e inverse -k 3 -o $@ curves.tsv
 
 fitted.model: start.model
 	hmm-bw -m start.model --skip-last -o $@ curves.tsv

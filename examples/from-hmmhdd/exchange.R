@@ -18,7 +18,7 @@ x <- outer(truth, grid, function(state, t) sin(state * pi * t)) + noise()
 y <- outer(truth, grid) + noise()
 
 write_curves("r-curves.tsv", list(x = x, y = y), grid, lengths = c(30, 30))
-stopifnot(system("hmm-bw -k 2 -o r.model r-curves.tsv") == 0)
+stopifnot(system("hmm-bw -e inverse -k 2 -o r.model r-curves.tsv") == 0)
 stopifnot(system("hmm-decode -m r.model -o r-states.tsv r-curves.tsv") == 0)
 state <- read_stream("r-states.tsv")$state
 cat("wrong:", min(sum(state != truth), sum(state != 3 - truth)), "of", length(state), "\n")

@@ -32,7 +32,7 @@ def main() -> None:
     curves = [[math.sin(k * math.pi * t) + noise.gauss(0, 0.1) for t in grid] for k in truth]
     write_curves(Path("py-curves.tsv"), grid, zip("a" * 30 + "b" * 30, curves, strict=True))
     for command in (
-        "hmm-bw -k 2 -o py.model py-curves.tsv",
+        "hmm-bw -e inverse -k 2 -o py.model py-curves.tsv",
         "hmm-decode -m py.model -o py-states.tsv py-curves.tsv",
     ):
         subprocess.run(command.split(), check=True)

@@ -82,7 +82,7 @@ class Problem:
         rows = sequences * length
         run(f"curves -b -n {rows} -p {points} -k {states} --seq-length {length} -o data")
         run("fd-grid --npy -o data.npy data")
-        run(f"hmm-init -q -k {states} -o start.model data")
+        run(f"hmm-init -q -e inverse -k {states} -o start.model data")
         label = f"{name}: {rows} x {points}, {states} states"
         return Problem(label, np.load("data.npy"), [length] * sequences, states)
 

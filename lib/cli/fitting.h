@@ -12,7 +12,7 @@ extern struct cli_fitting {
 
 /* clang-format off */
 #define CLI_SHAPE_OPTIONS \
-    {'e', "emission", "NAME", CLI_TEXT, &cli_fitting.fit.emission, "inverse (default), gauss, student or copula", 0, 0}, \
+    {'e', "emission", "NAME", CLI_TEXT, &cli_fitting.fit.emission, "student (default), gauss, inverse or copula", 0, 0}, \
     {0, "metric", "NAME", CLI_TEXT, &cli_fitting.fit.metric, "inverse: l2, h1, trunc:K or mahalanobis:P", 0, 0}, \
     {0, "cov", "FORM", CLI_TEXT, &cli_fitting.fit.covariance, "gauss, student: spherical, diag, tied, full or rank:R", 0, 0}, \
     {0, "df", "N", CLI_NUMBER, &cli_fitting.fit.df, "student: degrees of freedom", 0.01, 0}, \

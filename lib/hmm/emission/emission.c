@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-static const fd_emission *const emissions[] = {&fd_inverse, &fd_gauss, &fd_student, &fd_copula};
+/* The default is the first that takes the options given. */
+static const fd_emission *const emissions[] = {&fd_student, &fd_gauss, &fd_inverse, &fd_copula};
 
 const fd_emission *fd_find_emission(const char *name)
 {

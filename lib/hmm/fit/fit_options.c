@@ -33,9 +33,11 @@ static int check_options(const fd_emission *emission, const fd_fit_options *opti
 
 const fd_emission *fd_chosen_emission(const fd_fit_options *options)
 {
-    const fd_emission *emission = options->emission
-                                      ? fd_find_emission(options->emission)
-                                      : fd_usual_emission(options->margins ? FD_TAKES_MARGINS : 0);
+    unsigned takes = options->margins                        ? FD_TAKES_MARGINS
+                     : options->metric || options->skip_last ? FD_TAKES_METRIC
+                                                             : 0;
+    const fd_emission *emission =
+        options->emission ? fd_find_emission(options->emission) : fd_usual_emission(takes);
     return emission && check_options(emission, options) == 0 ? emission : NULL;
 }
 
