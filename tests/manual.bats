@@ -62,9 +62,28 @@ help_options() {
         tr ' ' '\n' | sort -u
 }
 
-page_options() {
+# The options that a page describes, with both spellings of each.
+described_options() {
     sed -e 's/\\-/-/g; s/Fl Fl /Fl -/g' "$1" |
-        awk '/^\.It Fl/ { for (i = 2; i < NF; i++) if ($i == "Fl") print "-" $(i + 1) }' | sort -u
+        awk '/^\.It Fl/ { for (i = 2; i < NF; i++) if ($i == "Fl") print "-" $(i + 1) }'
+}
+
+# Those, and the shared options that it lists, as fdhmm(7) spells them. One that is not described
+# there comes out as "undescribed".
+page_options() {
+    {
+        described_options "$1"
+        awk 'NR == FNR && /^\.It Fl/ {
+                for (i = 2; i < NF; i++) if ($i == "Fl") spelt[$(i + 1)] = "-" $(i + 1)
+                for (i = 3; i < NF; i++) if ($i ~ /^[a-z]$/ && $(i + 2) == "Fl") spelt[$i] = "-" $i "\n-" $(i + 3)
+            }
+            NR == FNR { next }
+            /^The shared options/ { listing = 1 }
+            listing && /^\.Fl/ {
+                for (i = 2; i < NF; i += 2) print $i in spelt ? spelt[$i] : "undescribed"
+                listing = $NF != "."
+            }' "$ROOT/man/fdhmm.7" "$1"
+    } | sort -u
 }
 
 @test "each command's page lists the options that --help lists" {
