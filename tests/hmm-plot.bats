@@ -60,7 +60,7 @@ is_picture() {
 
 @test "vector models give a scatter" {
     curves 80 2 '3 + (r % 20 < 10) * 2 + noise() / 3' | sed '1s/.*/seq,a,b/' | tr , '\t' >in.tsv
-    for options in '-c a,b' '-e student -c a,b' '--margins a=gamma,b=gaussian' '-e gauss -c b'; do
+    for options in '-e inverse -c a,b' '-e student -c a,b' '--margins a=gamma,b=gaussian' '-e gauss -c b'; do
         # shellcheck disable=SC2086 # several words
         hmm-bw -q -k 2 $options in.tsv >m
         hmm-plot -m m in.tsv >got

@@ -46,7 +46,7 @@ tour() {
 }
 
 @test "the main job with the inverse emission" {
-    tour
+    tour -e inverse
     hmm-eval --truth truth states >agreement
     grep -qx "wrong"$'\t'"$(misplaced states)" agreement
 }
