@@ -28,45 +28,6 @@ typedef struct {
     size_t bad_row; /* out: the row that a failure is about */
 } fd_tile;
 
-/* The rows that starts are made from: all of small data, seeded stretches of large data. */
-typedef struct {
-    size_t rows;
-    const double *values;
-    const uint8_t *begins;
-    const double *positions; /* how far along its whole sequence each row is, from 0 to 1 */
-    const int32_t *held;     /* each row's state, or -1 where it is free; NULL if all are */
-    const bool *precedes;    /* labels x labels: is the second ever the next after the first? */
-    size_t labels;           /* 0 unless they must be put in order */
-} fd_sample;
-
-/* One attempt at starting values. */
-typedef struct {
-    size_t index; /* from 0: vary the method with it */
-    fd_random random;
-    const fd_sample *sample;
-    size_t states;
-    size_t *order;          /* NULL unless left-right. Out: each state's number in sample->held */
-    const fd_model *leader; /* if not NULL, make variant `index` of this model instead */
-    bool overlap;           /* none of the first starts found states that lie apart */
-    bool only_refines;      /* out: the variant is void if it moves rows between states */
-} fd_start;
-
-/*
- * Puts each sample row in a group below start->states by k-means on its features (weights may be
- * NULL), honouring held rows and left-right order. A wholly missing row gets -1, and in
- * every other start so does an outlier.
- */
-int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,
-                    int32_t *groups);
-/*
- * The least variance that one column of the sample can show. Where values come in steps, a narrower
- * Gaussian would give one of them a chance above 1. It is 0 unless most values repeat.
- */
-double fd_step_variance(const double *column, size_t rows, size_t width);
-/* Each group's mean, count x width. Where a group has no value, the mean of all groups serves. */
-int fd_group_means(const double *values, size_t rows, size_t width, const int32_t *groups,
-                   size_t count, double *means);
-
 /* What one state expects of one column: P(X <= x) = T_df((warp(x) - location) / scale). */
 typedef struct {
     double mean;
@@ -80,21 +41,9 @@ struct fd_emission {
     const char *name;
     unsigned takes;
     bool is_density, has_distance;
-    bool allows_infinity; /* in its columns */
-    size_t restarts;      /* by default */
+    bool allows_infinity;             /* in its columns */
+    const struct fd_starter *starter; /* see start.h */
 
-    /* The form that all starts and all numbers of states share. It outlives those models. */
-    const void *(*survey)(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
-                          const fd_fit_options *options);
-    /* Optional: the sample's values with their gaps guessed, to race starts on; or NULL. */
-    const double *(*completed)(const void *form);
-    /* Gives a model that has only a chain and columns its parameters. */
-    int (*start)(fd_model *model, const void *form, fd_start *start);
-    /* Optional: what a start earns for states that lie apart, in units of log-likelihood. */
-    int (*separation)(const fd_model *model, const void *form, const double *occupancy,
-                      double *credit);
-    /* Optional: how many variants of the best start should be tried against it. */
-    size_t (*variants)(const void *form);
     /* Holds a given model to the options that it takes; misuse if they contradict it. */
     int (*conform)(fd_model *model, const fd_fit_options *options);
     /* Reads or writes the parameters; use fd_state_keys for those that each state has. */

@@ -2,7 +2,7 @@
 #include "fd/curve/distance.h"
 #include "fd/curve/metric.h"
 #include "fd/num/kernels.h"
-#include "hmm/emission/emission.h"
+#include "hmm/emission/start.h"
 
 #include <float.h>
 #include <math.h>
@@ -78,7 +78,7 @@ typedef struct {
     const double *features; /* the sample under the metric */
 } surveyed;
 
-static const void *survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
+static const void *survey(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
                           const fd_fit_options *options)
 {
     surveyed *found = fd_take(arena, 1, sizeof *found);
@@ -327,7 +327,7 @@ static bool collapsed(const fd_model *model, const double *statistics, const dou
 static int start(fd_model *model, const void *form, fd_start *attempt)
 {
     const surveyed *found = form;
-    const fd_sample *sample = attempt->sample;
+    const fd_subsample *sample = attempt->sample;
     size_t width = model->columns.values;
     inverse *self = model->parameters = fd_take(&model->arena, 1, sizeof *self);
     if (!self)
@@ -419,12 +419,12 @@ static int conform(fd_model *model, const fd_fit_options *options)
     return 0;
 }
 
+static const fd_starter starter = {.restarts = 8, .preprocess = survey, .start = start};
+
 const fd_emission fd_inverse = {.name = "inverse",
                                 .takes = FD_TAKES_METRIC,
                                 .has_distance = true,
-                                .restarts = 8,
-                                .survey = survey,
-                                .start = start,
+                                .starter = &starter,
                                 .conform = conform,
                                 .keys = keys,
                                 .free_parameters = free_parameters,

@@ -2,13 +2,14 @@
 #ifndef FD_HMM_FIT_EXCERPT_H
 #define FD_HMM_FIT_EXCERPT_H
 
+#include "hmm/emission/start.h"
 #include "hmm/fit/data.h"
 
 typedef struct {
     fd_arena arena;
     fd_data *data; /* the sample's rows: the whole data itself, if that is small */
     bool is_whole;
-    fd_sample sample;
+    fd_subsample sample;
     const fd_label *names; /* the labels, as sample.held numbers them */
     size_t name_count;
 } fd_excerpt;

@@ -1,7 +1,7 @@
 /* k-means++ and Lloyd's iterations: the groups that starting values are made from. */
 #include "fd/curve/distance.h"
 #include "fd/num/kernels.h"
-#include "hmm/emission/emission.h"
+#include "hmm/emission/start.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -107,10 +107,13 @@ static int seed_centres(clustering *c)
         double farthest = 0;
         for (size_t row = 0; row < c->rows; row++)
             farthest = FD_MAX(farthest, c->nearest[row]);
-        if (farthest == 0)
-            return fd_fail("%zu states need as many distinct curves, but the input has only %zu; "
-                           "lower -k",
-                           states, seeded);
+        if (farthest == 0) {
+            fd_set_error(false,
+                         "%zu states need as many distinct curves, but the input has only %zu; "
+                         "lower -k",
+                         states, seeded);
+            return FD_TOO_FEW_ROWS;
+        }
         for (size_t row = 0; row < c->rows; row++)
             chances[row] = c->nearest[row] == farthest ? 1 : c->nearest[row] / farthest;
         size_t drawn = fd_random_pick(&c->start->random, chances, c->rows);
@@ -143,7 +146,7 @@ static size_t assign(clustering *c)
     return moved;
 }
 
-static bool must_wait(const fd_sample *sample, size_t group, const int32_t *ranks)
+static bool must_wait(const fd_subsample *sample, size_t group, const int32_t *ranks)
 {
     for (size_t other = 0; group < sample->labels && other < sample->labels; other++)
         if (ranks[other] < 0 && sample->precedes[other * sample->labels + group])
@@ -154,7 +157,7 @@ static bool must_wait(const fd_sample *sample, size_t group, const int32_t *rank
 /* Renumbers the groups by their rows' mean position, as far as the labels' own order allows. */
 static int put_in_order(clustering *c)
 {
-    const fd_sample *sample = c->start->sample;
+    const fd_subsample *sample = c->start->sample;
     size_t states = c->start->states;
     double *means = fd_doubles(&c->arena, states);
     int32_t *ranks = fd_take(&c->arena, states, sizeof *ranks);
@@ -180,8 +183,9 @@ static int put_in_order(clustering *c)
 
 static int cluster(clustering *c)
 {
-    if (seed_centres(c) < 0)
-        return -1;
+    int status = seed_centres(c);
+    if (status < 0)
+        return status;
     for (size_t round = 0; assign(c) > c->rows / 200 && round < MAX_ROUNDS; round++)
         if (fd_group_means(c->features, c->rows, c->width, c->groups, c->start->states,
                            c->centres) < 0)
@@ -206,15 +210,15 @@ static size_t set_outliers_aside(clustering *c)
 /* Seeding seeks out far rows, which is right for a rare class and wrong for a glitch. */
 static int find_groups(clustering *c)
 {
-    if (cluster(c) < 0)
-        return -1;
-    bool trims = c->start->index % 2 && c->rows >= 10 * c->start->states;
-    for (size_t round = 0; trims && round < MAX_TRIMS && set_outliers_aside(c); round++)
-        if (cluster(c) < 0) { /* too few distinct rows are left */
-            memset(c->aside, 0, c->rows * sizeof *c->aside);
-            return cluster(c);
-        }
-    return 0;
+    int status = cluster(c);
+    if (status < 0 || c->start->index % 2 == 0 || c->rows < 10 * c->start->states)
+        return status;
+    for (size_t round = 0; status == 0 && round < MAX_TRIMS && set_outliers_aside(c); round++)
+        status = cluster(c);
+    if (status != FD_TOO_FEW_ROWS)
+        return status;
+    memset(c->aside, 0, c->rows * sizeof *c->aside);
+    return cluster(c);
 }
 
 int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,

@@ -1,8 +1,8 @@
 /*
- * Starts race on the sample in heats, side by side, in legs of a few iterations. After each leg
- * those that cannot be expected to catch up drop out, and after each heat only the best so far is
- * kept. The emission may then send variants of that leader after it, and the winner runs on all
- * the data.
+ * Starts race on the sample in batches, side by side, in rounds of a few iterations. After each
+ * round those that cannot be expected to catch up drop out, and after each batch only the best so
+ * far is kept. The emission may then send variants of that leader after it, and the winner runs on
+ * all the data.
  */
 #include "hmm/fit/search.h"
 
@@ -12,10 +12,15 @@
 #include <stdio.h>
 #include <string.h>
 
-#define STRAY 0.005 /* the share of rows that a refinement may move */
-#define SLOW 2000.0 /* a start has settled once an iteration gains less than 1 / SLOW a row */
+#define STRAY 0.005           /* the share of rows that a refinement may move */
+#define MIN_GAIN_PER_ROW 5e-4 /* a start has settled once an iteration gains less */
 
-enum { HEAT = 20, LEG = 6, RACE_ITERATIONS = 16 * LEG, HORIZON = 12 };
+enum {
+    STARTS_PER_BATCH = 20,
+    ITERATIONS_PER_ROUND = 6,
+    RACE_ITERATIONS = 16 * ITERATIONS_PER_ROUND,
+    HORIZON = 12
+};
 
 typedef struct {
     fd_model *model;
@@ -32,8 +37,8 @@ typedef struct {
     size_t states, starts;
     size_t overlap_from; /* the first entrant to know that the states overlap, or SIZE_MAX */
     bool found_gap;
-    entrant heat[HEAT];
-    entrant best;   /* of the earlier heats */
+    entrant batch[STARTS_PER_BATCH];
+    entrant best;   /* of the earlier batches */
     entrant leader; /* the best of the starts, once variants run */
 } race;
 
@@ -45,12 +50,13 @@ int fd_search_open(fd_search *search, fd_data *data, const fd_fit_options *optio
         !(search->blank = fd_model_new(1, &data->columns)))
         return -1;
     search->blank->emission = search->emission;
-    search->form =
-        search->emission->survey(&search->arena, search->blank, &search->excerpt.sample, options);
+    search->form = search->emission->starter->preprocess(&search->arena, search->blank,
+                                                         &search->excerpt.sample, options);
     if (!search->form)
         return -1;
-    const double *values =
-        search->emission->completed ? search->emission->completed(search->form) : NULL;
+    const double *values = search->emission->starter->completed
+                               ? search->emission->starter->completed(search->form)
+                               : NULL;
     if (!values)
         return 0;
     search->completed = fd_data_with_values(search->excerpt.data, values);
@@ -113,7 +119,7 @@ static fd_model *make_start(const race *self, entrant *runner)
         start.order = fd_take(&model->arena, states, sizeof *start.order);
     }
     if (!model->arena.failed && fd_adapt_model(model, search->data, search->options) == 0 &&
-        search->emission->start(model, search->form, &start) == 0 &&
+        search->emission->starter->start(model, search->form, &start) == 0 &&
         name_states(model, &search->excerpt, &start) == 0) {
         runner->only_refines = start.only_refines;
         return model;
@@ -126,7 +132,7 @@ static int enter_start(void *context, size_t index, size_t thread)
 {
     race *self = context;
     (void)thread;
-    return (self->heat[index].model = make_start(self, &self->heat[index])) ? 0 : -1;
+    return (self->batch[index].model = make_start(self, &self->batch[index])) ? 0 : -1;
 }
 
 static int remember_loglik(void *context, size_t iteration, double loglik)
@@ -158,16 +164,17 @@ static int assess(const race *self, entrant *runner)
     for (size_t k = 0; runner->only_refines && k < self->states; k++)
         shift += fabs(occupancy[k] - self->leader.outcome.occupancy[k]);
     runner->strayed = shift / 2 > STRAY * (double)search->excerpt.data->rows;
-    if (runner->index >= self->starts || !search->emission->separation)
+    if (runner->index >= self->starts || !search->emission->starter->separation)
         return 0;
-    return search->emission->separation(runner->model, search->form, occupancy, &runner->credit);
+    return search->emission->starter->separation(runner->model, search->form, occupancy,
+                                                 &runner->credit);
 }
 
-static int run_leg(void *context, size_t index, size_t thread)
+static int run_round(void *context, size_t index, size_t thread)
 {
     race *self = context;
     const fd_excerpt *excerpt = &self->search->excerpt;
-    entrant *runner = &self->heat[index];
+    entrant *runner = &self->batch[index];
     fd_fit_options options = *self->search->options;
     options.trace = remember_loglik;
     options.context = runner;
@@ -176,7 +183,8 @@ static int run_leg(void *context, size_t index, size_t thread)
     (void)thread;
     if (runner->resting)
         return 0;
-    return carry_on(runner, self->course, options, LEG) < 0 ? -1 : assess(self, runner);
+    return carry_on(runner, self->course, options, ITERATIONS_PER_ROUND) < 0 ? -1
+                                                                             : assess(self, runner);
 }
 
 static double cost(const entrant *runner)
@@ -196,7 +204,7 @@ static bool beats(const entrant *a, const entrant *b)
 static entrant *in_front(race *self, size_t count)
 {
     entrant *best = &self->best;
-    for (entrant *at = self->heat; at < self->heat + count; at++)
+    for (entrant *at = self->batch; at < self->batch + count; at++)
         best = beats(at, best) ? at : best;
     return best;
 }
@@ -213,35 +221,36 @@ static bool may_rest(const entrant *runner, const entrant *best)
     if (runner == best && (runner->only_refines || runner->credit > 0))
         return false;
     double pace = fabs(fit->loglik - runner->trace[fit->iterations - 1]);
-    return pace * SLOW < (double)fit->observations ||
+    return pace < MIN_GAIN_PER_ROW * (double)fit->observations ||
            (!best->outcome.collapsed && cost(runner) - 2 * HORIZON * pace > cost(best));
 }
 
-static int run_legs(race *self, size_t count)
+static int run_rounds(race *self, size_t count)
 {
-    for (size_t done = 0, running = count; running && done < RACE_ITERATIONS; done += LEG) {
-        if (fd_parallel(count, run_leg, self) < 0)
+    for (size_t done = 0, running = count; running && done < RACE_ITERATIONS;
+         done += ITERATIONS_PER_ROUND) {
+        if (fd_parallel(count, run_round, self) < 0)
             return -1;
         const entrant *best = in_front(self, count);
         running = 0;
-        for (entrant *at = self->heat; at < self->heat + count; at++)
+        for (entrant *at = self->batch; at < self->batch + count; at++)
             running += !(at->resting = may_rest(at, best));
     }
     return 0;
 }
 
-static int run_heat(race *self, size_t count)
+static int run_batch(race *self, size_t count)
 {
     fd_search *search = self->search;
     if (fd_parallel(count, enter_start, self) < 0)
         return -1;
-    const fd_model *model = self->heat[0].model;
+    const fd_model *model = self->batch[0].model;
     if (!search->sample_is_derived &&
         (fd_data_derive(search->excerpt.data, model) < 0 ||
          (search->completed && fd_data_derive(search->completed, model) < 0)))
         return -1;
     search->sample_is_derived = true;
-    return run_legs(self, count);
+    return run_rounds(self, count);
 }
 
 static void report(const race *self, const entrant *runner)
@@ -267,15 +276,15 @@ static void dismiss(const race *self, entrant *runner)
 }
 
 /* Races the entrants from `first` up to `end` against the best so far. */
-static int run_heats(race *self, size_t first, size_t end)
+static int run_batches(race *self, size_t first, size_t end)
 {
     int status = 0;
-    for (; status == 0 && first < end; first += HEAT) {
-        size_t count = FD_MIN(end - first, (size_t)HEAT);
+    for (; status == 0 && first < end; first += STARTS_PER_BATCH) {
+        size_t count = FD_MIN(end - first, (size_t)STARTS_PER_BATCH);
         for (size_t i = 0; i < count; i++)
-            self->heat[i] = (entrant){.index = first + i};
-        status = run_heat(self, count);
-        for (entrant *at = self->heat; at < self->heat + count; at++) {
+            self->batch[i] = (entrant){.index = first + i};
+        status = run_batch(self, count);
+        for (entrant *at = self->batch; at < self->batch + count; at++) {
             if (status == 0)
                 report(self, at);
             self->found_gap |= at->credit > 0 && !at->outcome.collapsed;
@@ -294,11 +303,11 @@ static int run_heats(race *self, size_t first, size_t end)
 static int face_gaps(race *self)
 {
     self->course = self->search->excerpt.data;
-    self->heat[0] = (entrant){.model = self->best.model, .index = self->best.index};
-    self->heat[0].model->fit = (fd_fit_record){0};
+    self->batch[0] = (entrant){.model = self->best.model, .index = self->best.index};
+    self->batch[0].model->fit = (fd_fit_record){0};
     self->best.model = NULL;
-    int status = run_legs(self, 1);
-    self->best = self->heat[0];
+    int status = run_rounds(self, 1);
+    self->best = self->batch[0];
     return status;
 }
 
@@ -306,22 +315,23 @@ static int face_gaps(race *self)
 static const fd_model *run_race(race *self)
 {
     const fd_search *search = self->search;
-    size_t variants = search->emission->variants ? search->emission->variants(search->form) : 0;
+    size_t variants =
+        search->emission->starter->variants ? search->emission->starter->variants(search->form) : 0;
     self->course = search->completed ? search->completed : search->excerpt.data;
-    if (run_heats(self, 0, self->starts) < 0 || !self->best.model)
+    if (run_batches(self, 0, self->starts) < 0 || !self->best.model)
         return NULL;
     if (variants && self->states > 1 && !self->found_gap) {
         /* The states may differ in covariance alone, so a third as many starts follow. */
         self->overlap_from = self->starts;
         self->starts += self->starts / 3;
-        if (run_heats(self, self->overlap_from, self->starts) < 0)
+        if (run_batches(self, self->overlap_from, self->starts) < 0)
             return NULL;
     }
     if (search->completed && face_gaps(self) < 0)
         return NULL;
     self->best.credit = 0;
     self->leader = self->best;
-    return run_heats(self, self->starts, self->starts + variants) < 0 ? NULL : self->best.model;
+    return run_batches(self, self->starts, self->starts + variants) < 0 ? NULL : self->best.model;
 }
 
 /* The states by falling occupancy. Those without a label are named for their new places. */
@@ -385,7 +395,7 @@ fd_model *fd_search_states(fd_search *search, size_t states, bool unfitted, fd_o
     race self = {.search = search,
                  .states = states,
                  .overlap_from = SIZE_MAX,
-                 .starts = restarts ? restarts : search->emission->restarts};
+                 .starts = restarts ? restarts : search->emission->starter->restarts};
     entrant *winner = &self.best;
     fd_model *model = NULL, *start = NULL;
     if (run_race(&self) && (unfitted ? (start = make_start(&self, winner)) != NULL

@@ -3,7 +3,7 @@
 #define FD_HMM_EMISSION_COPULA_COPULA_H
 
 #include "hmm/emission/copula/margins.h"
-#include "hmm/emission/emission.h"
+#include "hmm/emission/start.h"
 
 /* The parameters as the model file has them, one row a state. */
 typedef struct {
@@ -83,7 +83,7 @@ void fd_copula_accumulate(const fd_model *model, fd_tile *tile, const double *po
                           double *statistics);
 int fd_copula_predict(const fd_model *model, size_t state, const double *row, fd_marginal *columns,
                       double *work);
-const void *fd_copula_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
+const void *fd_copula_survey(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
                              const fd_fit_options *options);
 int fd_copula_start(fd_model *model, const void *form, fd_start *start);
 

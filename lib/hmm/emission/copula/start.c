@@ -29,7 +29,7 @@ static double usual_gap(const double *u, size_t rows, size_t n)
 }
 
 /* Values outside the support are left out here, and refused where their row is known. */
-static int survey_column(survey *found, const fd_sample *sample, size_t n, size_t j)
+static int survey_column(survey *found, const fd_subsample *sample, size_t n, size_t j)
 {
     double *u = found->features + j, centre = 0, unit = 0, count = 0;
     bool present = false;
@@ -52,7 +52,7 @@ static int survey_column(survey *found, const fd_sample *sample, size_t n, size_
     return present ? 0 : -1;
 }
 
-const void *fd_copula_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
+const void *fd_copula_survey(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
                              const fd_fit_options *options)
 {
     size_t n = blank->columns.values;

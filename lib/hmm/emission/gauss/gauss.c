@@ -4,13 +4,12 @@
 #define EMISSION(called, options)                                                                  \
     {                                                                                              \
         .name = (called), .takes = (options), .is_density = true, .has_distance = true,            \
-        .restarts = 20, .survey = fd_gauss_survey, .completed = fd_gauss_completed,                \
-        .start = fd_gauss_start, .variants = fd_gauss_variants, .conform = fd_gauss_conform,       \
-        .keys = fd_gauss_keys, .free_parameters = fd_gauss_free_parameters,                        \
-        .sizes = fd_gauss_sizes, .derive = fd_gauss_derive, .evaluate = fd_gauss_evaluate,         \
+        .starter = &fd_gauss_starter, .conform = fd_gauss_conform, .keys = fd_gauss_keys,          \
+        .free_parameters = fd_gauss_free_parameters, .sizes = fd_gauss_sizes,                      \
+        .derive = fd_gauss_derive, .evaluate = fd_gauss_evaluate,                                  \
         .accumulate = fd_gauss_accumulate, .update = fd_gauss_update,                              \
         .collapsed = fd_gauss_collapsed, .sample = fd_gauss_sample, .predict = fd_gauss_predict,   \
-        .separation = fd_gauss_separation, .tail = fd_gauss_tail, .summarize = fd_gauss_summarize  \
+        .tail = fd_gauss_tail, .summarize = fd_gauss_summarize                                     \
     }
 
 const fd_emission fd_gauss = EMISSION("gauss", FD_TAKES_COV);

@@ -7,8 +7,8 @@
 #ifndef FD_HMM_EMISSION_GAUSS_GAUSS_H
 #define FD_HMM_EMISSION_GAUSS_GAUSS_H
 
-#include "hmm/emission/emission.h"
 #include "hmm/emission/gauss/frame.h"
+#include "hmm/emission/start.h"
 
 #define FD_GAUSS_FLOOR 1e-8 /* the least variance, as a share of the data's */
 
@@ -143,11 +143,10 @@ typedef struct {
     const double *spreads;   /* the variance that each score had */
 } fd_gauss_findings;
 
-const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
+const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
                             const fd_fit_options *options);
 const double *fd_gauss_completed(const void *form);
-size_t fd_gauss_variants(const void *form);
-int fd_gauss_start(fd_model *model, const void *form, fd_start *start);
+extern const fd_starter fd_gauss_starter;
 
 /* separation.c */
 

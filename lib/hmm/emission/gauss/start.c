@@ -18,7 +18,7 @@ enum {
     MARK = 100 /* so far out that k-means gives marked rows a group */
 };
 
-size_t fd_gauss_variants(const void *form)
+static size_t count_variants(const void *form)
 {
     return ((const fd_gauss_findings *)form)->chooses ? VARIANTS : 0;
 }
@@ -158,8 +158,9 @@ static int cluster(const fd_gauss_findings *found, const view *seen, fd_start *s
     if (seen->local) {
         size_t width;
         const double *features = seen->local(found, scratch, &width);
-        if (features && fd_start_groups(start, features, width, NULL, groups) == 0)
-            return 0;
+        int status = features ? fd_start_groups(start, features, width, NULL, groups) : -1;
+        if (status != FD_TOO_FEW_ROWS)
+            return status;
         seen = &raw; /* which keeps distinct rows distinct */
     }
     double *weights = fd_doubles(scratch, fd_padded(found->features + 1));
@@ -206,10 +207,14 @@ static int find_groups(fd_model *model, const fd_gauss_findings *found, fd_start
     if (recipes[index].rule && start->states > 1 && !start->sample->held && !start->order)
         finer.states += FD_MIN((size_t)SPARE_GROUPS, found->rows / ROWS_A_SPARE);
     /* Where there are too few distinct rows for the spare groups, it does without them. */
-    if (finer.states > start->states &&
-        cluster(found, recipes[index].seen, &finer, scratch, groups) == 0)
-        return fd_gauss_join_groups(found, recipes[index].rule, finer.states, start->states,
-                                    groups);
+    if (finer.states > start->states) {
+        int status = cluster(found, recipes[index].seen, &finer, scratch, groups);
+        if (status == 0)
+            return fd_gauss_join_groups(found, recipes[index].rule, finer.states, start->states,
+                                        groups);
+        if (status != FD_TOO_FEW_ROWS)
+            return status;
+    }
     return cluster(found, recipes[index].seen, start, scratch, groups);
 }
 
@@ -290,7 +295,7 @@ static void spread_widely(fd_model *model, const fd_gauss_findings *found)
     }
 }
 
-int fd_gauss_start(fd_model *model, const void *form, fd_start *start)
+static int start_model(fd_model *model, const void *form, fd_start *start)
 {
     const fd_gauss_findings *found = form;
     fd_gauss_model *self = model->parameters = fd_take(&model->arena, 1, sizeof *self);
@@ -315,3 +320,10 @@ int fd_gauss_start(fd_model *model, const void *form, fd_start *start)
         return fd_fail("the values are too large or too small to take their covariance");
     return start->leader ? 0 : start_from_groups(model, found, start);
 }
+
+const fd_starter fd_gauss_starter = {.restarts = 20,
+                                     .preprocess = fd_gauss_survey,
+                                     .start = start_model,
+                                     .completed = fd_gauss_completed,
+                                     .separation = fd_gauss_separation,
+                                     .variants = count_variants};

@@ -278,7 +278,7 @@ static bool needs_frame(const fd_survey *s, const fd_gauss_findings *found)
     return !fd_gauss_is_diagonal(&found->form) && s->width > (has_curve ? MOST_PLAIN : MOST_ASKED);
 }
 
-const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sample *sample,
+const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
                             const fd_fit_options *options)
 {
     fd_survey s = {.arena = arena,

@@ -11,7 +11,7 @@ enum { FD_SCORES = 24 }; /* in which states differ */
 typedef struct {
     fd_arena *arena;
     const fd_layout *layout;
-    const fd_sample *sample;
+    const fd_subsample *sample;
     const double *values;         /* the sample's, or `copy` */
     double *copy;                 /* with outliers drawn in, and no gaps in constant columns */
     bool *suspect;                /* for each column: does it have a value far from the rest? */

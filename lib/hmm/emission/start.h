@@ -1,0 +1,66 @@
+/* What the search for starting values needs of an emission, and what it offers one. */
+#ifndef FD_HMM_EMISSION_START_H
+#define FD_HMM_EMISSION_START_H
+
+#include "hmm/emission/emission.h"
+
+/* The rows that starts are made from: all of small data, seeded stretches of large data. */
+typedef struct {
+    size_t rows;
+    const double *values;
+    const uint8_t *begins;
+    const double *positions; /* how far along its whole sequence each row is, from 0 to 1 */
+    const int32_t *held;     /* each row's state, or -1 where it is free; NULL if all are */
+    const bool *precedes;    /* labels x labels: is the second ever the next after the first? */
+    size_t labels;           /* 0 unless they must be put in order */
+} fd_subsample;
+
+/* One attempt at starting values. */
+typedef struct {
+    size_t index; /* from 0: vary the method with it */
+    fd_random random;
+    const fd_subsample *sample;
+    size_t states;
+    size_t *order;          /* NULL unless left-right. Out: each state's number in sample->held */
+    const fd_model *leader; /* if not NULL, make variant `index` of this model instead */
+    bool overlap;           /* none of the first starts found states that lie apart */
+    bool only_refines;      /* out: the variant is void if it moves rows between states */
+} fd_start;
+
+/* A failure, with its message set, that fewer groups or other features may not meet. */
+enum { FD_TOO_FEW_ROWS = -2 };
+
+/*
+ * Puts each sample row in a group below start->states by k-means on its features (weights may be
+ * NULL), honouring held rows and left-right order. A wholly missing row gets -1, and in
+ * every other start so does an outlier. It may fail with FD_TOO_FEW_ROWS.
+ */
+int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,
+                    int32_t *groups);
+/*
+ * The least variance that one column of the sample can show. Where values come in steps, a narrower
+ * Gaussian would give one of them a chance above 1. It is 0 unless most values repeat.
+ */
+double fd_step_variance(const double *column, size_t rows, size_t width);
+/* Each group's mean, count x width. Where a group has no value, the mean of all groups serves. */
+int fd_group_means(const double *values, size_t rows, size_t width, const int32_t *groups,
+                   size_t count, double *means);
+
+/* How one emission is started. */
+typedef struct fd_starter {
+    size_t restarts; /* by default */
+    /* The form that all starts and all numbers of states share. It outlives those models. */
+    const void *(*preprocess)(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
+                              const fd_fit_options *options);
+    /* Gives a model that has only a chain and columns its parameters. */
+    int (*start)(fd_model *model, const void *form, fd_start *start);
+    /* Optional: the sample's values with their gaps guessed, to compare starts on; or NULL. */
+    const double *(*completed)(const void *form);
+    /* Optional: what a start earns for states that lie apart, in units of log-likelihood. */
+    int (*separation)(const fd_model *model, const void *form, const double *occupancy,
+                      double *credit);
+    /* Optional: how many variants of the best start should be tried against it. */
+    size_t (*variants)(const void *form);
+} fd_starter;
+
+#endif
