@@ -97,3 +97,31 @@ is_picture() {
     [ ! -e got ]
     fails_with 2 'model' hmm-plot in.tsv
 }
+
+@test "the timeline is labelled with the first label that names each row" {
+    ripples 2 1 2 >m
+    awk 'BEGIN {
+        print "kind\tday\tlead1:0\tlead1:1"
+        for (i = 0; i < 2000; i++) print "work\t<d" i ">\t1\t" 1 + i % 2
+    }' | hmm-plot -m m >got
+    is_picture got
+    grep -qF '>&lt;d0&gt;<' got
+    [ "$(grep -c '>&lt;d[0-9]*&gt;<' got)" -ge 5 ]
+    run -1 grep -F '>work<' got
+}
+
+@test "a forecast is drawn with its band over the last rows that happened" {
+    awk 'BEGIN { print "day\tx:0\tx:1"; for (i = 1; i <= 20; i++) print "d" i "\t" i "\tNA" }' >data
+    awk 'BEGIN {
+        print "day\tp:1\tx:0\tx:1\tx_lower:0\tx_lower:1\tx_upper:0\tx_upper:1"
+        for (i = 1; i <= 25; i++) print "d" i "\t1\t" i "\t" i "\t0\t0\t30\t30"
+    }' >forecasts
+    hmm-plot --against data --title 'a<b' forecasts >got
+    is_picture got
+    for text in 'last 14 of 20 rows' '>d7<' '>d20<' 'a&lt;b'; do
+        grep -qF "$text" got
+    done
+    run -1 grep -E '>d(6|21)<' got
+    [ "$(grep "fill-opacity='0.2'" got | tr -cd L | wc -c)" -eq 55 ]
+    fails_with 2 against hmm-plot --against data -m data forecasts
+}

@@ -1,235 +1,173 @@
 #include "agreement.h"
 
-#include "fd/stream/number.h"
+#include "confusion.h"
 #include "matching.h"
+#include "report.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* One of the two labellings. */
-typedef struct {
-    const char *name;
-    size_t column;
-    fd_dictionary classes;
-    size_t last; /* the class of the row before */
-    const fd_label **sorted;
-} side;
+/* In place of a state's class. */
+#define NO_CLASS SIZE_MAX
+#define UNDECIDED (SIZE_MAX - 1)
 
-typedef struct {
-    side state, truth;
-    size_t rows, skipped;
-    size_t room; /* counts is room x room, states by truths, in order of arrival */
-    double *counts;
-    fd_arena arena;
-} tally;
-
-static int classify(side *s, const fd_block *block, size_t row, fd_label label)
+/* As a model writes a state that has no name: 1, 2, 3 and so on. */
+static bool is_state_number(fd_label name)
 {
-    const fd_label *last = s->classes.count ? &s->classes.labels[s->last] : NULL;
-    if (last && fd_same_label(*last, label))
-        return 0;
-    if (fd_dictionary_add(&s->classes, label, &s->last) < 0)
-        return -1;
-    if (s->classes.count > FD_MAX_STATES)
-        return fd_fail_at(block, row,
-                          "column %s has over %d different values; name one that holds "
-                          "classes",
-                          s->name, FD_MAX_STATES);
-    return 0;
+    return name.size && name.bytes[0] != '0' && strspn(name.bytes, "0123456789") == name.size;
 }
 
-static int make_room(tally *t)
+static size_t find_class(const fd_labelling *classes, fd_label name)
 {
-    size_t room = t->room ? 2 * t->room : 8;
-    double *counts = fd_doubles(&t->arena, room * room);
-    if (!counts)
-        return -1;
-    for (size_t i = 0; i < t->room; i++)
-        memcpy(counts + i * room, t->counts + i * t->room, t->room * sizeof *counts);
-    t->counts = counts;
-    t->room = room;
-    return 0;
+    for (size_t c = 0; c < classes->count; c++)
+        if (fd_same_label(classes->names[c], name))
+            return c;
+    return NO_CLASS;
 }
 
-/* hmm-decode adds state_2 where the input has a state of its own, and so on. */
-static const char *latest_state(const fd_columns *columns)
+/* Numbers are names too, as 3, 20 and 100 are, where each is a class and no class is 1. */
+static bool states_are_named(const fd_confusion *t)
 {
-    const char *latest = "state";
-    for (size_t i = 0; i < columns->labels; i++) {
-        const char *name = columns->label_names[i];
-        if (strncmp(name, "state_", 6) == 0 && name[6] && !name[6 + strspn(name + 6, "0123456789")])
-            latest = name;
+    bool all_are_classes = true;
+    for (size_t k = 0; k < t->states.count; k++) {
+        if (!is_state_number(t->states.names[k]))
+            return true;
+        all_are_classes &= find_class(&t->truths, t->states.names[k]) != NO_CLASS;
     }
-    return latest;
+    return all_are_classes && find_class(&t->truths, fd_label_of("1")) == NO_CLASS;
 }
 
-static int count_rows(tally *t, fd_reader *reader)
+/* Where no state spells a class, the two columns use different words, and names decide nothing. */
+static void match_names(const fd_confusion *t, size_t *matches)
 {
-    const fd_columns *columns = fd_reader_columns(reader);
-    if (!t->state.name)
-        t->state.name = latest_state(columns);
-    if (fd_find_label(columns, t->truth.name, &t->truth.column) < 0 ||
-        fd_find_label(columns, t->state.name, &t->state.column) < 0)
+    bool any = false;
+    for (size_t k = 0; k < t->states.count; k++)
+        any |= find_class(&t->truths, t->states.names[k]) != NO_CLASS;
+    for (size_t k = 0; any && k < t->states.count; k++) {
+        size_t class = find_class(&t->truths, t->states.names[k]);
+        if (class != NO_CLASS || !is_state_number(t->states.names[k]))
+            matches[k] = class;
+    }
+}
+
+static void match_commonest(const fd_confusion *t, size_t *matches)
+{
+    for (size_t k = 0; k < t->states.count; k++) {
+        const double *counts = t->counts + k * t->truths.count;
+        if (matches[k] != UNDECIDED)
+            continue;
+        matches[k] = 0;
+        for (size_t c = 1; c < t->truths.count; c++)
+            matches[k] = counts[c] > counts[matches[k]] ? c : matches[k];
+    }
+}
+
+/* Pairs the undecided states, one to one, with the classes that no state has yet. */
+static int match_best(fd_arena *arena, const fd_confusion *t, size_t *matches)
+{
+    size_t *states = fd_take(arena, t->states.count, sizeof *states), state_count = 0;
+    size_t *classes = fd_take(arena, t->truths.count, sizeof *classes), class_count = 0;
+    size_t *partners = fd_take(arena, t->states.count, sizeof *partners);
+    bool *taken = fd_take(arena, t->truths.count, sizeof *taken);
+    double *gains = fd_doubles(arena, t->states.count * t->truths.count);
+    if (arena->failed)
         return -1;
-    if (t->state.column == t->truth.column)
-        return fd_misuse("column %s would be compared with itself; name the decoded one with "
-                         "--state",
-                         t->truth.name);
-    fd_block block;
-    int status;
-    while ((status = fd_read(reader, &block)) > 0)
-        for (size_t row = 0; row < block.rows; row++) {
-            const fd_label *labels = block.labels + row * columns->labels;
-            if (fd_label_is_missing(reader, labels[t->truth.column]) ||
-                fd_label_is_missing(reader, labels[t->state.column])) {
-                t->skipped++;
-                continue;
-            }
-            if (classify(&t->state, &block, row, labels[t->state.column]) < 0 ||
-                classify(&t->truth, &block, row, labels[t->truth.column]) < 0 ||
-                (FD_MAX(t->state.last, t->truth.last) >= t->room && make_room(t) < 0))
-                return -1;
-            t->counts[t->state.last * t->room + t->truth.last]++;
-            t->rows++;
+    for (size_t k = 0; k < t->states.count; k++)
+        if (matches[k] == UNDECIDED) {
+            states[state_count++] = k;
+            matches[k] = NO_CLASS;
+        } else if (matches[k] != NO_CLASS) {
+            taken[matches[k]] = true;
         }
-    if (status == 0 && t->rows == 0)
-        return fd_fail("no row has both a %s and a %s", t->state.name, t->truth.name);
-    return status;
-}
-
-/* Numbers first and by value, then the rest by their bytes. */
-static int compare_labels(const void *first, const void *second)
-{
-    const fd_label *a = *(const fd_label *const *)first, *b = *(const fd_label *const *)second;
-    double x, y;
-    x = fd_parse_number(a->bytes, a->size, &x) ? x : INFINITY;
-    y = fd_parse_number(b->bytes, b->size, &y) ? y : INFINITY;
-    return x != y ? (x > y) - (x < y) : fd_compare_labels(*a, *b);
-}
-
-static int sort_classes(fd_arena *arena, side *s)
-{
-    if (!(s->sorted = fd_take(arena, s->classes.count, sizeof(fd_label *))))
+    for (size_t c = 0; c < t->truths.count; c++)
+        if (!taken[c])
+            classes[class_count++] = c;
+    bool by_state = state_count <= class_count; /* the assignment's rows are the fewer side */
+    for (size_t i = 0; i < state_count; i++)
+        for (size_t j = 0; j < class_count; j++)
+            gains[by_state ? i * class_count + j : j * state_count + i] =
+                t->counts[states[i] * t->truths.count + classes[j]];
+    size_t few = FD_MIN(state_count, class_count);
+    if (fd_best_matching(gains, few, FD_MAX(state_count, class_count), partners) < 0)
         return -1;
-    for (size_t i = 0; i < s->classes.count; i++)
-        s->sorted[i] = &s->classes.labels[i];
-    qsort(s->sorted, s->classes.count, sizeof(fd_label *), compare_labels);
+    for (size_t i = 0; i < few; i++)
+        matches[states[by_state ? i : partners[i]]] = classes[by_state ? partners[i] : i];
     return 0;
 }
 
-/* By the classes' places in sorted order. */
-static double count_of(const tally *t, size_t state, size_t truth)
+static size_t *match_states(fd_arena *arena, const fd_confusion *t,
+                            const fd_agreement_options *options)
 {
-    return t->counts[(size_t)(t->state.sorted[state] - t->state.classes.labels) * t->room +
-                     (size_t)(t->truth.sorted[truth] - t->truth.classes.labels)];
-}
-
-/* Each state's truth, or SIZE_MAX where there are too few. */
-static size_t *match_states(tally *t)
-{
-    size_t states = t->state.classes.count, truths = t->truth.classes.count;
-    size_t few = FD_MIN(states, truths), many = FD_MAX(states, truths);
-    double *gains = fd_doubles(&t->arena, few * many);
-    size_t *partners = fd_take(&t->arena, few + states, sizeof *partners);
-    if (t->arena.failed)
+    size_t *matches = fd_take(arena, t->states.count, sizeof *matches);
+    if (!matches)
         return NULL;
-    for (size_t i = 0; i < few; i++)
-        for (size_t j = 0; j < many; j++)
-            gains[i * many + j] = states == few ? count_of(t, i, j) : count_of(t, j, i);
-    if (fd_best_matching(gains, few, many, partners) < 0)
+    for (size_t k = 0; k < t->states.count; k++)
+        matches[k] = UNDECIDED;
+    if (options->match == FD_MATCH_DEFAULT ? states_are_named(t) : options->match == FD_MATCH_NAME)
+        match_names(t, matches);
+    if (options->many)
+        match_commonest(t, matches);
+    else if (match_best(arena, t, matches) < 0)
         return NULL;
-    if (states == few)
-        return partners;
-    size_t *matches = memset(partners + few, 0xff, states * sizeof *matches);
-    for (size_t truth = 0; truth < few; truth++)
-        matches[partners[truth]] = truth;
     return matches;
 }
 
-static double pairs(double count)
+static void print_shares(const fd_confusion *t, const size_t *matches, bool precision,
+                         fd_buffer *out)
 {
-    return count * (count - 1) / 2;
-}
-
-/* Pairs of rows that share a class, for classes `across` apart whose counts are `along` apart. */
-static double pairs_within(const tally *t, size_t across, size_t along)
-{
-    double total = 0;
-    for (size_t i = 0; i < t->room; i++) {
-        double sum = 0;
-        for (size_t j = 0; j < t->room; j++)
-            sum += t->counts[i * across + j * along];
-        total += pairs(sum);
+    for (size_t c = 0; c < t->truths.count; c++) {
+        double right = 0, called = 0;
+        for (size_t k = 0; k < t->states.count; k++)
+            if (matches[k] == c) {
+                right += t->counts[k * t->truths.count + c];
+                called += t->states.totals[k];
+            }
+        double all = precision ? called : t->truths.totals[c];
+        fd_appendf(out, precision ? "\nprecision" : "\nrecall");
+        fd_report_label(out, t->truths.names[c]);
+        fd_report_number(out, all > 0 ? right / all : NAN);
     }
-    return total;
 }
 
-/* Hubert and Arabie's. It is 0 / 0 only where the two partitions are the same. */
-static double adjusted_rand_index(const tally *t)
+static void print_report(const fd_confusion *t, const size_t *matches, fd_buffer *out)
 {
-    double both = 0, states = pairs_within(t, t->room, 1), truths = pairs_within(t, 1, t->room);
-    for (size_t i = 0; i < t->room * t->room; i++)
-        both += pairs(t->counts[i]);
-    if (both == states && both == truths)
-        return 1;
-    double chance = states * truths / pairs((double)t->rows);
-    return (both - chance) / ((states + truths) / 2 - chance);
-}
-
-static void append_number(fd_buffer *out, const char *before, double value)
-{
-    char text[FD_NUMBER_SIZE];
-    fd_appendf(out, "%s\t%.*s", before, (int)fd_format_number(value, 0, text), text);
-}
-
-/* Quoted as in a stream, where it would otherwise break the line apart. */
-static void append_label(fd_buffer *out, const fd_label *label)
-{
-    bool quoted = strcspn(label->bytes, "\t\r\n\"") < label->size;
-    fd_append(out, "\t\"", 1 + quoted);
-    for (size_t i = 0; i < label->size; i++) {
-        fd_append(out, label->bytes + i, 1);
-        fd_append(out, "\"", label->bytes[i] == '"');
-    }
-    fd_append(out, "\"", quoted);
-}
-
-static void print_report(const tally *t, const size_t *matches, fd_buffer *out)
-{
-    size_t states = t->state.classes.count, truths = t->truth.classes.count, wrong = t->rows;
+    size_t states = t->states.count, truths = t->truths.count, wrong = t->rows;
     for (size_t k = 0; k < states; k++)
-        wrong -= matches[k] == SIZE_MAX ? 0 : (size_t)count_of(t, k, matches[k]);
-    fd_appendf(out, "rows\t%zu\nskipped\t%zu\nwrong\t%zu", t->rows, t->skipped, wrong);
-    append_number(out, "\nerror", (double)wrong / (double)t->rows);
-    append_number(out, "\nari", adjusted_rand_index(t));
+        wrong -= matches[k] == NO_CLASS ? 0 : (size_t)t->counts[k * truths + matches[k]];
+    fd_appendf(out, "rows\t%zu\nskipped\t%zu\nwrong\t%zu\nerror", t->rows, t->skipped, wrong);
+    fd_report_number(out, (double)wrong / (double)t->rows);
+    fd_appendf(out, "\nari");
+    fd_report_number(out, fd_adjusted_rand_index(t));
+    fd_appendf(out, "\nami");
+    fd_report_number(out, fd_adjusted_mutual_information(t));
     for (size_t k = 0; k < states; k++) {
         fd_appendf(out, "\nmatch");
-        append_label(out, t->state.sorted[k]);
-        append_label(out,
-                     matches[k] == SIZE_MAX ? &(fd_label){"NA", 2} : t->truth.sorted[matches[k]]);
+        fd_report_label(out, t->states.names[k]);
+        fd_report_label(out, matches[k] == NO_CLASS ? FD_NA_LABEL : t->truths.names[matches[k]]);
     }
+    print_shares(t, matches, false, out);
+    print_shares(t, matches, true, out);
     fd_appendf(out, "\ntruth\tstate");
-    for (size_t truth = 0; truth < truths; truth++)
-        append_label(out, t->truth.sorted[truth]);
+    for (size_t c = 0; c < truths; c++)
+        fd_report_label(out, t->truths.names[c]);
     for (size_t k = 0; k < states; k++) {
         fd_appendf(out, "\nconfusion");
-        append_label(out, t->state.sorted[k]);
-        for (size_t truth = 0; truth < truths; truth++)
-            fd_appendf(out, "\t%zu", (size_t)count_of(t, k, truth));
+        fd_report_label(out, t->states.names[k]);
+        for (size_t c = 0; c < truths; c++)
+            fd_appendf(out, "\t%zu", (size_t)t->counts[k * truths + c]);
     }
     fd_appendf(out, "\n");
 }
 
-int fd_report_agreement(fd_reader *reader, const char *state, const char *truth, fd_buffer *out)
+int fd_report_agreement(fd_reader *reader, const fd_agreement_options *options, fd_buffer *out)
 {
-    tally t = {.state.name = state, .truth.name = truth};
+    fd_arena arena = {0};
+    fd_confusion table;
     const size_t *matches = NULL;
-    if (count_rows(&t, reader) == 0 && sort_classes(&t.arena, &t.state) == 0 &&
-        sort_classes(&t.arena, &t.truth) == 0 && (matches = match_states(&t)))
-        print_report(&t, matches, out);
-    fd_dictionary_free(&t.state.classes);
-    fd_dictionary_free(&t.truth.classes);
-    fd_arena_free(&t.arena);
+    if (fd_count_confusion(&arena, reader, options->state, options->truth, &table) == 0)
+        matches = match_states(&arena, &table, options);
+    if (matches)
+        print_report(&table, matches, out);
+    fd_arena_free(&arena);
     return matches && !out->failed ? 0 : -1;
 }

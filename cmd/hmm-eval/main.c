@@ -1,28 +1,60 @@
 #include "agreement.h"
 #include "cli/cli.h"
+#include "errors.h"
 
 #include <stdlib.h>
 
-static const char *truth = "truth", *state;
+static fd_agreement_options agreement = {.truth = "truth", .match = FD_MATCH_DEFAULT};
+static const char *against;
 
 static const cli_option options[] = {
-    {0, "truth", "COL", CLI_TEXT, &truth, "the column of true classes (truth)", 0, 0},
-    {0, "state", "COL", CLI_TEXT, &state, "the column of decoded states (state)", 0, 0},
+    {0, "truth", "COL", CLI_TEXT, &agreement.truth, .help = "the column of true classes (truth)"},
+    {0, "state", "COL", CLI_TEXT, &agreement.state, .help = "the column of decoded states (state)"},
+    {0, "match", "name|best", CLI_CHOICE, &agreement.match,
+     .help = "pair states with classes by name, or for the fewest errors"},
+    {0, "many", NULL, CLI_FLAG, &agreement.many, .help = "let several states share a class"},
+    {0, "against", "DATA", CLI_FILE, &against, .help = "score forecasts against these rows"},
     {0},
 };
 
-static const cli_command command = {"hmm-eval", "compare decoded states with a label column",
-                                    "[--truth COL] [option ...] [file ...]", CLI_READS, options};
+static const cli_command command = {
+    .name = "hmm-eval",
+    .summary = "score decoded states against labels, or forecasts against data",
+    .usage = "[--truth COL | --against DATA] [option ...] [file ...]",
+    .shared = CLI_READS | CLI_COLUMNS,
+    .options = options,
+};
+
+static void score_states(fd_buffer *report)
+{
+    cli.reading.table = true;
+    fd_reader *reader = cli_open_reader();
+    cli_check(fd_report_agreement(reader, &agreement, report));
+    fd_reader_close(reader);
+}
+
+static void score_forecasts(fd_buffer *report)
+{
+    fd_backtest *test =
+        cli_need(fd_backtest_open(cli.files, cli.file_count, against, &cli.reading));
+    cli_check(fd_report_errors(test, report));
+    fd_backtest_close(test);
+}
 
 int main(int argc, char **argv)
 {
     cli_parse(&command, argc, argv);
-    cli.reading.table = true;
-    fd_reader *reader = cli_open_reader();
+    cli_exclusive("against truth");
+    cli_exclusive("against state");
+    cli_exclusive("against match");
+    cli_exclusive("against many");
+    cli_requires("columns", "against");
     fd_buffer report = {0};
-    cli_check(fd_report_agreement(reader, state, truth, &report));
+    if (against)
+        score_forecasts(&report);
+    else
+        score_states(&report);
     cli_write(&report);
     free(report.bytes);
-    fd_reader_close(reader);
     return cli_finish();
 }

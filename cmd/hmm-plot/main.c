@@ -1,38 +1,59 @@
 #include "cli/cli.h"
+#include "forecast.h"
 #include "plot.h"
 
 #include <stdlib.h>
 
-static const char *title;
+static const char *title, *against;
 static bool no_data;
 
 static const cli_option options[] = {
     {0, "title", "TEXT", CLI_TEXT, &title, .help = "a heading for the picture"},
     {0, "no-data", NULL, CLI_FLAG, &no_data,
      .help = "draw the model alone; leave standard input unread"},
+    {0, "against", "DATA", CLI_FILE, &against, .help = "draw forecasts against these rows"},
     {0},
 };
 
 static const cli_command command = {
     .name = "hmm-plot",
-    .summary = "draw a model and its data as SVG",
-    .usage = "-m model [option ...] [file ...]",
-    .shared = CLI_MODEL | CLI_READS | CLI_SEED,
+    .summary = "draw a model and its data, or forecasts, as SVG",
+    .usage = "-m model | --against DATA [option ...] [file ...]",
+    .shared = CLI_MODEL | CLI_READS | CLI_COLUMNS | CLI_SEED,
     .options = options,
 };
+
+static void draw_model(fd_buffer *picture)
+{
+    fd_model *model = cli_read_model();
+    fd_evidence *evidence = !no_data && cli_has_input() ? cli_open_evidence(model, NULL) : NULL;
+    cli_check(fd_plot(model, evidence, title, cli.seed, picture));
+    fd_evidence_close(evidence);
+    fd_model_free(model);
+}
+
+static void draw_forecasts(fd_buffer *picture)
+{
+    fd_backtest *test =
+        cli_need(fd_backtest_open(cli.files, cli.file_count, against, &cli.reading));
+    cli_check(fd_plot_forecast(test, title, picture));
+    fd_backtest_close(test);
+}
 
 int main(int argc, char **argv)
 {
     cli_parse(&command, argc, argv);
+    cli_exclusive("against model");
+    cli_exclusive("against no-data");
+    cli_requires("columns", "against");
     if (no_data && cli.file_count)
         cli_misuse("--no-data cannot be given with a file");
-    fd_model *model = cli_read_model();
-    fd_evidence *evidence = !no_data && cli_has_input() ? cli_open_evidence(model, NULL) : NULL;
     fd_buffer picture = {0};
-    cli_check(fd_plot(model, evidence, title, cli.seed, &picture));
+    if (against)
+        draw_forecasts(&picture);
+    else
+        draw_model(&picture);
     cli_write(&picture);
     free(picture.bytes);
-    fd_evidence_close(evidence);
-    fd_model_free(model);
     return cli_finish();
 }

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PAGE = 960, MARGIN = 28, GAP = 28, INNER = PAGE - 2 * MARGIN, LINE = 20 };
+enum { GAP = 28, INNER = FD_PLOT_PAGE - 2 * FD_PLOT_MARGIN, LINE = 20 };
 enum { LEGEND_LETTERS = 24, CONTEXTS = 12, CONTEXT_CELLS = 600 };
 
 /* Okabe and Ito's colours, then some of Paul Tol's. Both sets suit colour-blind readers. */
@@ -73,15 +73,16 @@ static void explain(fd_buffer *out, const fd_sketch *s)
 
 static double draw_title(fd_buffer *out, double y, const fd_sketch *s, const char *title)
 {
-    fd_appendf(out, "<text x='%d' y='%.1f' font-size='18' font-weight='bold'>", MARGIN, y += 14);
+    fd_appendf(out, "<text x='%d' y='%.1f' font-size='18' font-weight='bold'>", FD_PLOT_MARGIN,
+               y += 14);
     if (title) {
         fd_svg_escape(out, title, 80);
-        fd_appendf(out, "</text>\n<text x='%d' y='%.1f' fill='#666'>", MARGIN, y += LINE);
+        fd_appendf(out, "</text>\n<text x='%d' y='%.1f' fill='#666'>", FD_PLOT_MARGIN, y += LINE);
     }
     describe(out, s);
     fd_appendf(out, "</text>\n");
     if (s->model->emission || s->states < s->model->states) {
-        fd_appendf(out, "<text x='%d' y='%.1f' fill='#666'>", MARGIN, y += LINE);
+        fd_appendf(out, "<text x='%d' y='%.1f' fill='#666'>", FD_PLOT_MARGIN, y += LINE);
         explain(out, s);
         fd_appendf(out, "</text>\n");
     }
@@ -90,13 +91,13 @@ static double draw_title(fd_buffer *out, double y, const fd_sketch *s, const cha
 
 static double draw_legend(fd_buffer *out, double y, const fd_sketch *s)
 {
-    double x = PAGE;
+    double x = FD_PLOT_PAGE;
     for (size_t k = 0; k < s->states; k++) {
         const char *name = s->model->names[k], *prefix = s->model->named ? "" : "state ";
         double width =
             fd_svg_width(name, LEGEND_LETTERS) + fd_svg_width(prefix, LEGEND_LETTERS) + 96;
-        if (x + width > PAGE) {
-            x = MARGIN;
+        if (x + width > FD_PLOT_PAGE) {
+            x = FD_PLOT_MARGIN;
             y += LINE;
         }
         fd_appendf(out, "<path d='M%.1f %.1fh27' stroke-width='4'", x, y - 4);
@@ -114,8 +115,8 @@ static fd_box grid_cell(double y, size_t across, double height, size_t index)
 {
     double width = (INNER + GAP) / (double)across;
     size_t row = index / across;
-    return (fd_box){MARGIN + width * (double)(index % across), y + (height + 14) * (double)row,
-                    width - GAP, height};
+    return (fd_box){FD_PLOT_MARGIN + width * (double)(index % across),
+                    y + (height + 14) * (double)row, width - GAP, height};
 }
 
 static double grid_end(double y, size_t across, double height, size_t count)
@@ -143,9 +144,10 @@ static double draw_chain(fd_buffer *out, double y, const fd_sketch *s)
 {
     double states = (double)s->states, height = 54 + fmin(50 + 28 * states, 300);
     double matrix = fmin(fmax(30 * states + 40, 240), 340) + (s->model->named ? 50 : 0);
-    fd_box left = {MARGIN, y, INNER - GAP - matrix, height - 6};
+    fd_box left = {FD_PLOT_MARGIN, y, INNER - GAP - matrix, height - 6};
     (s->rows ? fd_plot_timeline : fd_plot_shares)(out, left, s);
-    fd_plot_transitions(out, (fd_box){PAGE - MARGIN - matrix, y, matrix, height}, s, 0);
+    fd_plot_transitions(out, (fd_box){FD_PLOT_PAGE - FD_PLOT_MARGIN - matrix, y, matrix, height}, s,
+                        0);
     return y + height + 14;
 }
 
@@ -160,29 +162,20 @@ static double draw_contexts(fd_buffer *out, double y, const fd_sketch *s)
     y = grid_end(y, 4, height, count);
     if (count < all)
         fd_appendf(out, "<text x='%d' y='%.1f' fill='#666'>%zu of %zu matrices are shown.</text>\n",
-                   MARGIN, y += 4, count, all);
+                   FD_PLOT_MARGIN, y += 4, count, all);
     return y;
 }
 
 static void draw_page(fd_buffer *out, const fd_sketch *s, const char *title)
 {
-    fd_buffer body = {0};
-    double y = draw_legend(&body, draw_title(&body, MARGIN, s, title), s);
+    fd_buffer body = {0}, summary = {0};
+    double y = draw_legend(&body, draw_title(&body, FD_PLOT_MARGIN, s, title), s);
     y = draw_contexts(&body, draw_chain(&body, draw_values(&body, y, s), s), s) + 8;
-    fd_appendf(
-        out,
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" "
-        "viewBox=\"0 0 %d %.0f\" font-family=\"Helvetica, Arial, sans-serif\" "
-        "font-size=\"12\" fill=\"#222\" xml:space=\"preserve\">\n<title>Hidden Markov model: ",
-        PAGE, y, PAGE, y);
-    describe(out, s);
-    fd_appendf(out, "</title>\n");
-    fd_svg_rect(out, (fd_box){0, 0, PAGE, ceil(y)}, "white", 1);
-    fd_append(out, body.bytes, body.size);
-    fd_appendf(out, "</svg>\n");
-    out->failed |= body.failed;
-    free(body.bytes);
+    fd_appendf(&summary, "Hidden Markov model: ");
+    describe(&summary, s);
+    fd_svg_document(out, FD_PLOT_PAGE, y, summary.failed ? "" : summary.bytes, &body);
+    out->failed |= summary.failed;
+    free(summary.bytes);
 }
 
 int fd_plot(const fd_model *model, fd_evidence *evidence, const char *title, uint64_t seed,

@@ -11,6 +11,8 @@ int fd_plot(const fd_model *model, fd_evidence *evidence, const char *title, uin
 
 /* The parts of the picture. */
 
+enum { FD_PLOT_PAGE = 960, FD_PLOT_MARGIN = 28, FD_PLOT_INDENT = 40 };
+
 const char *fd_state_colour(size_t state);
 /* Attributes for a state's line: its colour, and a dash pattern once colours are many. */
 void fd_state_stroke(fd_buffer *out, size_t state);

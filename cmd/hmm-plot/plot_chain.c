@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { NAME_LETTERS = 12, INDENT = 40 };
+enum { NAME_LETTERS = 12 };
 
 static double widest_name(const fd_sketch *s, size_t letters)
 {
@@ -17,7 +17,8 @@ static double widest_name(const fd_sketch *s, size_t letters)
 static fd_axes draw_lanes(fd_buffer *out, fd_box box, const fd_sketch *s, fd_range x)
 {
     fd_range y = {-(double)s->states, 0, .unmarked = true};
-    fd_axes axes = fd_svg_axes(out, box, x, y, fmax(INDENT, widest_name(s, NAME_LETTERS) + 8));
+    fd_axes axes =
+        fd_svg_axes(out, box, x, y, fmax(FD_PLOT_INDENT, widest_name(s, NAME_LETTERS) + 8));
     for (size_t k = 0; k < s->states; k++)
         fd_svg_text(out, axes.area.x - 6, fd_axes_y(&axes, -(double)k - 0.5) + 4,
                     "text-anchor='end' font-size='11'", s->model->names[k], NAME_LETTERS);
@@ -59,7 +60,11 @@ void fd_plot_timeline(fd_buffer *out, fd_box box, const fd_sketch *s)
 {
     box = fd_plot_heading(out, box, "Decoded states",
                           s->bin_rows > 1 ? ": share of nearby rows" : ", by row", "");
-    fd_axes axes = draw_lanes(out, box, s, (fd_range){0.5, (double)s->rows + 0.5, .whole = true});
+    fd_range rows = {0.5, (double)s->rows + 0.5, .whole = true, .unmarked = fd_has_ids(&s->finder)};
+    fd_axes axes = draw_lanes(out, box, s, rows);
+    if (rows.unmarked)
+        fd_draw_ids(out, &axes, &s->finder, s->ids, (s->rows - 1) / s->bin_rows + 1, 0.5,
+                    (double)s->bin_rows);
     double highest = 0.01;
     for (size_t bin = 0; (bin + 1) * s->bin_rows <= s->rows; bin++)
         for (size_t k = 0; k < s->states; k++)

@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* Limits on what is drawn of the sample: points in all panels, and curves or dots in each. */
-enum { CURVE_POINTS = 16000, CURVES = 120, DOTS = 1200, INDENT = 40 };
+enum { CURVE_POINTS = 16000, CURVES = 120, DOTS = 1200 };
 
 /* A rare state gets more than its share, so that it can be seen. */
 static size_t drawn_rows(const fd_sketch *s, size_t state, size_t total)
@@ -64,7 +64,7 @@ void fd_plot_curves(fd_buffer *out, fd_box box, const fd_sketch *s, const fd_str
     fd_range x = {.low = s->positions[curve->first],
                   .high = s->positions[curve->first + curve->count - 1]};
     box = fd_plot_heading(out, box, *curve->name ? curve->name : "Curves", "", "");
-    fd_axes axes = fd_svg_axes(out, box, x, value_range(s, curve, total), INDENT);
+    fd_axes axes = fd_svg_axes(out, box, x, value_range(s, curve, total), FD_PLOT_INDENT);
     fd_appendf(out, "<g fill='none' stroke-linejoin='round'>\n");
     for (size_t k = 0; k < s->states; k++) {
         fd_appendf(out, "<g stroke='%s' stroke-width='0.6' stroke-opacity='0.25'>\n",
@@ -120,7 +120,7 @@ void fd_plot_scatter(fd_buffer *out, fd_box box, const fd_sketch *s, const fd_st
         x = value_range(s, across, DOTS);
     const char *other = across ? across->name : s->has_values ? "row" : "state";
     box = fd_plot_heading(out, box, up->name, " against ", other);
-    fd_axes axes = fd_svg_axes(out, box, x, value_range(s, up, DOTS), INDENT);
+    fd_axes axes = fd_svg_axes(out, box, x, value_range(s, up, DOTS), FD_PLOT_INDENT);
     for (size_t k = 0; k < s->states; k++) {
         fd_appendf(
             out,

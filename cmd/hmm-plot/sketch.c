@@ -46,15 +46,19 @@ static int choose_columns(fd_sketch *s)
 }
 
 /* When the bins are full, neighbours merge. */
-static void count_row(fd_sketch *s, size_t state)
+static void count_row(fd_sketch *s, size_t state, const fd_label *labels, bool begins)
 {
     if (s->rows == s->bin_rows * FD_SKETCH_BINS) {
         for (size_t bin = 0; bin < FD_SKETCH_BINS; bin++)
             for (size_t k = 0; k < s->states; k++)
                 s->bins[bin][k] =
                     2 * bin < FD_SKETCH_BINS ? s->bins[2 * bin][k] + s->bins[2 * bin + 1][k] : 0;
+        for (size_t bin = 0; 2 * bin < FD_SKETCH_BINS; bin++)
+            s->ids[bin] = s->ids[2 * bin];
         s->bin_rows *= 2;
     }
+    fd_see_ids(&s->finder, labels, s->labels, begins,
+               s->rows % s->bin_rows ? NULL : &s->ids[s->rows / s->bin_rows]);
     if (state < s->states)
         s->bins[s->rows / s->bin_rows][state]++;
     s->rows++;
@@ -81,7 +85,7 @@ static int take_rows(void *context, const fd_block *block, const void *answers)
     for (size_t row = 0; row < block->rows; row++) {
         if (block->begins[row] && s->sequences++ < FD_SKETCH_BREAKS)
             s->breaks[s->sequences - 1] = s->rows;
-        count_row(s, states[row]);
+        count_row(s, states[row], block->labels + row * s->labels, block->begins[row]);
         if (states[row] >= s->states)
             continue;
         s->state_rows[states[row]]++;
@@ -97,6 +101,8 @@ static int read_rows(fd_sketch *s, fd_evidence *evidence)
     s->has_values = model->emission && !fd_reader_used_fallback(fd_evidence_reader(evidence));
     s->bin_rows = 1;
     s->bins = fd_take(&s->arena, FD_SKETCH_BINS, sizeof *s->bins);
+    s->ids = fd_take(&s->arena, FD_SKETCH_BINS, sizeof *s->ids);
+    s->labels = fd_reader_columns(fd_evidence_reader(evidence))->labels;
     s->sample = fd_doubles(&s->arena, s->states * FD_SKETCH_SAMPLE * (s->width + 1));
     fd_decode_options options = {.lagged = true,
                                  .lag = 16 + WAITING_VALUES /

@@ -4,6 +4,7 @@
 
 #include "fd/num/random.h"
 #include "hmm/chain/evidence.h"
+#include "ids.h"
 
 enum {
     FD_SKETCH_STATES = 24,
@@ -36,6 +37,9 @@ typedef struct {
     size_t sampled[FD_SKETCH_STATES];
     double *sample;                               /* in random order; see fd_sketch_row */
     uint64_t bin_rows, (*bins)[FD_SKETCH_STATES]; /* the rows that each state has in each stretch */
+    fd_row_ids *ids;                              /* of each stretch's first row */
+    fd_id_finder finder;
+    size_t labels;                                /* in a row */
     uint64_t sequences, breaks[FD_SKETCH_BREAKS]; /* the rows at which the first ones begin */
     fd_random random;
     bool has_values;

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_TICKS = 16, TICK_TEXT = 32, TICK_ROOM = 20 };
@@ -69,6 +70,24 @@ void fd_svg_rect(fd_buffer *out, fd_box box, const char *colour, double opacity)
     fd_appendf(out, "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s'", box.x, box.y,
                box.width, box.height, colour);
     fd_appendf(out, opacity < 1 ? " fill-opacity='%.2f'/>\n" : "/>\n", opacity);
+}
+
+void fd_svg_document(fd_buffer *out, double width, double height, const char *title,
+                     fd_buffer *body)
+{
+    fd_appendf(out,
+               "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+               "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%.0f\" height=\"%.0f\" "
+               "viewBox=\"0 0 %.0f %.0f\" font-family=\"Helvetica, Arial, sans-serif\" "
+               "font-size=\"12\" fill=\"#222\" xml:space=\"preserve\">\n<title>",
+               width, height, width, height);
+    fd_svg_escape(out, title, SIZE_MAX);
+    fd_appendf(out, "</title>\n");
+    fd_svg_rect(out, (fd_box){0, 0, width, ceil(height)}, "white", 1);
+    fd_append(out, body->bytes, body->size);
+    fd_appendf(out, "</svg>\n");
+    out->failed |= body->failed;
+    free(body->bytes);
 }
 
 void fd_range_add(fd_range *range, double value)

@@ -10,6 +10,10 @@ typedef struct {
     double x, y, width, height;
 } fd_box;
 
+/* Appends a whole document around the body, which it frees. */
+void fd_svg_document(fd_buffer *out, double width, double height, const char *title,
+                     fd_buffer *body);
+
 /* Appends at most `most` characters, well-formed whatever the bytes are. Returns how many. */
 size_t fd_svg_escape(fd_buffer *out, const char *text, size_t most);
 /* The width that fd_svg_text will take. */
