@@ -11,3 +11,7 @@ load helpers
         FDHMM_ISA=$isa pass
     done
 }
+
+@test "the robust scale of a column ignores wild values and survives ties" {
+    robust
+}

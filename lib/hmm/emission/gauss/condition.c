@@ -212,10 +212,10 @@ double fd_frame_spread(const fd_frame *frame, const fd_conditioned *given, size_
 }
 
 void fd_frame_draw(const fd_frame *frame, const fd_conditioned *given, const double *row,
-                   fd_random *random, double *doubts, double *work)
+                   fd_random *random, double *deviations, double *work)
 {
     size_t stride = fd_padded(frame->count);
-    double *draws = given->by_columns ? doubts : work;
+    double *draws = given->by_columns ? deviations : work;
     for (size_t i = 0; i < given->order; i++)
         draws[i] = fd_random_normal(random);
     fd_solve_upper(given->lower, given->order, stride, draws);
@@ -225,6 +225,6 @@ void fd_frame_draw(const fd_frame *frame, const fd_conditioned *given, const dou
         draws[i] *= frame->signal[i];
     for (size_t j = 0; j < frame->width; j++)
         if (isnan(row[j]))
-            *doubts++ = fd_random_normal(random) +
-                        fd_dot(frame->loadings + j * stride, draws, frame->count);
+            *deviations++ = fd_random_normal(random) +
+                            fd_dot(frame->loadings + j * stride, draws, frame->count);
 }

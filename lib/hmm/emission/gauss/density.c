@@ -238,7 +238,7 @@ int fd_gauss_evaluate(const fd_model *model, fd_tile *tile, double *logs, double
                 notes[1 + states + k] = falls[at];
                 fall = (df + observed) * (df > 1e4 ? log1p(square / df) : falls[at]);
             }
-            double value = self->fronts[m.observed[row]] - (m.log_dets[at] + fall) / 2;
+            double value = self->log_normalisers[m.observed[row]] - (m.log_dets[at] + fall) / 2;
             logs[k] = observed == 0 ? 0 : square < INFINITY ? value : NAN;
             if (distances)
                 distances[row * stride + k] = observed == 0 ? NAN : sqrt(square);
@@ -267,13 +267,13 @@ static void add_gappy(const fd_model *model, const fd_tile *tile, size_t state, 
     fd_gaps gaps;
     dequeue(q, self, tile, &gaps, &work);
     fd_gaps_solve(&gaps, self, state, true);
-    double *doubts = fd_carve(&work, FD_PAD * gaps.most * stride);
+    double *factors = fd_carve(&work, FD_PAD * gaps.most * stride);
     for (size_t i = 0; i < gaps.problem.rows; i++) {
         size_t row = q->rows[q->count + i];
         double weight = posterior[row * fd_padded(model->states) + state];
         weights[i] = size > 1 ? weight * tile->notes[row * size + 1 + state] : weight;
         points[i] =
-            fd_gaps_completion(&gaps, i, weight, fd_carve(&work, stride), doubts + count * stride)
+            fd_gaps_completion(&gaps, i, weight, fd_carve(&work, stride), factors + count * stride)
                 .point;
         count += gaps.views[i].unknowns;
         double unseen = (double)q->missing[q->count + i] + gaps.problem.slack[i];
@@ -284,7 +284,7 @@ static void add_gappy(const fd_model *model, const fd_tile *tile, size_t state, 
     for (size_t first = 0; first < dims; first += FD_PAD) {
         size_t rows = FD_MIN(dims - first, (size_t)FD_PAD);
         fd_kernels()->multiply(
-            &(fd_product){rows, count, first + rows, doubts + first, 1, stride, doubts, stride,
+            &(fd_product){rows, count, first + rows, factors + first, 1, stride, factors, stride,
                           totals + FD_TOTALS + (1 + first) * stride, stride, true});
     }
 }
@@ -299,8 +299,8 @@ static void add_variances(const fd_gauss_model *self, size_t state, const double
             totals[FD_TOTALS + fd_padded(dims) + j] += weight * self->covariances[state * dims + j];
 }
 
-/* Given a row, the expected log u is its front minus log(1 + d^2 / df). */
-static void find_fronts(const fd_model *model, const fd_tile *tile, double *fronts)
+/* Given a row, the expected log u is its entry of `digammas` minus log(1 + d^2 / df). */
+static void find_digammas(const fd_model *model, const fd_tile *tile, double *digammas)
 {
     double df = ((const fd_gauss_model *)model->parameters)->df, known[FD_TILE],
            counts[FD_TILE] = {0};
@@ -311,7 +311,7 @@ static void find_fronts(const fd_model *model, const fd_tile *tile, double *fron
             counts[slot] = observed;
             known[slot] = fd_digamma((df + observed) / 2) - log(df / 2);
         }
-        fronts[row] = observed > 0 ? known[slot] : 0;
+        digammas[row] = observed > 0 ? known[slot] : 0;
     }
 }
 
@@ -321,12 +321,12 @@ void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *pos
     const fd_gauss_model *self = model->parameters;
     const fd_gauss_form *form = &self->form;
     size_t states = model->states, size = notes_size(model);
-    double width = (double)model->columns.values, weights[FD_TILE], fronts[FD_TILE];
+    double width = (double)model->columns.values, weights[FD_TILE], digammas[FD_TILE];
     const double *points[FD_TILE];
     queue gappy;
     gappy.count = 0;
     if (form->learns_df)
-        find_fronts(model, tile, fronts);
+        find_digammas(model, tile, digammas);
     for (size_t k = 0; k < states; k++) {
         double *totals = statistics + k * fd_gauss_statistics(form), sums[FD_TOTALS] = {0};
         size_t count = 0;
@@ -341,7 +341,7 @@ void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *pos
             sums[FD_WEIGHT] += weight;
             sums[FD_SUM_U] += weights[count];
             if (form->learns_df)
-                sums[FD_SUM_LOG_U] += weight * (fronts[row] - notes[1 + states + k]);
+                sums[FD_SUM_LOG_U] += weight * (digammas[row] - notes[1 + states + k]);
             if (whole && form->frame.count)
                 sums[FD_SUM_OUTSIDE] += weights[count] * points[count][form->dims + OUTSIDE];
             if (!whole && fd_gauss_is_diagonal(form))

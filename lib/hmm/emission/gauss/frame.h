@@ -79,6 +79,6 @@ double fd_frame_spread(const fd_frame *frame, const fd_conditioned *given, size_
                        size_t gap, double *shared, double *work);
 /* For each missing column in turn, a draw of its y less that mean. */
 void fd_frame_draw(const fd_frame *frame, const fd_conditioned *given, const double *row,
-                   fd_random *random, double *doubts, double *work);
+                   fd_random *random, double *deviations, double *work);
 
 #endif

@@ -71,7 +71,7 @@ void fd_gaps_solve(fd_gaps *gaps, const fd_gauss_model *self, size_t state, bool
     p->centre = self->locations + state * stride;
     p->upper = self->transposed + state * dims * stride;
     p->noise = p->picks ? 1 : self->noise;
-    p->doubts = completes;
+    p->wants_factor = completes;
     for (size_t i = 0; i < gaps->most * FD_PAD; i++)
         p->pivots[i] = 1;
     fd_gauss_kernels()->solve_unknowns(p);
@@ -95,7 +95,7 @@ void fd_gaps_solve(fd_gaps *gaps, const fd_gauss_model *self, size_t state, bool
 }
 
 fd_completion fd_gaps_completion(const fd_gaps *gaps, size_t row, double weight, double *point,
-                                 double *doubt)
+                                 double *factor)
 {
     const fd_unknowns *p = &gaps->problem;
     size_t stride = fd_padded(p->dims);
@@ -106,9 +106,9 @@ fd_completion fd_gaps_completion(const fd_gaps *gaps, size_t row, double weight,
         double scale = sqrt(weight * p->noise / p->pivots[i * FD_PAD + row]);
         from += stride * FD_PAD;
         for (size_t j = 0; j < stride; j++)
-            doubt[i * stride + j] = scale * from[j * FD_PAD];
+            factor[i * stride + j] = scale * from[j * FD_PAD];
     }
-    return (fd_completion){gaps->squares[row], point, doubt};
+    return (fd_completion){gaps->squares[row], point, factor};
 }
 
 fd_completion fd_gauss_complete(const fd_gauss_model *self, size_t state, const fd_view *view,

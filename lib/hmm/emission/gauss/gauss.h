@@ -38,7 +38,8 @@ typedef struct {
     double *roots, *whiteners, *transposed; /* L with L L' = covariance, L^-1 and its transpose */
     double *precisions; /* inverse covariances; diagonal ones have nothing else */
     double *log_dets;
-    double *fronts; /* the log of the density's constant, by the number of observed values */
+    double
+        *log_normalisers; /* the log of the density's constant, by the number of observed values */
     double *work;
 } fd_gauss_model;
 
@@ -97,7 +98,7 @@ typedef struct {
 typedef struct {
     double square;
     double *point;
-    double *doubt; /* rows j, one for each unknown: the point's covariance is sum j j' / u */
+    double *factor; /* rows j, one for each unknown: the point's covariance is sum j j' / u */
 } fd_completion;
 
 size_t fd_gauss_gap_work(const fd_gauss_form *form);
@@ -107,9 +108,9 @@ void fd_gaps_begin(fd_gaps *gaps, const fd_gauss_form *form, size_t most, double
 void fd_gaps_add(fd_gaps *gaps, const fd_view *view);
 /* Either finds squares and log_dets, or prepares for fd_gaps_completion. */
 void fd_gaps_solve(fd_gaps *gaps, const fd_gauss_model *self, size_t state, bool completes);
-/* The covariance that the doubts add up to is multiplied by the weight. */
+/* The covariance that the factor makes is multiplied by the weight. */
 fd_completion fd_gaps_completion(const fd_gaps *gaps, size_t row, double weight, double *point,
-                                 double *doubt);
+                                 double *factor);
 /* All of that for one row. */
 fd_completion fd_gauss_complete(const fd_gauss_model *self, size_t state, const fd_view *view,
                                 double **work);
@@ -126,7 +127,7 @@ int fd_gauss_update(fd_model *model, const double *statistics, const double *occ
                     unsigned fixed);
 bool fd_gauss_collapsed(const fd_model *model, const double *statistics, const double *occupancy);
 
-/* survey.c and start.c */
+/* preprocess.c and start.c */
 
 typedef struct {
     fd_gauss_form form;
@@ -143,8 +144,8 @@ typedef struct {
     const double *spreads;   /* the variance that each score had */
 } fd_gauss_findings;
 
-const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
-                            const fd_fit_options *options);
+const void *fd_gauss_preprocess(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
+                                const fd_fit_options *options);
 const double *fd_gauss_completed(const void *form);
 extern const fd_starter fd_gauss_starter;
 

@@ -31,15 +31,16 @@ typedef struct {
     size_t *picks;         /* the column that each direction picks, or NULL */
     const double *centre, *upper;
     double noise;
-    bool doubts;
+    bool wants_factor;
     bool repeats; /* the last call had the same `given` and `work` */
     /* Out. The quadratic's matrix is M / noise, and |M| is the product of the pivots. */
     double *pivots;
-    double *solved; /* with `doubts`: z, and rows j with sum j j' / pivot = directions' M^-1
+    double *solved; /* with wants_factor: z, and rows j with sum j j' / pivot = directions' M^-1
                        directions */
     double squares[FD_PAD], moved[FD_PAD];
-    double slack[FD_PAD]; /* with `doubts`: the trace of M^-1 (I - directions directions') - I */
-    double *work;         /* 4 (1 + dims) (1 + padded dims) entries */
+    double
+        slack[FD_PAD]; /* with wants_factor: the trace of M^-1 (I - directions directions') - I */
+    double *work;      /* 4 (1 + dims) (1 + padded dims) entries */
 } fd_unknowns;
 
 #define FD_GAUSS_KERNELS(X, isa)                                                                   \

@@ -53,7 +53,7 @@ int fd_gauss_prepare(fd_model *model)
         self->transposed = fd_doubles(arena, all * dims);
     }
     self->log_dets = fd_doubles(arena, model->states);
-    self->fronts = fd_doubles(arena, model->columns.values + 1);
+    self->log_normalisers = fd_doubles(arena, model->columns.values + 1);
     self->work = fd_doubles(arena, fd_frame_work(&self->form.frame) + fd_padded(dims + 1) +
                                        fd_gauss_entries(&self->form));
     return arena->failed ? -1 : 0;
@@ -107,19 +107,20 @@ static double locate(const fd_model *model, size_t state)
 }
 
 /* Gamma((df + n) / 2) / Gamma(df / 2) / (df pi)^(n / 2), whose limit is (2 pi)^(-n / 2). */
-static void tabulate_fronts(double df, size_t width, double *fronts)
+static void tabulate_normalisers(double df, size_t width, double *log_normalisers)
 {
     double log_two_pi = 2 * FD_LOG_ROOT_TWO_PI;
-    fronts[1] = df > 1e6 ? -0.25 / df - log_two_pi / 2
-                         : fd_log_gamma((df + 1) / 2) - fd_log_gamma(df / 2) - log(df * M_PI) / 2;
+    log_normalisers[1] =
+        df > 1e6 ? -0.25 / df - log_two_pi / 2
+                 : fd_log_gamma((df + 1) / 2) - fd_log_gamma(df / 2) - log(df * M_PI) / 2;
     for (size_t n = 2; n <= width; n++)
-        fronts[n] = fronts[n - 2] + log1p((double)(n - 2) / df) - log_two_pi;
+        log_normalisers[n] = log_normalisers[n - 2] + log1p((double)(n - 2) / df) - log_two_pi;
 }
 
 int fd_gauss_refresh(const fd_model *model, size_t *state)
 {
     const fd_gauss_model *self = model->parameters;
-    tabulate_fronts(self->df, model->columns.values, self->fronts);
+    tabulate_normalisers(self->df, model->columns.values, self->log_normalisers);
     for (*state = 0; *state < model->states; ++*state) {
         locate(model, *state);
         self->log_dets[*state] = 0;
@@ -280,7 +281,7 @@ int fd_gauss_conform(fd_model *model, const fd_fit_options *options)
     model->fit.unfinished &= self->df == options->df; /* or else its loglik is another model's */
     self->df = options->df;
     form->learns_df = false;
-    tabulate_fronts(self->df, model->columns.values, self->fronts);
+    tabulate_normalisers(self->df, model->columns.values, self->log_normalisers);
     return 0;
 }
 

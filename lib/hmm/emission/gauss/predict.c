@@ -70,11 +70,11 @@ static double condition_plain(const fd_gauss_model *self, size_t state, const do
     size_t dims = self->form.dims, stride = fd_padded(dims);
     fd_view view = fd_gauss_plain_view(self, row, &work);
     fd_completion completion = fd_gauss_complete(self, state, &view, &work);
-    const double *doubt = completion.doubt;
+    const double *factor = completion.factor;
     for (size_t j = 0; j < dims; j++) {
         columns[j] = (fd_marginal){.location = completion.point[j]};
         for (size_t i = 0; i < view.unknowns; i++)
-            columns[j].scale += doubt[i * stride + j] * doubt[i * stride + j];
+            columns[j].scale += factor[i * stride + j] * factor[i * stride + j];
     }
     return completion.square;
 }
@@ -93,7 +93,7 @@ static void tilt(const fd_gauss_model *self, size_t state, const double *x, cons
 /*
  * A state's density is the frame's, widened by the noise and tilted by E = noise precision - I
  * in the scores. So a column that shares k with the scores under the frame moves by k . pull, and
- * its variance changes by |doubt E k|^2 - noise k'E k.
+ * its variance changes by |factor E k|^2 - noise k'E k.
  */
 static double condition_in_frame(const fd_gauss_model *self, size_t state, const double *row,
                                  fd_marginal *columns, double *work)
@@ -102,7 +102,7 @@ static double condition_in_frame(const fd_gauss_model *self, size_t state, const
     size_t dims = self->form.dims, stride = fd_padded(dims);
     fd_conditioned given = fd_frame_condition(frame, row, &work);
     fd_completion completion = fd_gauss_complete(self, state, &given.view, &work);
-    const double *doubt = completion.doubt;
+    const double *factor = completion.factor;
     double *pull = fd_carve(&work, stride), *shared = fd_carve(&work, stride);
     double *tilted = fd_carve(&work, stride);
     for (size_t i = 0; i < dims; i++)
@@ -116,7 +116,7 @@ static double condition_in_frame(const fd_gauss_model *self, size_t state, const
         tilt(self, state, shared, shared, tilted);
         variance = self->noise * (variance - fd_dot(shared, tilted, dims));
         for (size_t i = 0; i < given.view.unknowns; i++) {
-            double along = fd_dot(doubt + i * stride, tilted, dims);
+            double along = fd_dot(factor + i * stride, tilted, dims);
             variance += along * along;
         }
         double y = fd_frame_expect(frame, &given, j) - fd_dot(shared, pull, dims);

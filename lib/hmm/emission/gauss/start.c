@@ -322,7 +322,7 @@ static int start_model(fd_model *model, const void *form, fd_start *start)
 }
 
 const fd_starter fd_gauss_starter = {.restarts = 20,
-                                     .preprocess = fd_gauss_survey,
+                                     .preprocess = fd_gauss_preprocess,
                                      .start = start_model,
                                      .completed = fd_gauss_completed,
                                      .separation = fd_gauss_separation,

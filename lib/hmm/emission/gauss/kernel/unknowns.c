@@ -130,17 +130,18 @@ static void solve(const fd_unknowns *u, const lanes *l, vector counts)
     }
 }
 
-/* Solves for the doubts, and returns the slack. `lower` becomes the factor's inverse. */
+/* Solves for the conditional factor, and returns the slack. `lower` becomes the factor's inverse.
+ */
 static vector spread(const fd_unknowns *u, const lanes *l)
 {
     vector slack = splat(0);
     for (size_t i = 0; i < l->count; i++) {
-        double *row = l->lower + AT(i * l->count), *doubt = l->solved + AT((1 + i) * l->stride);
+        double *row = l->lower + AT(i * l->count), *factor = l->solved + AT((1 + i) * l->stride);
         combine(l->given + AT((1 + i) * l->stride), row, l->solved + AT(l->stride), i, l->stride,
-                doubt);
+                factor);
         if (u->picks)
             continue;
-        vector length = 1 - dot(doubt, doubt, l->stride);
+        vector length = 1 - dot(factor, factor, l->stride);
         for (size_t j = 0; j < i; j++) {
             vector sum = load(row + AT(j));
             for (size_t k = j + 1; k < i; k++)
@@ -175,9 +176,9 @@ void KERNEL(solve_unknowns)(fd_unknowns *u)
         solve(u, &l, counts);
         combine(l.whitened, l.steps, l.whitened + AT(stride), l.count, stride, l.whitened);
         store(u->squares + at, dot(l.whitened, l.whitened, stride));
-        if (u->doubts || !u->picks)
+        if (u->wants_factor || !u->picks)
             combine(l.given, l.steps, l.given + AT(stride), l.count, stride, l.solved);
-        if (u->doubts)
+        if (u->wants_factor)
             store(u->slack + at, spread(u, &l));
         if (u->picks)
             continue;

@@ -1,7 +1,8 @@
-/* The survey of the columns, and of rows that need no frame. */
-#include "hmm/emission/gauss/survey.h"
+/* What is learnt about the columns, and about rows that need no frame. */
+#include "hmm/emission/gauss/preprocess.h"
 
 #include "fd/num/linalg.h"
+#include "fd/num/robust.h"
 
 #include <float.h>
 #include <math.h>
@@ -9,15 +10,14 @@
 #include <string.h>
 
 enum {
-    MOST_SWELLING = 1000000, /* see draw_in_outliers */
-    MOST_PLAIN = 32,         /* columns that are modelled without a frame */
-    MOST_ASKED = 512,        /* the same, for plain vectors under --cov */
-    MEDIAN_ROWS = 512,       /* that a column's usual spread is taken from */
-    REACH = 5,
+    MOST_INFLATION = 1000000, /* see clip_outliers */
+    MOST_PLAIN = 32,          /* columns that are modelled without a frame */
+    MOST_ASKED = 512,         /* the same, for plain vectors under --cov */
+    CLIP_SCALES = 50,
 };
 
 /* Each column's variance. A constant borrows its own size, or else the largest variance. */
-static int measure_columns(fd_survey *s)
+static int measure_columns(fd_gauss_columns *s)
 {
     size_t width = s->width;
     double *first = fd_doubles(s->arena, width), *sums = fd_doubles(s->arena, width);
@@ -63,8 +63,8 @@ static int measure_columns(fd_survey *s)
     return 0;
 }
 
-/* The sample's values, made the survey's own to change. */
-static double *own_values(fd_survey *s)
+/* The sample's values, copied so that they may be changed. */
+static double *own_values(fd_gauss_columns *s)
 {
     size_t count = s->sample->rows * s->width;
     if (!s->copy && (s->copy = fd_doubles(s->arena, count)))
@@ -73,7 +73,7 @@ static double *own_values(fd_survey *s)
 }
 
 /* Bridged from its neighbours, a constant column would seem to vary. */
-static int fill_constants(fd_survey *s)
+static int fill_constants(fd_gauss_columns *s)
 {
     for (size_t row = 0; s->constants && s->gappy && row < s->sample->rows; row++) {
         size_t at = row * s->width, missing = fd_count_missing(s->values + at, s->width);
@@ -89,7 +89,7 @@ static int fill_constants(fd_survey *s)
 }
 
 /* Quadrature weights, scaled so that each component has a total variance of 1. */
-static int weigh_columns(fd_survey *s)
+static int weigh_columns(fd_gauss_columns *s)
 {
     if (!(s->weights = fd_doubles(s->arena, fd_padded(s->width))))
         return -1;
@@ -100,7 +100,7 @@ static int weigh_columns(fd_survey *s)
             length += s->layout->weights[part->columns[i]];
         for (size_t i = 0; i < part->points; i++) {
             size_t j = part->columns[i];
-            s->weights[j] = s->layout->weights[j] / length / (1 + s->swelling[j]);
+            s->weights[j] = s->layout->weights[j] / length / (1 + s->inflation[j]);
             total += s->weights[j] * s->variances[j];
         }
         for (size_t i = 0; i < part->points; i++)
@@ -109,59 +109,41 @@ static int weigh_columns(fd_survey *s)
     return 0;
 }
 
-typedef struct {
-    double low, median, high;
-} quantiles;
-
-/* Of one column of `rows` rows, with 1 / parts of its values beyond each end; 0 if it is empty. */
-static quantiles quantiles_of(const double *column, size_t rows, size_t width, size_t parts)
-{
-    double values[MEDIAN_ROWS] = {0};
-    size_t count = 0;
-    for (size_t row = 0; row < rows; row += rows / MEDIAN_ROWS + 1)
-        if (!isnan(column[row * width]))
-            values[count++] = column[row * width];
-    qsort(values, count, sizeof *values, fd_compare_doubles);
-    size_t cut = count > 8 ? (count + parts - 1) / parts : 0, last = count ? count - 1 : 0;
-    return (quantiles){values[cut], values[count / 2], values[last - cut]};
-}
-
 /* With medians, since a straight line would carry the row's wild value into other columns. */
-static void close_gaps(const fd_survey *s, double *row)
+static void close_gaps(const fd_gauss_columns *s, double *row)
 {
     for (size_t j = 0; j < s->width; j++)
-        if (isnan(row[j]))
-            row[j] = quantiles_of(s->values + j, s->sample->rows, s->width, 4).median;
+        if (isnan(row[j]) && s->seen[j] > 0)
+            row[j] = fd_robust_column(s->values + j, s->sample->rows, s->width).median;
 }
 
 /*
- * One wild value would otherwise decide the frame and the floors, so the survey sees it drawn in
- * to REACH times its column's usual range. The fit sees it as it is.
+ * One wild value would otherwise decide the frame and the floors, so here it is clipped to
+ * CLIP_SCALES from its column's median. The fit sees it as it is.
  *
  * A Gaussian's covariance must stretch to that value, and past some point would lose the other
  * directions to rounding. Then the value stays, and its column is given larger units instead.
  */
-static int draw_in_outliers(fd_survey *s, bool has_tails)
+static int clip_outliers(fd_gauss_columns *s, bool has_tails)
 {
     size_t rows = s->sample->rows, width = s->width;
-    if (!(s->swelling = fd_doubles(s->arena, width)))
+    if (!(s->inflation = fd_doubles(s->arena, width)))
         return -1;
     for (size_t j = 0; j < width; j++) {
         if (!s->suspect[j])
             continue;
-        quantiles usual = quantiles_of(s->values + j, rows, width, 100);
-        double reach = REACH * (usual.high - usual.low), low = usual.low - reach,
-               high = usual.high + reach;
-        double variance = pow((usual.high - usual.low) / 5, 2); /* about, were it Gaussian */
-        if (!has_tails && variance > 0 && s->variances[j] > MOST_SWELLING * variance)
-            s->swelling[j] = s->variances[j] / variance;
+        fd_robust usual = fd_robust_column(s->values + j, rows, width);
+        double reach = CLIP_SCALES * usual.scale, variance = usual.scale * usual.scale;
+        double low = usual.median - reach, high = usual.median + reach;
+        if (!has_tails && variance > 0 && s->variances[j] > MOST_INFLATION * variance)
+            s->inflation[j] = s->variances[j] / variance;
         for (size_t at = j; reach > 0 && at < rows * width; at += width) {
             if (!(s->values[at] < low || s->values[at] > high))
                 continue;
             double *copy = own_values(s);
             if (!copy)
                 return -1;
-            if (s->swelling[j] > 0)
+            if (s->inflation[j] > 0)
                 close_gaps(s, copy + at - j);
             else
                 copy[at] = copy[at] < low ? low : high;
@@ -179,14 +161,14 @@ static int tame_scores(fd_arena *arena, fd_gauss_findings *found)
     size_t features = found->features;
     if (!(found->tamed = fd_doubles(arena, found->rows * (features + 1))))
         return -1;
-    quantiles bulk[FD_SCORES];
+    fd_robust bulk[FD_SCORES];
     for (size_t i = 0; i < features; i++)
-        bulk[i] = quantiles_of(found->scores + i, found->rows, features, 4);
+        bulk[i] = fd_robust_column(found->scores + i, found->rows, features);
     for (size_t row = 0; row < found->rows; row++) {
         double *scores = found->scores + row * features,
                *tamed = found->tamed + row * (features + 1);
         for (size_t i = 0; i < features; i++) {
-            tamed[i] = (scores[i] - bulk[i].median) / fmax(bulk[i].high - bulk[i].low, 1e-3);
+            tamed[i] = (scores[i] - bulk[i].median) / fmax(1.35 * bulk[i].scale, 1e-3);
             scores[i] = fabs(scores[i]) > 4 ? 2 * scores[i] / sqrt(fabs(scores[i])) : scores[i];
         }
         double radius = 1 + fd_dot(tamed, tamed, features) / (double)features;
@@ -197,7 +179,7 @@ static int tame_scores(fd_arena *arena, fd_gauss_findings *found)
     return 0;
 }
 
-size_t fd_survey_flat(const fd_survey *s, size_t asked)
+size_t fd_gauss_count_flat(const fd_gauss_columns *s, size_t asked)
 {
     const fd_basis *basis = &s->basis;
     double floor = FD_GAUSS_FLOOR * basis->total / (double)s->width;
@@ -207,7 +189,8 @@ size_t fd_survey_flat(const fd_survey *s, size_t asked)
     return live < asked ? s->width - live : 0;
 }
 
-static void score_row(const fd_survey *s, const double *point, size_t features, double *scores)
+static void score_row(const fd_gauss_columns *s, const double *point, size_t features,
+                      double *scores)
 {
     for (size_t i = 0; i < FD_MIN(features, s->basis.count); i++) {
         const double *function = s->basis.functions + i * s->width;
@@ -217,7 +200,7 @@ static void score_row(const fd_survey *s, const double *point, size_t features, 
     }
 }
 
-static int survey_plain(fd_survey *s, fd_gauss_findings *found)
+static int score_plain_rows(fd_gauss_columns *s, fd_gauss_findings *found)
 {
     size_t width = found->form.dims = s->width;
     size_t axes = fd_gauss_is_diagonal(&found->form) ? FD_MIN(width, (size_t)MOST_PLAIN) : width;
@@ -227,10 +210,10 @@ static int survey_plain(fd_survey *s, fd_gauss_findings *found)
         return -1;
     found->form.flat = found->form.structure == FD_SPHERICAL  ? 0
                        : found->form.structure == FD_DIAGONAL ? s->constants
-                                                              : fd_survey_flat(s, axes);
+                                                              : fd_gauss_count_flat(s, axes);
     found->widths = s->variances;
     size_t features =
-        FD_MIN(width - fd_survey_flat(s, axes), FD_MIN(s->basis.count, (size_t)FD_SCORES));
+        FD_MIN(width - fd_gauss_count_flat(s, axes), FD_MIN(s->basis.count, (size_t)FD_SCORES));
     found->features = features = FD_MAX(features, (size_t)1);
     found->form.floors = fd_doubles(s->arena, width);
     found->points = fd_doubles(s->arena, found->rows * (width + 1));
@@ -255,7 +238,7 @@ static int survey_plain(fd_survey *s, fd_gauss_findings *found)
     return 0;
 }
 
-static void tell_of_unseen(const fd_survey *s, const fd_columns *columns)
+static void tell_of_unseen(const fd_gauss_columns *s, const fd_columns *columns)
 {
     size_t count = 0, first = 0;
     for (size_t j = s->width; j-- > 0;)
@@ -268,7 +251,7 @@ static void tell_of_unseen(const fd_survey *s, const fd_columns *columns)
                 count, fd_plural(count), columns->value_names[first]);
 }
 
-static bool needs_frame(const fd_survey *s, const fd_gauss_findings *found)
+static bool needs_frame(const fd_gauss_columns *s, const fd_gauss_findings *found)
 {
     bool has_curve = false;
     for (size_t c = 0; c < s->layout->components; c++)
@@ -278,14 +261,14 @@ static bool needs_frame(const fd_survey *s, const fd_gauss_findings *found)
     return !fd_gauss_is_diagonal(&found->form) && s->width > (has_curve ? MOST_PLAIN : MOST_ASKED);
 }
 
-const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
-                            const fd_fit_options *options)
+const void *fd_gauss_preprocess(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
+                                const fd_fit_options *options)
 {
-    fd_survey s = {.arena = arena,
-                   .layout = &blank->layout,
-                   .sample = sample,
-                   .values = sample->values,
-                   .width = blank->columns.values};
+    fd_gauss_columns s = {.arena = arena,
+                          .layout = &blank->layout,
+                          .sample = sample,
+                          .values = sample->values,
+                          .width = blank->columns.values};
     fd_gauss_findings *found = fd_take(arena, 1, sizeof *found);
     if (!found)
         return NULL;
@@ -293,9 +276,9 @@ const void *fd_gauss_survey(fd_arena *arena, const fd_model *blank, const fd_sub
         .form.structure = FD_FULL, .chooses = !options->covariance, .rows = sample->rows};
     bool has_df = blank->emission->takes & FD_TAKES_DF;
     if ((options->covariance && fd_gauss_parse_structure(options->covariance, &found->form) < 0) ||
-        measure_columns(&s) < 0 || fill_constants(&s) < 0 || draw_in_outliers(&s, has_df) < 0 ||
+        measure_columns(&s) < 0 || fill_constants(&s) < 0 || clip_outliers(&s, has_df) < 0 ||
         weigh_columns(&s) < 0 ||
-        (needs_frame(&s, found) ? fd_survey_in_frame : survey_plain)(&s, found) < 0 ||
+        (needs_frame(&s, found) ? fd_gauss_learn_frame : score_plain_rows)(&s, found) < 0 ||
         tame_scores(arena, found) < 0)
         return NULL;
     tell_of_unseen(&s, &blank->columns);

@@ -1,5 +1,5 @@
-/* The survey of wide rows: their frame, learnt with the gaps filled by draws from it. */
-#include "hmm/emission/gauss/survey.h"
+/* The frame of wide rows, learnt with the gaps filled by draws from it. */
+#include "hmm/emission/gauss/preprocess.h"
 
 #include "fd/num/linalg.h"
 #include "fd/num/threads.h"
@@ -14,7 +14,7 @@ enum {
     AXIS_VALUES = 1 << 16,
 };
 
-static double least_variance(const fd_survey *s)
+static double least_variance(const fd_gauss_columns *s)
 {
     return FD_GAUSS_FLOOR * (double)s->layout->components / (double)s->width;
 }
@@ -23,7 +23,7 @@ static double least_variance(const fd_survey *s)
  * Ends the axes at the first that white noise could have made: it is under the Marchenko-Pastur
  * edge for the directions that remain. Returns the mean variance of those directions.
  */
-static double drop_noise(const fd_survey *s, size_t kept, fd_basis *basis)
+static double drop_noise(const fd_gauss_columns *s, size_t kept, fd_basis *basis)
 {
     double rest = basis->total;
     size_t count = 0;
@@ -38,7 +38,7 @@ static double drop_noise(const fd_survey *s, size_t kept, fd_basis *basis)
     return fmax(rest / (double)(s->width - count), least_variance(s));
 }
 
-static int make_frame(fd_survey *s, const fd_rows *rows, size_t axes, size_t scores,
+static int make_frame(fd_gauss_columns *s, const fd_rows *rows, size_t axes, size_t scores,
                       fd_frame *frame)
 {
     fd_basis *basis = &s->basis;
@@ -59,7 +59,7 @@ static int make_frame(fd_survey *s, const fd_rows *rows, size_t axes, size_t sco
 }
 
 typedef struct {
-    const fd_survey *s;
+    const fd_gauss_columns *s;
     const fd_frame *frame;
     double *filled, *work;
     double *mirrored; /* the same with each draw's sign turned; NULL once the frame is final */
@@ -93,16 +93,16 @@ static int fill_row(void *context, size_t index, size_t thread)
         return 0;
     fd_conditioned given = fd_frame_condition(frame, row, &work);
     fd_random random = fd_random_new(f->round, index);
-    double *doubts = fd_carve(&work, width), stretch = widening(f, &given.view);
-    fd_frame_draw(frame, &given, row, &random, doubts, work);
+    double *deviations = fd_carve(&work, width), stretch = widening(f, &given.view);
+    fd_frame_draw(frame, &given, row, &random, deviations, work);
     for (size_t j = 0; j < width; j++) {
         if (!isnan(row[j]))
             continue;
         double mean = frame->centre[j] + frame->units[j] * fd_frame_expect(frame, &given, j);
-        double doubt = stretch * frame->units[j] * *doubts++;
-        out[j] = mean + doubt;
+        double deviation = stretch * frame->units[j] * *deviations++;
+        out[j] = mean + deviation;
         if (f->mirrored)
-            f->mirrored[index * width + j] = mean - doubt;
+            f->mirrored[index * width + j] = mean - deviation;
     }
     return 0;
 }
@@ -120,7 +120,7 @@ static int fill_rows(filling *f)
 static int redraw(filling f, const fd_rows *rows, size_t axes)
 {
     fd_arena scratch = {0};
-    fd_survey draft = *f.s;
+    fd_gauss_columns draft = *f.s;
     fd_frame frame = {0};
     draft.arena = &scratch;
     f.frame = &frame;
@@ -135,7 +135,7 @@ static int redraw(filling f, const fd_rows *rows, size_t axes)
  * and the frame is learnt again, the more often the more is missing. Each draw counts with both
  * signs, or the frame would learn to predict it. Last, the sample is completed for the starts.
  */
-static int learn_frame(fd_survey *s, size_t axes, fd_gauss_findings *found)
+static int learn_frame(fd_gauss_columns *s, size_t axes, fd_gauss_findings *found)
 {
     size_t count = s->sample->rows, size = count * s->width;
     size_t missing = fd_count_missing(s->values, size) - (count - s->present) * s->width;
@@ -156,7 +156,7 @@ static int learn_frame(fd_survey *s, size_t axes, fd_gauss_findings *found)
 }
 
 /* A lone column can have a score to itself, which must then keep that column's floor. */
-static void floor_stepped_scores(const fd_survey *s, fd_gauss_form *form)
+static void floor_stepped_scores(const fd_gauss_columns *s, fd_gauss_form *form)
 {
     const fd_frame *frame = &form->frame;
     for (size_t c = 0; c < s->layout->components; c++) {
@@ -173,7 +173,7 @@ static void floor_stepped_scores(const fd_survey *s, fd_gauss_form *form)
 }
 
 /* The most missing values that any but rare rows have, up to `dims`. */
-static size_t usual_gaps(const fd_survey *s, size_t dims)
+static size_t usual_gaps(const fd_gauss_columns *s, size_t dims)
 {
     size_t rows[FD_SCORES + 1] = {0}, most = dims;
     for (size_t row = 0; s->gappy && row < s->sample->rows; row++) {
@@ -185,7 +185,7 @@ static size_t usual_gaps(const fd_survey *s, size_t dims)
     return most;
 }
 
-int fd_survey_in_frame(fd_survey *s, fd_gauss_findings *found)
+int fd_gauss_learn_frame(fd_gauss_columns *s, fd_gauss_findings *found)
 {
     fd_gauss_form *form = &found->form;
     size_t most = FD_MAX((size_t)AXES, AXIS_VALUES / s->width);
@@ -215,6 +215,6 @@ int fd_survey_in_frame(fd_survey *s, fd_gauss_findings *found)
     floor_stepped_scores(s, form);
     found->spreads = form->frame.variances;
     form->flat = rest < 2 * floor ? s->width - form->frame.count : 0;
-    form->flat = FD_MAX(form->flat, fd_survey_flat(s, axes));
+    form->flat = FD_MAX(form->flat, fd_gauss_count_flat(s, axes));
     return 0;
 }

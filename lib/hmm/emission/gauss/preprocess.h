@@ -1,6 +1,6 @@
 /* What is learnt from the data before any state exists: the frame, floors and views for starts. */
-#ifndef FD_HMM_EMISSION_GAUSS_SURVEY_H
-#define FD_HMM_EMISSION_GAUSS_SURVEY_H
+#ifndef FD_HMM_EMISSION_GAUSS_PREPROCESS_H
+#define FD_HMM_EMISSION_GAUSS_PREPROCESS_H
 
 #include "hmm/emission/gauss/gauss.h"
 
@@ -19,13 +19,13 @@ typedef struct {
     size_t constants;
     double *seen, *only_values; /* for each column: how many values; NaN unless all are one */
     double *variances, *weights;
-    double *swelling; /* for each column: by what factor, less 1, a spike raises its variance */
+    double *inflation; /* for each column: by what factor, less 1, a spike raises its variance */
     fd_basis basis;
-} fd_survey;
+} fd_gauss_columns;
 
 /* How many directions hold nothing above the floor, as far as the basis shows. */
-size_t fd_survey_flat(const fd_survey *s, size_t asked);
+size_t fd_gauss_count_flat(const fd_gauss_columns *s, size_t asked);
 /* Given the columns' weights, learns the frame and scores the sample in it. */
-int fd_survey_in_frame(fd_survey *s, fd_gauss_findings *found);
+int fd_gauss_learn_frame(fd_gauss_columns *s, fd_gauss_findings *found);
 
 #endif
