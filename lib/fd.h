@@ -60,12 +60,17 @@ typedef struct {
     const fd_columns *fallback; /* read instead if the input lacks `wanted` and has these */
     const char *seq;            /* the column whose changes begin sequences */
     size_t seq_length;          /* or: a new sequence after this many rows */
-    const char *missing;        /* one more spelling of NA */
+    const char *missing;        /* more spellings of NA, with newlines between them */
     char decimal;               /* '.' or ','; 0 lets the numbers show which */
     fd_header header;
     bool table; /* not curves: every column outside `columns` is a label, whatever its name */
     int (*idle)(void *context); /* called before the reader waits for input; -1 fails the read */
     void *idle_context;
+    size_t skip;       /* lines to pass over at the start of each text file */
+    const char *named; /* labels that the header must have, spelt as `columns` is */
+    const char *whole; /* a component of which the input may have only the wanted points */
+    bool keep_seq;     /* `seq` and `seq_length` apply only to files with no seq column */
+    bool any_order;    /* rows whose dates run backwards are no error */
 } fd_read_options;
 
 typedef struct fd_reader fd_reader;

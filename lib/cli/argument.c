@@ -86,12 +86,12 @@ static int read_choice(const cli_option *option, const char *text)
     return fd_misuse("one of %s", option->argument);
 }
 
-static const char *joined(const char *first, const char *second)
+static const char *joined(const char *first, char joint, const char *second)
 {
     static fd_arena lists;
     size_t size = strlen(first) + strlen(second) + 2;
     char *list = cli_need(fd_take(&lists, size, 1));
-    snprintf(list, size, "%s,%s", first, second);
+    snprintf(list, size, "%s%c%s", first, joint, second);
     return list;
 }
 
@@ -113,8 +113,11 @@ int cli_read_argument(const cli_option *option, const char *text, bool repeated)
     case CLI_FILE:
         *target = text;
         return *text ? 0 : fd_misuse("a file name");
+    case CLI_LINES:
+        *target = repeated ? joined(*target, '\n', text) : text;
+        return 0;
     default:
-        *target = option->kind == CLI_LIST && repeated ? joined(*target, text) : text;
+        *target = option->kind == CLI_LIST && repeated ? joined(*target, ',', text) : text;
         return 0;
     }
 }

@@ -11,6 +11,7 @@ typedef enum {
     CLI_TEXT,   /* const char * */
     CLI_FILE,   /* const char *, completed as a path */
     CLI_LIST,   /* const char *; a repeated option adds to it after a comma */
+    CLI_LINES,  /* const char *; likewise, after a newline */
     CLI_COUNT,  /* size_t, from least to most */
     CLI_NUMBER, /* double, from least to most */
     CLI_BYTES,  /* size_t, with an optional K, M, G or T */

@@ -89,6 +89,8 @@ static int start(fd_reader *self, const char *const *paths, size_t count)
     self->paths = copies;
     options->columns = copy_option(&self->arena, options->columns);
     options->seq = copy_option(&self->arena, options->seq);
+    options->named = copy_option(&self->arena, options->named);
+    options->whole = copy_option(&self->arena, options->whole);
     options->missing = copy_option(&self->arena, options->missing);
     if (self->arena.failed || next_source(self) < 0 || open_file(self, NULL) < 0 ||
         fd_copy_columns(&self->arena, &self->selection.columns, &self->columns) < 0)

@@ -29,7 +29,9 @@ static int find_seq(chooser *self)
     size_t own;
     if (!fd_find_name(heading->names, heading->count, "seq", &own))
         own = FD_NO_COLUMN;
-    self->replaced_seq = own;
+    self->seq = self->replaced_seq = own;
+    if (self->options->keep_seq && own != FD_NO_COLUMN)
+        return 0;
     self->seq = self->options->seq_length ? FD_NO_COLUMN : own;
     return self->options->seq ? fd_pick_column(heading, self->options->seq, &self->seq) : 0;
 }
