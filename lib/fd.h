@@ -70,6 +70,7 @@ typedef struct {
     const char *named; /* labels that the header must have, spelt as `columns` is */
     const char *whole; /* a component of which the input may have only the wanted points */
     bool keep_seq;     /* `seq` and `seq_length` apply only to files with no seq column */
+    bool keep_blank;   /* a row of empty cells is a missing observation, even among labels */
     bool any_order;    /* rows whose dates run backwards are no error */
 } fd_read_options;
 
