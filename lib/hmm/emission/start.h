@@ -21,6 +21,7 @@ typedef struct {
     fd_random random;
     const fd_subsample *sample;
     size_t states;
+    size_t segments;        /* if not 0, the groups are to be made of about so many runs of rows */
     size_t *order;          /* NULL unless left-right. Out: each state's number in sample->held */
     const fd_model *leader; /* if not NULL, make variant `index` of this model instead */
     bool overlap;           /* none of the first starts found states that lie apart */
@@ -31,7 +32,8 @@ typedef struct {
 enum { FD_TOO_FEW_ROWS = -2 };
 
 /*
- * Puts each sample row in a group below start->states by k-means on its features (weights may be
+ * Puts each sample row in a group below start->states by k-means on its features, or
+ * from their segments (weights may be
  * NULL), honouring held rows and left-right order. A wholly missing row gets -1, and in
  * every other start so does an outlier. It may fail with FD_TOO_FEW_ROWS.
  */

@@ -1,7 +1,7 @@
 /* k-means++ and Lloyd's iterations: the groups that starting values are made from. */
 #include "fd/curve/distance.h"
 #include "fd/num/kernels.h"
-#include "hmm/emission/start.h"
+#include "hmm/fit/segments.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -210,7 +210,12 @@ static size_t set_outliers_aside(clustering *c)
 /* Seeding seeks out far rows, which is right for a rare class and wrong for a glitch. */
 static int find_groups(clustering *c)
 {
-    int status = cluster(c);
+    int status = c->start->segments
+                     ? fd_segment_groups(c->start, c->features, c->width, c->weights, c->groups)
+                     : FD_TOO_FEW_ROWS;
+    if (status != FD_TOO_FEW_ROWS)
+        return status;
+    status = cluster(c);
     if (status < 0 || c->start->index % 2 == 0 || c->rows < 10 * c->start->states)
         return status;
     for (size_t round = 0; status == 0 && round < MAX_TRIMS && set_outliers_aside(c); round++)

@@ -16,7 +16,9 @@
 #define MIN_GAIN_PER_ROW 5e-4 /* a start has settled once an iteration gains less */
 
 enum {
-    STARTS_PER_BATCH = 20,
+    STARTS_PER_BATCH = 24,
+    ROWS_A_SEGMENT = 8,
+    MAX_SEGMENTS = 512,
     ITERATIONS_PER_ROUND = 6,
     RACE_ITERATIONS = 16 * ITERATIONS_PER_ROUND,
     HORIZON = 12
@@ -36,7 +38,7 @@ typedef struct {
     fd_data *course; /* the rows raced on */
     size_t states, starts;
     size_t overlap_from; /* the first entrant to know that the states overlap, or SIZE_MAX */
-    bool found_gap;
+
     entrant batch[STARTS_PER_BATCH];
     entrant best;   /* of the earlier batches */
     entrant leader; /* the best of the starts, once variants run */
@@ -98,6 +100,28 @@ static int name_states(fd_model *model, const fd_excerpt *excerpt, const fd_star
     return 0;
 }
 
+/* Every fourth start sees time, with a segment for each state, a few, or many short ones. */
+static void choose_method(fd_start *start)
+{
+    size_t index = start->index, states = start->states, rows = start->sample->rows;
+    start->index -= (index + 1) / 4;
+    if (index % 4 < 3)
+        return;
+    start->index = index / 4;
+    size_t finest = FD_MIN(rows / ROWS_A_SEGMENT, (size_t)MAX_SEGMENTS);
+    size_t counts[] = {states, 2 * states + 1, finest, finest, 4 * states + 4, finest / 4};
+    if (states > 1 && !start->sample->held && finest >= states)
+        start->segments = FD_MAX(states, FD_MIN(counts[start->index % FD_COUNT(counts)], finest));
+}
+
+/* Under even chances, the first pass would forget what neighbouring rows have shown. */
+static void favour_staying(fd_model *model, double leave)
+{
+    size_t states = model->states;
+    for (size_t i = 0; i < states * states; i++)
+        model->transitions[i] = leave / (double)states + (i % (states + 1) ? 0 : 1 - leave);
+}
+
 static fd_model *make_start(const race *self, entrant *runner)
 {
     const fd_search *search = self->search;
@@ -112,11 +136,15 @@ static fd_model *make_start(const race *self, entrant *runner)
     if (!model)
         return NULL;
     model->emission = search->emission;
+    if (!start.leader)
+        choose_method(&start);
     if (start.leader) {
         memcpy(model->transitions, start.leader->transitions, states * states * sizeof(double));
     } else if (search->options->left_right) {
         spread_left_right(model, search->data);
         start.order = fd_take(&model->arena, states, sizeof *start.order);
+    } else if (start.segments) {
+        favour_staying(model, (double)start.segments / (double)start.sample->rows);
     }
     if (!model->arena.failed && fd_adapt_model(model, search->data, search->options) == 0 &&
         search->emission->starter->start(model, search->form, &start) == 0 &&
@@ -287,7 +315,7 @@ static int run_batches(race *self, size_t first, size_t end)
         for (entrant *at = self->batch; at < self->batch + count; at++) {
             if (status == 0)
                 report(self, at);
-            self->found_gap |= at->credit > 0 && !at->outcome.collapsed;
+
             if (status == 0 && beats(at, &self->best)) {
                 dismiss(self, &self->best);
                 self->best = *at;
@@ -320,7 +348,7 @@ static const fd_model *run_race(race *self)
     self->course = search->completed ? search->completed : search->excerpt.data;
     if (run_batches(self, 0, self->starts) < 0 || !self->best.model)
         return NULL;
-    if (variants && self->states > 1 && !self->found_gap) {
+    if (variants && self->states > 1 && self->best.credit == 0) {
         /* The states may differ in covariance alone, so a third as many starts follow. */
         self->overlap_from = self->starts;
         self->starts += self->starts / 3;

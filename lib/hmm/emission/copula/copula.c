@@ -315,7 +315,7 @@ static void summarize(const fd_model *model, size_t state, fd_buffer *out)
 }
 
 static const fd_starter starter = {
-    .restarts = 6, .preprocess = fd_copula_survey, .start = fd_copula_start};
+    .restarts = 8, .preprocess = fd_copula_survey, .start = fd_copula_start};
 
 const fd_emission fd_copula = {.name = "copula",
                                .takes = FD_TAKES_MARGINS,

@@ -149,17 +149,6 @@ const void *fd_gauss_preprocess(fd_arena *arena, const fd_model *blank, const fd
 const double *fd_gauss_completed(const void *form);
 extern const fd_starter fd_gauss_starter;
 
-/* separation.c */
-
-/* Which two groups are joined once none overlap. */
-typedef enum { FD_JOIN_NONE, FD_JOIN_NEAREST, FD_JOIN_SMALLEST } fd_join_rule;
-
-/* Joins the sample's `count` groups, in which row i is labels[i] or none, until `wanted` remain. */
-int fd_gauss_join_groups(const fd_gauss_findings *found, fd_join_rule rule, size_t count,
-                         size_t wanted, int32_t *labels);
-int fd_gauss_separation(const fd_model *model, const void *form, const double *occupancy,
-                        double *credit);
-
 /* predict.c */
 void fd_gauss_sample(const fd_model *model, size_t state, double noise, fd_random *random,
                      double *row, double *work);

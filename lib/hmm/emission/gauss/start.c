@@ -1,21 +1,15 @@
-/* Starting values: k-means on some view of the sample, then one update from its groups. */
+/* Starting values: a partition of the sample, then one update from its groups. */
 #include "hmm/emission/gauss/gauss.h"
 #include "hmm/emission/gauss/kernels.h"
+#include "hmm/fit/partition.h"
+#include "hmm/fit/separation.h"
 
 #include <math.h>
 #include <string.h>
 
-#define STAY 0.9
-
 enum {
     RANK = 3, /* of a state's own part, unless --cov says otherwise */
-    VARIANTS = 3,
-    SPARE_GROUPS = 8,
-    ROWS_A_SPARE = 16,
-    LEADING = 4,      /* the scores that a local view shows */
-    MOMENT_REACH = 4, /* in rows, to either side */
-    CALM_REACH = 2,
-    MARK = 100 /* so far out that k-means gives marked rows a group */
+    VARIANTS = 3
 };
 
 static size_t count_variants(const void *form)
@@ -72,152 +66,6 @@ static void follow_leader(fd_model *model, const fd_gauss_model *leader)
                  : leader->covariances[fd_gauss_is_diagonal(&self->form) ? i * dims + i % dims : i];
 }
 
-/* Each value becomes its mean over the rows within reach, unless it is missing. */
-static void average_nearby(const double *values, size_t rows, size_t width, size_t reach,
-                           double *means)
-{
-    for (size_t at = 0, span = reach * width; at < rows * width; at++) {
-        double sum = 0, seen = 0;
-        size_t end = FD_MIN(at + span + 1, rows * width);
-        for (size_t near = at < span ? at % width : at - span; near < end; near += width)
-            if (!isnan(values[near]))
-                sum += values[near], seen++;
-        means[at] = isnan(values[at]) ? NAN : sum / seen;
-    }
-}
-
-/* Products of the leading scores, averaged over nearby rows, tell covariances apart. */
-static double *local_moments(const fd_gauss_findings *found, fd_arena *scratch, size_t *width)
-{
-    size_t count = FD_MIN(found->features, (size_t)LEADING);
-    *width = count * (count + 1) / 2;
-    double *products = fd_doubles(scratch, found->rows * *width), *next = products;
-    double *means = fd_doubles(scratch, found->rows * *width);
-    if (scratch->failed)
-        return NULL;
-    for (size_t row = 0; row < found->rows; row++) {
-        const double *tamed = found->tamed + row * (found->features + 1);
-        for (size_t i = 0; i < count; i++)
-            for (size_t j = 0; j <= i; j++)
-                *next++ = tamed[i] * tamed[j];
-    }
-    average_nearby(products, found->rows, *width, MOMENT_REACH, means);
-    return means;
-}
-
-static double squared_distance(const fd_gauss_findings *found, size_t a, size_t b)
-{
-    const double *x = found->scores + a * found->features, *y = found->scores + b * found->features;
-    double square = 0;
-    for (size_t i = 0; i < found->features; i++)
-        square += (x[i] - y[i]) * (x[i] - y[i]);
-    return square;
-}
-
-/* The leading scores, and a mark on the rows that lie within a step of the calmest stretch. */
-static double *mark_calm(const fd_gauss_findings *found, fd_arena *scratch, size_t *width)
-{
-    size_t rows = found->rows, count = FD_MIN(found->features, (size_t)LEADING), calmest = 0;
-    *width = count + 1;
-    double *steps = fd_doubles(scratch, rows), *usual = fd_doubles(scratch, rows);
-    double *marked = fd_doubles(scratch, rows * *width), least = INFINITY;
-    if (scratch->failed)
-        return NULL;
-    for (size_t row = 1; row < rows; row++)
-        steps[row] = squared_distance(found, row, row - 1);
-    average_nearby(steps, rows, 1, CALM_REACH, usual);
-    for (size_t row = 0; row < rows; row++)
-        if (steps[row] > 0 && usual[row] < least) /* a stuck sensor is not calm */
-            least = usual[calmest = row];
-    for (size_t row = 0; row < rows; row++) {
-        double square = squared_distance(found, row, calmest);
-        memcpy(marked + row * *width, found->scores + row * found->features,
-               count * sizeof(double));
-        marked[row * *width + count] = isnan(square) ? NAN : square < 2 * least ? MARK : 0;
-    }
-    return marked;
-}
-
-/* Raw scores show level and drift, whitened ones shape, and tamed ones rare classes. */
-typedef struct {
-    bool tamed;
-    size_t count;  /* of leading scores that weigh the same; 0 weighs all by their variance */
-    double radius; /* the weight of the distance from the median */
-    /* If not NULL, makes features from each row's surroundings instead. */
-    double *(*local)(const fd_gauss_findings *found, fd_arena *scratch, size_t *width);
-} view;
-
-static const view raw = {0}, white3 = {.count = 3}, white5 = {.count = 5}, white10 = {.count = 10},
-                  radial = {true, 0, 1e4, NULL}, tamed10 = {true, 10, 1, NULL},
-                  tamed24 = {true, 24, 10, NULL}, moments = {.local = local_moments},
-                  calm = {.local = mark_calm};
-
-static int cluster(const fd_gauss_findings *found, const view *seen, fd_start *start,
-                   fd_arena *scratch, int32_t *groups)
-{
-    if (seen->local) {
-        size_t width;
-        const double *features = seen->local(found, scratch, &width);
-        int status = features ? fd_start_groups(start, features, width, NULL, groups) : -1;
-        if (status != FD_TOO_FEW_ROWS)
-            return status;
-        seen = &raw; /* which keeps distinct rows distinct */
-    }
-    double *weights = fd_doubles(scratch, fd_padded(found->features + 1));
-    if (!weights)
-        return -1;
-    for (size_t i = 0; i < found->features; i++)
-        weights[i] = seen->count == 0  ? found->spreads[i] / found->spreads[0]
-                     : i < seen->count ? 1
-                                       : 1e-6;
-    weights[found->features] = seen->radius;
-    return fd_start_groups(start, seen->tamed ? found->tamed : found->scores,
-                           found->features + seen->tamed, weights, groups);
-}
-
-/* Under even chances, the first pass would forget what neighbouring rows have shown. */
-static void favour_staying(fd_model *model)
-{
-    for (size_t i = 0; i < model->states * model->states; i++)
-        model->transitions[i] += STAY * ((i % (model->states + 1) == 0) - model->transitions[i]);
-}
-
-/*
- * k-means would rather halve a large class than find a small one. So most starts ask it for spare
- * groups and join those again, unless labels or an order tie the groups to the states.
- */
-static int find_groups(fd_model *model, const fd_gauss_findings *found, fd_start *start,
-                       fd_arena *scratch, int32_t *groups)
-{
-    static const struct {
-        const view *seen;
-        fd_join_rule rule;
-    } recipes[] = {
-        {&raw, FD_JOIN_NONE},         {&white5, FD_JOIN_NONE},     {&radial, FD_JOIN_NONE},
-        {&raw, FD_JOIN_SMALLEST},     {&white5, FD_JOIN_NEAREST},  {&white10, FD_JOIN_NEAREST},
-        {&white5, FD_JOIN_SMALLEST},  {&raw, FD_JOIN_NEAREST},     {&tamed10, FD_JOIN_SMALLEST},
-        {&white10, FD_JOIN_SMALLEST}, {&tamed10, FD_JOIN_NEAREST}, {&white3, FD_JOIN_NEAREST},
-        {&white10, FD_JOIN_NONE},     {&radial, FD_JOIN_NEAREST},  {&tamed24, FD_JOIN_SMALLEST},
-        {&white3, FD_JOIN_NONE},      {&white3, FD_JOIN_SMALLEST}, {&tamed10, FD_JOIN_NONE},
-        {&calm, FD_JOIN_NONE},        {&moments, FD_JOIN_NONE}};
-    size_t index = start->index % FD_COUNT(recipes);
-    if (recipes[index].seen->local && !start->order)
-        favour_staying(model);
-    fd_start finer = *start;
-    if (recipes[index].rule && start->states > 1 && !start->sample->held && !start->order)
-        finer.states += FD_MIN((size_t)SPARE_GROUPS, found->rows / ROWS_A_SPARE);
-    /* Where there are too few distinct rows for the spare groups, it does without them. */
-    if (finer.states > start->states) {
-        int status = cluster(found, recipes[index].seen, &finer, scratch, groups);
-        if (status == 0)
-            return fd_gauss_join_groups(found, recipes[index].rule, finer.states, start->states,
-                                        groups);
-        if (status != FD_TOO_FEW_ROWS)
-            return status;
-    }
-    return cluster(found, recipes[index].seen, start, scratch, groups);
-}
-
 /* The statistics that the groups would have as states, with every u at 1. */
 static void sum_groups(const fd_model *model, const fd_gauss_findings *found, const int32_t *groups,
                        double *statistics, double *work)
@@ -272,7 +120,11 @@ static int start_from_groups(fd_model *model, const fd_gauss_findings *found, fd
     int32_t *groups = fd_take(&scratch, found->rows, sizeof *groups);
     double *statistics = fd_doubles(&scratch, model->states * fd_gauss_statistics(&self->form));
     double *work = fd_doubles(&scratch, fd_gauss_sizes(model).work);
-    int status = scratch.failed ? -1 : find_groups(model, found, start, &scratch, groups);
+    fd_scores scores = {.count = found->features,
+                        .whitened = found->scores,
+                        .tamed = found->tamed,
+                        .variances = found->spreads};
+    int status = scratch.failed ? -1 : fd_partition(start, &scores, groups);
     if (status == 0) {
         sum_groups(model, found, groups, statistics, work);
         status = fit_groups(model, statistics);
@@ -321,9 +173,23 @@ static int start_model(fd_model *model, const void *form, fd_start *start)
     return start->leader ? 0 : start_from_groups(model, found, start);
 }
 
-const fd_starter fd_gauss_starter = {.restarts = 20,
+/* Where the options name the structure, the likelihood alone decides. */
+static int measure_separation(const fd_model *model, const void *form, const double *occupancy,
+                              double *credit)
+{
+    const fd_gauss_model *self = model->parameters;
+    fd_states_apart states = {.count = model->states,
+                              .dims = self->form.dims,
+                              .occupancy = occupancy,
+                              .means = self->locations,
+                              .covariances = self->covariances};
+    *credit = 0;
+    return ((const fd_gauss_findings *)form)->chooses ? fd_separation(&states, credit) : 0;
+}
+
+const fd_starter fd_gauss_starter = {.restarts = 24,
                                      .preprocess = fd_gauss_preprocess,
                                      .start = start_model,
                                      .completed = fd_gauss_completed,
-                                     .separation = fd_gauss_separation,
+                                     .separation = measure_separation,
                                      .variants = count_variants};

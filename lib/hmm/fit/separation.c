@@ -11,9 +11,11 @@
  *
  * That is negative for every cut through one Gaussian, so its sign tells a gap from an overlap.
  */
-#include "hmm/emission/gauss/gauss.h"
+#include "hmm/fit/separation.h"
 
+#include "fd/num/kernels.h"
 #include "fd/num/linalg.h"
+#include "hmm/emission/start.h"
 
 #include <math.h>
 #include <string.h>
@@ -111,17 +113,17 @@ static void join(groups *g, joining pair)
     g->shares[pair.gone] = g->shares[last];
 }
 
-static int measure_groups(groups *g, const fd_gauss_findings *found, const int32_t *labels)
+static int measure_groups(groups *g, const double *scores, size_t rows, const int32_t *labels)
 {
     size_t dims = g->dims;
-    double share = 1 / (double)found->rows;
-    if (fd_group_means(found->scores, found->rows, dims, labels, g->count, g->means) < 0)
+    double share = 1 / (double)rows;
+    if (fd_group_means(scores, rows, dims, labels, g->count, g->means) < 0)
         return -1;
-    for (size_t row = 0; row < found->rows; row++)
+    for (size_t row = 0; row < rows; row++)
         if (labels[row] >= 0) {
             size_t k = (size_t)labels[row];
             g->shares[k] += share;
-            pool_difference(g, share, found->scores + row * dims, g->means + k * dims);
+            pool_difference(g, share, scores + row * dims, g->means + k * dims);
         }
     for (size_t i = 0; i < dims; i++)
         g->pooled[i * dims + i] += RIDGE;
@@ -129,18 +131,17 @@ static int measure_groups(groups *g, const fd_gauss_findings *found, const int32
 }
 
 /* The nearest leave a compact rare class to itself; the smallest gather one of several forms. */
-int fd_gauss_join_groups(const fd_gauss_findings *found, fd_join_rule rule, size_t count,
-                         size_t wanted, int32_t *labels)
+int fd_join_groups(const double *scores, size_t rows, size_t dims, fd_join_rule rule, size_t count,
+                   size_t wanted, int32_t *labels)
 {
     groups g;
-    int status =
-        open_groups(&g, count, found->features) < 0 ? -1 : measure_groups(&g, found, labels);
+    int status = open_groups(&g, count, dims) < 0 ? -1 : measure_groups(&g, scores, rows, labels);
     while (status == 0 && g.count > wanted) {
         joining pair = nearest_pair(&g);
         if (pair.loss > 0 && rule == FD_JOIN_SMALLEST)
             pair = smallest_pair(&g);
         join(&g, pair);
-        for (int32_t *label = labels; label < labels + found->rows; label++)
+        for (int32_t *label = labels; label < labels + rows; label++)
             *label = *label == (int32_t)pair.gone ? (int32_t)pair.kept
                      : *label == (int32_t)g.count ? (int32_t)pair.gone
                                                   : *label;
@@ -149,27 +150,21 @@ int fd_gauss_join_groups(const fd_gauss_findings *found, fd_join_rule rule, size
     return status;
 }
 
-/*
- * What the rows lose as the states are joined into one, the nearest first. Only gaps count, so
- * among overlapping states the likelihood alone decides, as it does where --cov names the model.
- */
-int fd_gauss_separation(const fd_model *model, const void *form, const double *occupancy,
-                        double *credit)
+int fd_separation(const fd_states_apart *states, double *credit)
 {
-    const fd_gauss_model *self = model->parameters;
-    size_t dims = self->form.dims;
-    double rows = (double)model->fit.observations;
-    *credit = 0;
-    if (!((const fd_gauss_findings *)form)->chooses)
-        return 0;
+    size_t dims = states->dims;
+    double rows = 0;
     groups g;
-    int status = open_groups(&g, model->states, dims);
-    for (size_t k = 0; status == 0 && k < model->states; k++) {
-        g.shares[k] += occupancy[k] / rows;
-        memcpy(g.means + k * dims, self->locations + k * fd_padded(dims), dims * sizeof *g.means);
+    int status = open_groups(&g, states->count, dims);
+    for (size_t k = 0; k < states->count; k++)
+        rows += states->occupancy[k];
+    for (size_t k = 0; status == 0 && k < states->count; k++) {
+        g.shares[k] += states->occupancy[k] / rows;
+        memcpy(g.means + k * dims, states->means + k * fd_padded(dims), dims * sizeof *g.means);
         for (size_t i = 0; i < dims * dims; i++)
-            g.pooled[i] += g.shares[k] * self->covariances[k * dims * dims + i];
+            g.pooled[i] += g.shares[k] * states->covariances[k * dims * dims + i];
     }
+    *credit = 0;
     while (status == 0 && g.count > 1) {
         joining pair = nearest_pair(&g);
         double smaller = fmin(g.shares[pair.kept], g.shares[pair.gone]);
