@@ -1,5 +1,6 @@
 #include "fd/curve/layout.h"
 
+#include "fd/curve/interpolate.h"
 #include "fd/num/kernels.h"
 #include "fd/stream/stream.h"
 
@@ -112,29 +113,14 @@ int fd_layout_of(fd_arena *arena, const fd_columns *columns, fd_layout *layout)
     return failed ? -1 : 0;
 }
 
-/* Fills the points from `first` up to `end`, whose neighbours, where they exist, have values. */
-static void bridge(const fd_component *curve, size_t first, size_t end, double *row)
-{
-    size_t left = first > 0 ? first - 1 : end, right = end < curve->points ? end : left;
-    const double *at = curve->positions;
-    double from = row[curve->columns[left]], rise = row[curve->columns[right]] - from;
-    for (size_t i = first; i < end; i++)
-        row[curve->columns[i]] =
-            left == right ? from : from + rise * ((at[i] - at[left]) / (at[right] - at[left]));
-}
-
 void fd_bridge_gaps(const fd_layout *layout, const double *otherwise, double *row)
 {
+    static const fd_interpolation fill = {.hold_ends = true, .longest_over_missing = INFINITY};
     for (size_t c = 0; c < layout->components; c++) {
         const fd_component *curve = &layout->component[c];
-        for (size_t first = 0, end; first < curve->points; first = end + 1) {
-            for (end = first; end < curve->points && isnan(row[curve->columns[end]]);)
-                end++;
-            if (end - first == curve->points)
-                for (size_t i = 0; i < end; i++)
-                    row[curve->columns[i]] = otherwise[curve->columns[i]];
-            else if (end > first)
-                bridge(curve, first, end, row);
-        }
+        fd_points points = {curve->points, curve->positions, curve->columns};
+        if (!fd_interpolate(points, row, points, row, &fill))
+            for (size_t i = 0; i < curve->points; i++)
+                row[curve->columns[i]] = otherwise[curve->columns[i]];
     }
 }
