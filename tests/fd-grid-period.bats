@@ -258,3 +258,18 @@ END
     [[ $("${daily[@]}" in.csv | cut -f 3 | xargs) == 'x:2 1.5' ]]
     [[ $("${daily[@]}" --repeats sum in.csv | cut -f 3 | xargs) == 'x:2 3' ]]
 }
+
+@test "--calendar gives the weekday and month of periods, absent ones too, of ids and of events" {
+    series 2024-02-28 2024-03-01
+    gives "${daily[@]}" --calendar in.csv <<'END'
+seq id         weekday month x:0
+1   2024-02-28 Wed     Feb   1
+1   2024-02-29 Thu     Feb   NA
+1   2024-03-01 Fri     Mar   2
+END
+    [[ $(fd-grid --long --id t --value x --calendar in.csv | tail -n 1) == $'1\t2024-03-01\tFri\tMar\t2' ]]
+    printf 't\n2024-03-01\n' >events.csv
+    [[ $(fd-grid --events events.csv --after 0 --time t --value x --calendar in.csv | tail -n 1) == $'1\t2024-03-01\tFri\tMar\t2' ]]
+    series 1 2
+    fails_with 1 'calendar needs dates' fd-grid --period 1 --time t --value x --calendar in.csv
+}

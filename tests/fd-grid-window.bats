@@ -13,7 +13,7 @@ signal() {
     gives fd-grid --window 3 --value x --keep tag signal.csv <<'END'
 seq id tag x:0 x:1 x:2
 1   0  NA  0   1   2
-1   3  at3 3   4   5
+1   3  NA  3   4   5
 END
     fails_with 0 'left out 2 last rows' fd-grid --window 3 --value x signal.csv
     fails_with 1 'the 9 rows of one window' fd-grid --window 9 --value x signal.csv
@@ -26,7 +26,7 @@ END
         fd-grid --window "$size" --step "$step" --value x --keep tag signal.csv |
             awk -v size="$size" -v step="$step" 'NR > 1 {
                 start = (NR - 2) * step
-                if ($2 != start || $3 != "at" start - start % 4 + 3 || NF != size + 3) exit 1
+                if ($2 != start || $3 != "NA" || NF != size + 3) exit 1
                 for (i = 0; i < size; i++) if ($(i + 4) != start + i) exit 1
                 rows++ }
                 END { exit rows != int((9000 - size) / step) + 1 }'
@@ -150,4 +150,52 @@ END
     cmp 0.tsv 1.tsv
     cmp 0.tsv 2.tsv
     [ "$(tail -n 1 0.tsv | cut -f 3-)" = "$(seq 1710 1980 | paste -s)" ]
+}
+
+@test "a window has the label that most of its rows have" {
+    printf '%s\n' x,act 1,sit 2,walk 3,walk 4,walk 5,run 6,sit 7,sit 8,run 9,fall 10, 11, 12, 13,a 14,a 15,a 16,a >in.csv
+    [[ $(fd-grid --window 4 --value x --keep act in.csv | cut -f 3 | xargs) == 'act walk run NA a' ]]
+    awk 'BEGIN { print "x,third,act"; for (i = 0; i < 9000; i++) print i "," (i % 3 > 0) "," int(i / 100) }' >in.csv
+    fd-grid --window 9 --step 7 --value x --keep third,act in.csv |
+        awk 'NR > 1 { wrong += $3 != 1 || $4 != int(($2 + 4) / 100) } END { exit wrong || NR != 1286 }'
+}
+
+@test "--until next stretches each cycle onto 0 to 1, with its length" {
+    signal 5000
+    printf 'sample,foot\n10,L\n12,R\n4012,L\n' >events.csv
+    gives fd-grid --events events.csv --until next -n 5 --value x signal.csv <<'END'
+seq id foot length x:0 x:0.25 x:0.5 x:0.75 x:1
+1   10 L    2      10  10.5   11    11.5   12
+1   12 R    4000   12  1012   2012  3012   4012
+END
+    fails_with 2 'needs -n' fd-grid --events events.csv --until next --value x signal.csv
+    echo 12,L >>events.csv
+    fails_with 1 'same time' fd-grid --events events.csv --until next -n 5 --value x signal.csv
+    printf 'sample\n10\n' >events.csv
+    fails_with 1 'two events' fd-grid --events events.csv --until next -n 5 --value x signal.csv
+}
+
+@test "--until takes each event's own end, and curves may overlap" {
+    signal 4000 10
+    printf 'stop,start\n300.1,0.1\n100.3,100.1\n' >events.csv
+    fd-grid --events events.csv --until stop -n 3 --time t --value x signal.csv >out.tsv
+    tr -s ' ' '\t' <<'END' | close_to 1e-12 out.tsv /dev/stdin
+seq id    stop  length x:0  x:0.5 x:1
+1   0.1   300.1 300    1    1501  3001
+1   100.1 100.3 0.2    1001 1002  1003
+END
+    [[ $(cut -f 4 out.tsv | xargs) == 'length 300 0.2' ]]
+    echo 2,5 >>events.csv
+    fails_with 1 'events.csv:4: column stop: .*not a duration' \
+        fd-grid --events events.csv --until stop -n 3 --time t --value x signal.csv
+}
+
+@test "no cycle runs from one subject into the next" {
+    printf 'who,x\na,1\na,2\na,3\nb,4\nb,5\nb,6\n' >in.csv
+    printf 'who,sample\na,0\na,2\nb,1\nb,2\n' >events.csv
+    gives fd-grid --events events.csv --until next -n 2 --seq who --value x in.csv <<'END'
+seq id length x:0 x:1
+a   0  2      1   3
+b   1  1      5   6
+END
 }

@@ -47,6 +47,17 @@ int fd_weekday(int day)
     return (day + DAYS_BEFORE_1970) % 7;
 }
 
+const char *const fd_calendar_names[FD_CALENDAR_LABELS] = {"weekday", "month"};
+
+void fd_calendar_labels(int day, fd_label labels[FD_CALENDAR_LABELS])
+{
+    static const char weekdays[][4] = {"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"};
+    static const char months[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                     "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+    labels[0] = fd_label_of(weekdays[fd_weekday(day)]);
+    labels[1] = fd_label_of(months[fd_date_of(day).month - 1]);
+}
+
 bool fd_hour_may_repeat(int day, double hour)
 {
     if (hour < 1 || hour >= 4 || fd_weekday(day) != 6)

@@ -34,7 +34,9 @@ static const char *label_name(fd_arena *arena, const char *name)
 int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count)
 {
     const fd_columns *in = cutter->table.columns;
-    size_t labels = 1 + count + cutter->keep.count, points = cutter->axis.points;
+    size_t labels =
+        1 + count + cutter->keep.count + (cutter->options->calendar ? FD_CALENDAR_LABELS : 0);
+    size_t points = cutter->axis.points;
     if (in->values > FD_MAX_POINTS / points)
         return fd_misuse("%zu components of %zu points are past the limit of %d columns",
                          in->values, points, FD_MAX_POINTS);
@@ -46,6 +48,8 @@ int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count)
         out[1 + i] = label_name(&cutter->arena, names[i]);
     for (size_t i = 0; i < cutter->keep.count; i++)
         out[1 + count + i] = label_name(&cutter->arena, in->label_names[cutter->keep.column[i]]);
+    if (cutter->options->calendar)
+        memcpy(out + labels - FD_CALENDAR_LABELS, fd_calendar_names, sizeof fd_calendar_names);
     for (size_t i = 0; i < in->values; i++)
         if (fd_axis_names(&cutter->arena, &cutter->axis, in->value_names[i],
                           out + labels + i * points))
@@ -54,8 +58,13 @@ int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count)
     return fd_outbox_open(&cutter->rows, &cutter->arena);
 }
 
-int fd_cut_write(fd_cutter *cutter, const fd_label *labels, bool begins)
+int fd_cut_write(fd_cutter *cutter, fd_label *labels, double day, bool begins)
 {
+    if (cutter->options->calendar) {
+        if (isnan(day))
+            return fd_fail("--calendar needs dates, in --time or in --id");
+        fd_calendar_labels((int)day, labels + cutter->rows.columns.labels - FD_CALENDAR_LABELS);
+    }
     double *out = fd_outbox_add(&cutter->rows, labels, begins);
     if (!out)
         return -1;

@@ -32,7 +32,9 @@ typedef struct {
 int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count);
 /* Orders cutter->curve and merges its repeats. `source` names the file in messages. */
 int fd_cut_settle(fd_cutter *cutter, const fd_block *source);
-int fd_cut_write(fd_cutter *cutter, const fd_label *labels, bool begins);
+/* `labels` has room for those of --calendar, which come from `day`; that is NaN where there is
+ * none. */
+int fd_cut_write(fd_cutter *cutter, fd_label *labels, double day, bool begins);
 
 /* When a row was, and where that falls if the series is cut into periods. */
 typedef struct {

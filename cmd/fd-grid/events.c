@@ -29,13 +29,14 @@ static column_kind kind_of(const fd_input *table, const fd_block *block, size_t 
                : WORDS;
 }
 
-static int guess_time(const fd_input *table, const fd_block *block, size_t subject, size_t *time)
+static int guess_time(const fd_input *table, const fd_block *block, size_t subject, size_t end,
+                      size_t *time)
 {
     column_kind best = WORDS;
     size_t choices = 0;
     *time = 0;
     for (size_t column = 1; column < table->columns->labels; column++) {
-        if (column == subject)
+        if (column == subject || column == end)
             continue;
         column_kind kind = kind_of(table, block, column);
         choices += kind != WORDS;
@@ -54,7 +55,7 @@ static int guess_time(const fd_input *table, const fd_block *block, size_t subje
 
 /* The time is in the columns that an option names; failing those, in the likeliest. */
 static int pick_time(fd_cutter *cutter, const fd_input *table, const fd_block *block,
-                     fd_picks *time, size_t *subject)
+                     const fd_picks *end, fd_picks *time, size_t *subject)
 {
     static const char *const usual[] = {"sample", "time", "onset", "t"};
     const fd_columns *in = table->columns;
@@ -74,7 +75,7 @@ static int pick_time(fd_cutter *cutter, const fd_input *table, const fd_block *b
     for (size_t i = named != NULL; i < FD_COUNT(usual); i++)
         if (fd_find_name(in->label_names, in->labels, usual[i], time->column))
             return 0;
-    return guess_time(table, block, *subject, time->column);
+    return guess_time(table, block, *subject, end->count ? end->column[0] : 0, time->column);
 }
 
 static int pick_labels(fd_cutter *cutter, const fd_input *table, const fd_picks *time,
@@ -82,7 +83,7 @@ static int pick_labels(fd_cutter *cutter, const fd_input *table, const fd_picks 
 {
     const fd_columns *in = table->columns;
     *carried = (fd_picks){0, fd_take(&cutter->arena, in->labels, sizeof(size_t))};
-    events->names = fd_take(&cutter->arena, in->labels, sizeof *events->names);
+    events->names = fd_take(&cutter->arena, in->labels + 1, sizeof *events->names);
     if (cutter->arena.failed)
         return -1;
     size_t id = time->count == 1 ? time->column[0] : 0;
@@ -96,22 +97,42 @@ static int pick_labels(fd_cutter *cutter, const fd_input *table, const fd_picks 
         events->names[i] = i || !id ? fd_copy_text(&cutter->arena, name, strlen(name)) : "id";
     }
     events->labels = carried->count;
+    events->names[events->labels] = "length";
     return cutter->arena.failed ? -1 : 0;
 }
 
-static int add_event(const fd_cutter *cutter, fd_clock *clock, const fd_picks *carried,
-                     const fd_block *block, size_t row, fd_events *events)
+static int read_time(const fd_cutter *cutter, fd_clock *clock, const fd_block *block, size_t row,
+                     double *time, int *day)
 {
     fd_moment moment;
     int timed = fd_clock_read(clock, block, row, &moment);
     if (timed <= 0)
-        return timed ? -1 : fd_fail_at(block, row, "the event's time is missing");
-    fd_event event = {.time = fd_instant(&moment), .text = events->text.size};
-    if (!cutter->options->time &&
-        (clock->kind != FD_CLOCK_NUMBERS || event.time != floor(event.time)))
+        return timed ? -1
+                     : fd_fail_at(block, row, "column %s: the event's time is missing",
+                                  clock->table->columns->label_names[clock->picks.column[0]]);
+    *time = fd_instant(&moment);
+    *day = moment.day;
+    if (!cutter->options->time && (clock->kind != FD_CLOCK_NUMBERS || *time != floor(*time)))
         return fd_fail_at(block, row,
                           "the event is not at a row number; if it is at a time, name "
                           "the signal's clock with --time");
+    return 0;
+}
+
+/* `ends` reads no column unless --until names one. */
+static int add_event(const fd_cutter *cutter, fd_clock *clock, fd_clock *ends,
+                     const fd_picks *carried, const fd_block *block, size_t row, fd_events *events)
+{
+    fd_event event = {.text = events->text.size};
+    int end_day;
+    if (read_time(cutter, clock, block, row, &event.time, &event.day) ||
+        (ends->picks.count && read_time(cutter, ends, block, row, &event.end, &end_day)))
+        return -1;
+    if (ends->picks.count && (ends->kind != clock->kind || event.end <= event.time))
+        return fd_fail_at(block, row,
+                          "column %s: the event does not end after it begins; --until takes "
+                          "a time on the same clock, not a duration",
+                          cutter->options->until);
     for (size_t i = 0; i < carried->count; i++) {
         fd_label cell = fd_cell(clock->table, block, row, carried->column[i]);
         fd_pack_labels(&events->text, &cell, 1);
@@ -127,19 +148,23 @@ static int add_event(const fd_cutter *cutter, fd_clock *clock, const fd_picks *c
 
 static int read_rows(fd_cutter *cutter, const fd_input *table, fd_events *events)
 {
-    fd_picks time, carried;
-    fd_clock clock;
+    const char *until = cutter->options->until;
+    fd_picks time, end, carried;
+    fd_clock clock, ends;
     fd_block block;
     int status = fd_read(table->reader, &block);
     if (status <= 0)
         return status ? -1 : fd_fail("%s has no events", table->paths[0]);
-    if (pick_time(cutter, table, &block, &time, &events->subject) ||
+    events->until_next = until && !strcmp(until, "next");
+    if (fd_input_pick(table, &cutter->arena, events->until_next ? NULL : until, &end) ||
+        fd_clock_start(&ends, table, end, cutter->options->date_format) ||
+        pick_time(cutter, table, &block, &end, &time, &events->subject) ||
         pick_labels(cutter, table, &time, &carried, events) ||
         fd_clock_start(&clock, table, time, cutter->options->date_format))
         return -1;
     for (; status > 0; status = fd_read(table->reader, &block))
         for (size_t row = 0; row < block.rows; row++)
-            if (add_event(cutter, &clock, &carried, &block, row, events))
+            if (add_event(cutter, &clock, &ends, &carried, &block, row, events))
                 return -1;
     events->kind = clock.kind;
     return status;

@@ -6,19 +6,21 @@
 
 typedef struct {
     size_t sequence;
-    double time;
-    size_t text; /* where its labels are packed */
+    double time, end; /* the end is that of --until COL */
+    int day;          /* as it is written */
+    size_t text;      /* where its labels are packed */
 } fd_event;
 
 typedef struct {
     size_t count, capacity;
     fd_event *event;
-    size_t labels; /* the time as it was written, then the other columns */
-    const char **names;
-    size_t subject; /* the column that names the sequences */
+    size_t labels;      /* the time as it was written, then the other columns */
+    const char **names; /* and then that of the length, for --until */
+    size_t subject;     /* the column that names the sequences */
     fd_dictionary sequences;
     fd_buffer text;
     fd_clock_kind kind;
+    bool until_next;
 } fd_events;
 
 int fd_events_read(fd_cutter *cutter, fd_events *events);

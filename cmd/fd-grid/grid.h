@@ -9,7 +9,7 @@ typedef enum { FD_REPEATS_REFUSE = -1, FD_REPEATS_MEAN, FD_REPEATS_SUM } fd_repe
 typedef struct {
     /* The shape; none of these is a wide table. */
     bool is_long;
-    const char *period, *events;
+    const char *period, *events, *until;
     size_t window;
 
     const char *id, *time, *event_time, *keep; /* columns, with commas between them */
@@ -17,7 +17,7 @@ typedef struct {
     size_t step, split_gap;
     double before, after;
     int repeats; /* an fd_repeats */
-    bool sort;
+    bool sort, calendar;
 
     const char *grid;
     size_t points;

@@ -216,7 +216,8 @@ static int start(fd_groups *groups)
         (groups->periodic && start_periods(groups)))
         return -1;
     size_t *naming = fd_take(&cutter->arena, ids.count + 1, sizeof *naming);
-    groups->labels = fd_take(&cutter->arena, ids.count + 2 + cutter->keep.count, sizeof(fd_label));
+    groups->labels = fd_take(
+        &cutter->arena, ids.count + 2 + FD_CALENDAR_LABELS + cutter->keep.count, sizeof(fd_label));
     if (cutter->arena.failed ||
         (cutter->subject && fd_reader_find_label(cutter->table.reader, cutter->subject, naming)))
         return -1;

@@ -29,6 +29,9 @@ static const cli_option options[] = {
     {0, "step", "M", CLI_COUNT, &grid.step, "begin a window every M rows (default N)", 1, 0},
     {0, "before", "A", CLI_NUMBER, &grid.before, "begin a curve A before its event", -DBL_MAX, 0},
     {0, "after", "B", CLI_NUMBER, &grid.after, "end it B after", -DBL_MAX, 0},
+    {0, "until", "next|COL", CLI_TEXT, &grid.until,
+     "end it at the next event, or at its own COL, and stretch it onto 0 to 1", 0, 0},
+    {0, "calendar", NULL, CLI_FLAG, &grid.calendar, "add the labels weekday and month", 0, 0},
     {'n', "points", "N", CLI_COUNT, &grid.points, "resample to N evenly spaced points", 2, 0},
     {0, "grid", "FROM:STEP:TO", CLI_TEXT, &grid.grid, "resample to these points", 0, 0},
     {0, "fill", NULL, CLI_FLAG, &grid.fill, "interpolate the gaps inside a curve", 0, 0},
@@ -55,7 +58,10 @@ static void check_options(void)
         {"period", "value columns"},
         {"window", "value columns"},
         {"events", "value columns"},
-        {"events", "before after"},
+        {"events", "before after until"},
+        {"until", "events"},
+        {"calendar", "long period events"},
+        {"until", "points grid"},
         {"id", "long"},
         {"time", "long period events"},
         {"date-format", "time"},
@@ -72,6 +78,8 @@ static void check_options(void)
     cli_exclusive("long period window events");
     cli_exclusive("points grid");
     cli_exclusive("npy binary");
+    cli_exclusive("until before");
+    cli_exclusive("until after");
     for (size_t i = 0; i < FD_COUNT(needs); i++)
         cli_requires(needs[i][0], needs[i][1]);
 }

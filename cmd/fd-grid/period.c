@@ -79,15 +79,31 @@ bool fd_period_place(const fd_period *period, const fd_moment *moment, double *n
     }
 }
 
+double fd_period_day(const fd_period *period, double number)
+{
+    int day = 0;
+    switch (period->kind) {
+    case FD_HOUR:
+        return floor(number / 24);
+    case FD_DAY:
+        return number;
+    case FD_WEEK:
+        return number * 7 + FIRST_MONDAY;
+    case FD_YEAR:
+        fd_day_of((fd_date){(int)number, 1, 1}, &day);
+        return day;
+    default:
+        return NAN;
+    }
+}
+
 fd_label fd_period_name(const fd_period *period, double number, char text[FD_NUMBER_SIZE])
 {
     if (period->kind == FD_NUMERIC || period->kind == FD_YEAR) {
         double start = period->kind == FD_YEAR ? number : number * period->length;
         return (fd_label){text, fd_format_number(start, start == floor(start) ? 0 : 15, text)};
     }
-    double day = period->kind == FD_HOUR   ? floor(number / 24)
-                 : period->kind == FD_WEEK ? number * 7 + FIRST_MONDAY
-                                           : number;
+    double day = fd_period_day(period, number);
     fd_date date = fd_date_of((int)day);
     int size = snprintf(text, FD_NUMBER_SIZE, "%04d-%02d-%02d", date.year, date.month, date.day);
     if (period->kind == FD_HOUR)

@@ -16,6 +16,8 @@ int fd_period_parse(const char *text, fd_period *period);
 /* The period's number, and the moment's position in it. False if they cannot be told apart. */
 bool fd_period_place(const fd_period *period, const fd_moment *moment, double *number,
                      double *position);
+/* The day on which the period begins, or NaN if it is numeric. */
+double fd_period_day(const fd_period *period, double number);
 /* The period's start, spelt in text. */
 fd_label fd_period_name(const fd_period *period, double number, char text[FD_NUMBER_SIZE]);
 

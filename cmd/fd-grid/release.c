@@ -184,7 +184,8 @@ static int cross_gap(fd_groups *groups, const fd_held *curve)
         groups->labels[2 + i] = FD_NA_LABEL;
     for (size_t i = 1; i <= (size_t)gap; i++) {
         groups->labels[1] = fd_period_name(&groups->period, groups->rank + (double)i, text);
-        if (fd_cut_write(cutter, groups->labels, false))
+        if (fd_cut_write(cutter, groups->labels,
+                         fd_period_day(&groups->period, groups->rank + (double)i), false))
             return -1;
     }
     return 0;
@@ -260,7 +261,10 @@ static int write_curve(fd_groups *groups, const fd_held *curve, bool ranked)
     groups->labels[1] = id;
     for (size_t i = 1; i < groups->batch.labels; i++)
         groups->labels[i + groups->periodic] = fd_batch_label(&groups->batch, curve, i);
-    return fd_cut_write(cutter, groups->labels, begins);
+    double day = groups->periodic ? fd_period_day(&groups->period, curve->rank)
+                 : cutter->clock.kind == FD_CLOCK_DATES ? curve->day
+                                                        : floor(curve->rank);
+    return fd_cut_write(cutter, groups->labels, day, begins);
 }
 
 int fd_groups_release(fd_groups *groups, size_t count)

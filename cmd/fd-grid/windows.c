@@ -23,7 +23,8 @@ typedef struct {
     fd_buffer kept;
     size_t tidy_at;
     fd_label *labels;
-    size_t written, empty, left_over;
+    size_t *votes, vote_capacity;
+    size_t met, written, empty, left_over;
 } slider;
 
 static double time_at(const slider *s, size_t index)
@@ -36,6 +37,15 @@ static double origin_of_next(const slider *s)
     if (s->next == s->end)
         return INFINITY;
     return s->events.count ? s->events.event[s->next].time : (double)s->next * s->stride;
+}
+
+/* How far the next curve reaches past its origin. */
+static double reach_of_next(const slider *s)
+{
+    if (!s->cutter->options->until || s->next == s->end)
+        return s->after;
+    const fd_event *event = &s->events.event[s->next];
+    return (s->events.until_next ? event[1].time : event->end) - event->time;
 }
 
 /* The first sample after the time or, if `inclusive`, at it. */
@@ -70,6 +80,13 @@ static double to_digits(double value, int digits)
     char text[FD_NUMBER_SIZE];
     fd_parse_number(text, fd_format_number(value, digits, text), &value);
     return value;
+}
+
+/* A difference of two times, without the digits that rounding them to binary made up. */
+static double tidy_length(double length, double origin)
+{
+    double lost = log10(1 + fabs(origin) / length);
+    return to_digits(length, (int)fmax(15 - lost, 1));
 }
 
 /* Rounded times blur the step, so the roundest rate or step within the blur is taken for it. */
@@ -126,8 +143,10 @@ static int open_output(slider *s)
         if (fd_axis_even(&cutter->arena, -back * s->step, s->step, back + on + 1, &cutter->axis))
             return -1;
     }
-    return cutter->options->events ? fd_cut_open(cutter, s->events.names, s->events.labels)
-                                   : fd_cut_open(cutter, id, 1);
+    return cutter->options->events
+               ? fd_cut_open(cutter, s->events.names,
+                             s->events.labels + (cutter->options->until != NULL))
+               : fd_cut_open(cutter, id, 1);
 }
 
 /* Moves the samples, which count from the event, to whole steps from the one nearest to it. */
@@ -154,26 +173,53 @@ static int snap(slider *s)
     return 0;
 }
 
-static void find_kept(const slider *s, size_t first, size_t end, fd_label *labels)
+static fd_label kept_label(const slider *s, size_t sample, size_t k)
 {
-    size_t count = s->cutter->keep.count, lacking = count;
-    for (size_t k = 0; k < count; k++)
-        labels[k].size = 0;
-    for (size_t i = first; i < end && lacking; i++) {
-        double offset = fd_sample_at(&s->recent, i)->values[s->cutter->table.columns->values];
-        const char *at = s->kept.bytes + (size_t)offset;
-        for (size_t k = 0; k < count; k++) {
-            fd_label label;
-            at = fd_unpack_labels(at, &label, 1);
-            lacking -= label.size && !labels[k].size;
-            labels[k] = labels[k].size ? labels[k] : label;
-        }
-    }
-    for (size_t k = 0; k < count; k++)
-        labels[k] = labels[k].size ? labels[k] : FD_NA_LABEL;
+    double offset = fd_sample_at(&s->recent, sample)->values[s->recent.width - 1];
+    const char *at = s->kept.bytes + (size_t)offset;
+    fd_label label;
+    for (size_t i = 0; i <= k; i++)
+        at = fd_unpack_labels(at, &label, 1);
+    return label;
 }
 
-static void find_labels(const slider *s, double origin, char number[FD_NUMBER_SIZE])
+/* The label that most of these samples have; of equals, the one that appears first. */
+static int find_commonest(slider *s, size_t first, size_t end, size_t k, fd_label *commonest)
+{
+    size_t most = 0, winner = 0;
+    fd_dictionary seen = {0};
+    int status = 0;
+    for (size_t i = first, run, index; i < end; i += run) {
+        fd_label label = kept_label(s, i, k);
+        for (run = 1; i + run < end && fd_same_label(label, kept_label(s, i + run, k));)
+            run++;
+        int is_new = 1;
+        index = 0;
+        if ((run < end - first && (is_new = fd_dictionary_add(&seen, label, &index)) < 0) ||
+            fd_reserve(&s->votes, &s->vote_capacity, index + 1, sizeof *s->votes)) {
+            status = -1;
+            break;
+        }
+        s->votes[index] = run + (is_new ? 0 : s->votes[index]);
+        if (s->votes[index] > most || (s->votes[index] == most && index < winner)) {
+            most = s->votes[index];
+            winner = index;
+            *commonest = label.size ? label : FD_NA_LABEL;
+        }
+    }
+    fd_dictionary_free(&seen);
+    return status;
+}
+
+static fd_label find_earliest(const slider *s, size_t first, size_t end, size_t k)
+{
+    for (size_t i = first; i < end; i++)
+        if (kept_label(s, i, k).size)
+            return kept_label(s, i, k);
+    return FD_NA_LABEL;
+}
+
+static int find_labels(slider *s, double origin, double reach, char number[FD_NUMBER_SIZE])
 {
     fd_label *label = s->labels;
     *label++ = (fd_label){s->sequence.bytes, s->sequence.size};
@@ -181,33 +227,47 @@ static void find_labels(const slider *s, double origin, char number[FD_NUMBER_SI
         const char *at = s->events.text.bytes + s->events.event[s->next].text;
         fd_unpack_labels(at, label, s->events.labels);
         label += s->events.labels;
+        if (s->cutter->options->until)
+            *label++ = (fd_label){number, fd_format_number(tidy_length(reach, origin), 0, number)};
     } else {
         *label++ = (fd_label){number, fd_format_number(origin, 15, number)};
     }
-    if (s->cutter->keep.count)
-        find_kept(s, search(s, origin - s->before, true), search(s, origin + s->after, false),
-                  label);
+    for (size_t k = 0; k < s->cutter->keep.count; k++) {
+        size_t first = search(s, origin - s->before, true), end = search(s, origin + reach, false);
+        if (s->cutter->options->events)
+            label[k] = find_earliest(s, first, end, k);
+        else if (find_commonest(s, first, end, k, &label[k]))
+            return -1;
+    }
+    return 0;
 }
 
 static int write_next(slider *s)
 {
     fd_cutter *cutter = s->cutter;
     fd_samples *curve = &cutter->curve;
-    double origin = origin_of_next(s);
+    double origin = origin_of_next(s), reach = reach_of_next(s);
+    if (cutter->options->until && reach == 0)
+        return fd_fail("%s: two events have the same time, %.15g, so no curve lies between them",
+                       cutter->options->events, origin);
     if (!cutter->rows.capacity && open_output(s))
         return -1;
-    size_t first = first_needed(s, origin - s->before), end = end_needed(s, origin + s->after);
+    size_t first = first_needed(s, origin - s->before), end = end_needed(s, origin + reach);
     curve->count = 0;
     if (fd_samples_copy(curve, &s->recent, first, end - first))
         return -1;
     for (size_t i = 0; i < curve->count; i++)
         fd_sample_at(curve, i)->time -= origin;
+    for (size_t i = 0; cutter->options->until && i < curve->count; i++)
+        fd_sample_at(curve, i)->time /= reach;
     if (s->timed && (fd_cut_settle(cutter, &s->source) || (s->step && snap(s))))
         return -1;
     char number[FD_NUMBER_SIZE];
     uint64_t placed = cutter->placed;
-    find_labels(s, origin, number);
-    if (fd_cut_write(cutter, s->labels, s->begins))
+    if (find_labels(s, origin, reach, number) ||
+        fd_cut_write(cutter, s->labels,
+                     s->events.kind == FD_CLOCK_DATES ? s->events.event[s->next].day : NAN,
+                     s->begins))
         return -1;
     s->empty += cutter->placed == placed;
     s->begins = false;
@@ -219,9 +279,9 @@ static int write_next(slider *s)
 /* Writes the curves that end at the last sample or before. */
 static int catch_up(slider *s, double last)
 {
-    bool shows_step = !s->timed || s->cutter->rows.capacity ||
+    bool shows_step = !s->timed || s->cutter->options->until || s->cutter->rows.capacity ||
                       (s->recent.count > 1 && last - time_at(s, 0) >= s->before + s->after);
-    while (shows_step && (s->due = origin_of_next(s) + s->after) <= last)
+    while (shows_step && (s->due = origin_of_next(s) + reach_of_next(s)) <= last)
         if (write_next(s))
             return -1;
     return 0;
@@ -261,6 +321,8 @@ static int begin_sequence(slider *s, const fd_block *block, size_t row)
     if (s->next == s->end)
         fd_tell(FD_NOTICE, "%s: sequence %.*s has no events", block->file,
                 (int)FD_MIN(name.size, 80), name.bytes);
+    s->met += s->end - s->next;
+    s->end -= s->events.until_next && s->next < s->end; /* the last event only ends a curve */
     return s->sequence.failed ? -1 : 0;
 }
 
@@ -337,9 +399,11 @@ static int report(const slider *s)
         fd_tell(FD_NOTICE, "left out %zu last rows, which do not fill a window", s->left_over);
     if (!options->events)
         return 0;
-    if (s->written < s->events.count)
+    if (s->met < s->events.count)
         return fd_fail("%s: %zu events belong to sequences that the signal lacks", options->events,
-                       s->events.count - s->written);
+                       s->events.count - s->met);
+    if (!s->written)
+        return fd_fail("%s: --until next needs two events in a sequence", options->events);
     if (s->empty == s->written)
         return fd_fail("%s: the signal has no value at any event; times must be %s",
                        options->events, unit);
@@ -355,7 +419,7 @@ static int start(slider *s)
     const fd_grid_options *options = cutter->options;
     s->stride = (double)(options->step ? options->step : options->window);
     s->before = options->before;
-    s->after = options->events ? options->after : (double)options->window - 1;
+    s->after = options->until ? 1 : options->events ? options->after : (double)options->window - 1;
     if (s->before + s->after < 0)
         return fd_misuse("--before and --after leave no room for a curve");
     const fd_axis *axis = &cutter->axis;
@@ -369,7 +433,8 @@ static int start(slider *s)
     if (options->events && fd_events_read(cutter, &s->events))
         return -1;
     s->labels =
-        fd_take(&cutter->arena, 2 + s->events.labels + cutter->keep.count, sizeof(fd_label));
+        fd_take(&cutter->arena, 3 + FD_CALENDAR_LABELS + s->events.labels + cutter->keep.count,
+                sizeof(fd_label));
     return s->labels ? 0 : -1;
 }
 
@@ -381,5 +446,6 @@ int fd_cut_windows(fd_cutter *cutter)
     free(s.sequence.bytes);
     free(s.recent.bytes);
     free(s.kept.bytes);
+    free(s.votes);
     return failed ? -1 : 0;
 }
