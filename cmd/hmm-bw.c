@@ -5,22 +5,47 @@ static int criterion;
 static const fd_sink *trace;
 
 static const cli_option options[] = {
-    {'k', "states", "N", CLI_TEXT, &cli_fitting.states, "number of states, or a range such as 2-8",
-     0, 0},
-    {0, "select", "bic|aic|icl|heldout", CLI_CHOICE, &criterion, "how to choose within the range",
-     0, 0},
+    {.letter = 'k',
+     .name = "states",
+     .argument = "N",
+     .kind = CLI_TEXT,
+     .target = &cli_fitting.states,
+     .help = "number of states, or a range such as 2-8"},
+    {.name = "select",
+     .argument = "bic|aic|icl|heldout",
+     .kind = CLI_CHOICE,
+     .target = &criterion,
+     .help = "how to choose within the range"},
     CLI_SHAPE_OPTIONS,
     CLI_DATA_OPTIONS,
     CLI_UPDATE_OPTIONS,
-    {0, "max-iter", "N", CLI_COUNT, &cli_fitting.fit.max_iterations,
-     "most iterations (default 1000)", 0, 0},
-    {0, "trace", "FILE", CLI_FILE, &trace_path, "write each iteration's loglik", 0, 0},
-    {0, "checkpoint", "FILE", CLI_FILE, &checkpoint_path, "save the model as the fit goes", 0, 0},
-    {0}};
+    {.name = "max-iter",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &cli_fitting.fit.max_iterations,
+     .help = "most iterations (default 1000)"},
+    {.name = "trace",
+     .argument = "FILE",
+     .kind = CLI_OUTPUT,
+     .target = &trace_path,
+     .help = "write each iteration's loglik"},
+    {.name = "checkpoint",
+     .argument = "FILE",
+     .kind = CLI_OUTPUT,
+     .target = &checkpoint_path,
+     .help = "save the model as the fit goes",
+     .format = CLI_MODEL_FORMAT},
+    {0},
+};
 
-static const cli_command command = {"hmm-bw", "fit a hidden Markov model by Baum-Welch",
-                                    "-k states | -m model [option ...] [file ...]",
-                                    CLI_MODEL | CLI_READS | CLI_COLUMNS | CLI_SEED, options};
+static const cli_command command = {
+    .name = "hmm-bw",
+    .summary = "fit a hidden Markov model by Baum-Welch",
+    .usage = "-k states | -m model [option ...] [file ...]",
+    .shared = CLI_MODEL | CLI_READS | CLI_COLUMNS | CLI_SEED,
+    .options = options,
+    .format = CLI_MODEL_FORMAT,
+};
 
 static int write_trace(void *context, size_t iteration, double loglik)
 {
@@ -41,6 +66,8 @@ int main(int argc, char **argv)
     static const char *const names[] = {"iteration", "loglik"};
     static const fd_columns traced = {.values = 2, .value_names = names};
     fd_model *model = cli_parse_fitting(&command, argc, argv);
+    if (cli_given("select") && cli_fitting.fit.most_states <= cli_fitting.fit.states)
+        cli_misuse("--select chooses within a range of states; give one, as in -k 2-8");
     fd_fit_options *fit = &cli_fitting.fit;
     fit->select = (fd_criterion)criterion;
     fit->checkpoint = checkpoint_path ? write_checkpoint : NULL;

@@ -1,21 +1,43 @@
-#include "cli/cli.h"
+#include "cli/model.h"
 #include "hmm/chain/decode.h"
 
 static fd_decode_options decoding;
 static fd_evidence_options wanted;
 
 static const cli_option options[] = {
-    {0, "posterior", NULL, CLI_FLAG, &decoding.posterior, "take each row's likeliest state", 0, 0},
-    {0, "lag", "L", CLI_COUNT, &decoding.lag, "answer for a row once L more have come", 0, 0},
-    {0, "segments", NULL, CLI_FLAG, &decoding.segments, "write one row for each stay", 0, 0},
-    {0, "labels", "COL", CLI_TEXT, &wanted.labels, "hold rows in the states that COL names", 0, 0},
-    {0, "memory", "SIZE", CLI_BYTES, &decoding.memory, "memory for --posterior", 0, 0},
+    {.name = "posterior",
+     .kind = CLI_FLAG,
+     .target = &decoding.posterior,
+     .help = "take each row's likeliest state"},
+    {.name = "lag",
+     .argument = "L",
+     .kind = CLI_COUNT,
+     .target = &decoding.lag,
+     .help = "answer for a row once L more have come"},
+    {.name = "segments",
+     .kind = CLI_FLAG,
+     .target = &decoding.segments,
+     .help = "write one row for each stay"},
+    {.name = "labels",
+     .argument = "COL",
+     .kind = CLI_TEXT,
+     .target = &wanted.labels,
+     .help = "hold rows in the states that COL names"},
+    {.name = "memory",
+     .argument = "SIZE",
+     .kind = CLI_BYTES,
+     .target = &decoding.memory,
+     .help = "memory for --posterior"},
     {0},
 };
 
-static const cli_command command = {"hmm-decode", "find the likeliest path of states",
-                                    "-m model [option ...] [file ...]",
-                                    CLI_MODEL | CLI_READS | CLI_WRITES, options};
+static const cli_command command = {
+    .name = "hmm-decode",
+    .summary = "find the likeliest path of states",
+    .usage = "-m model [option ...] [file ...]",
+    .shared = CLI_MODEL | CLI_READS | CLI_WRITES,
+    .options = options,
+};
 
 int main(int argc, char **argv)
 {
@@ -23,7 +45,8 @@ int main(int argc, char **argv)
     cli_requires("memory", "posterior");
     decoding.lagged = cli_given("lag");
     fd_model *model = cli_read_model();
-    fd_evidence *evidence = cli_open_evidence(model, &wanted);
+    fd_evidence *evidence =
+        cli_need(fd_evidence_open(model, cli.files, cli.file_count, &cli.reading, &wanted));
     cli_check(fd_decode(evidence, &decoding, cli_sink()));
     fd_evidence_close(evidence);
     fd_model_free(model);

@@ -1,23 +1,54 @@
-#include "cli/cli.h"
+#include "cli/model.h"
 #include "hmm/chain/infer.h"
 
 static fd_infer_options inferring;
 static fd_evidence_options wanted;
 
 static const cli_option options[] = {
-    {0, "filter", NULL, CLI_FLAG, &inferring.lagged, "use no later rows, and answer at once", 0, 0},
-    {0, "lag", "L", CLI_COUNT, &inferring.lag, "answer for a row once L more have come", 0, 0},
-    {0, "score", NULL, CLI_FLAG, &inferring.score, "add logp and tail, to find odd rows", 0, 0},
-    {0, "loglik", NULL, CLI_FLAG, &inferring.loglik, "write each sequence's log-likelihood", 0, 0},
-    {0, "sample", "N", CLI_COUNT, &inferring.samples, "draw N paths from the posterior", 1, 100000},
-    {0, "labels", "COL", CLI_TEXT, &wanted.labels, "hold rows in the states that COL names", 0, 0},
-    {0, "memory", "SIZE", CLI_BYTES, &inferring.memory, "smooth within this much memory", 0, 0},
+    {.name = "filter",
+     .kind = CLI_FLAG,
+     .target = &inferring.lagged,
+     .help = "use no later rows, and answer at once"},
+    {.name = "lag",
+     .argument = "L",
+     .kind = CLI_COUNT,
+     .target = &inferring.lag,
+     .help = "answer for a row once L more have come"},
+    {.name = "score",
+     .kind = CLI_FLAG,
+     .target = &inferring.score,
+     .help = "add logp and tail, to find odd rows"},
+    {.name = "loglik",
+     .kind = CLI_FLAG,
+     .target = &inferring.loglik,
+     .help = "write each sequence's log-likelihood"},
+    {.name = "sample",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &inferring.samples,
+     .help = "draw N paths from the posterior",
+     .least = 1,
+     .most = 100000},
+    {.name = "labels",
+     .argument = "COL",
+     .kind = CLI_TEXT,
+     .target = &wanted.labels,
+     .help = "hold rows in the states that COL names"},
+    {.name = "memory",
+     .argument = "SIZE",
+     .kind = CLI_BYTES,
+     .target = &inferring.memory,
+     .help = "smooth within this much memory"},
     {0},
 };
 
-static const cli_command command = {"hmm-fb", "find each row's state probabilities",
-                                    "-m model [option ...] [file ...]",
-                                    CLI_MODEL | CLI_READS | CLI_WRITES | CLI_SEED, options};
+static const cli_command command = {
+    .name = "hmm-fb",
+    .summary = "find each row's state probabilities",
+    .usage = "-m model [option ...] [file ...]",
+    .shared = CLI_MODEL | CLI_READS | CLI_WRITES | CLI_SEED,
+    .options = options,
+};
 
 int main(int argc, char **argv)
 {
@@ -29,7 +60,8 @@ int main(int argc, char **argv)
     inferring.seed = cli.seed;
     wanted.wants_distances = inferring.score;
     fd_model *model = cli_read_model();
-    fd_evidence *evidence = cli_open_evidence(model, &wanted);
+    fd_evidence *evidence =
+        cli_need(fd_evidence_open(model, cli.files, cli.file_count, &cli.reading, &wanted));
     cli_check(fd_infer(evidence, &inferring, cli_sink()));
     fd_evidence_close(evidence);
     fd_model_free(model);

@@ -2,14 +2,27 @@
 #include "fd/stream/stream.h"
 
 static const cli_option options[] = {
-    {'k', "states", "N", CLI_COUNT, &cli_fitting.fit.states, "number of states", 1, FD_MAX_STATES},
+    {.letter = 'k',
+     .name = "states",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &cli_fitting.fit.states,
+     .help = "number of states",
+     .least = 1,
+     .most = FD_MAX_STATES},
     CLI_SHAPE_OPTIONS,
     CLI_DATA_OPTIONS,
-    {0}};
+    {0},
+};
 
-static const cli_command command = {"hmm-init", "make a starting model",
-                                    "-k states [option ...] [file ...]",
-                                    CLI_READS | CLI_COLUMNS | CLI_SEED, options};
+static const cli_command command = {
+    .name = "hmm-init",
+    .summary = "make a starting model",
+    .usage = "-k states [option ...] [file ...]",
+    .shared = CLI_READS | CLI_COLUMNS | CLI_SEED,
+    .options = options,
+    .format = CLI_MODEL_FORMAT,
+};
 
 int main(int argc, char **argv)
 {

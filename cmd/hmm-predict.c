@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/model.h"
 #include "hmm/forecast/predict.h"
 
 static fd_predict_options predicting = {.ahead = 1, .lag = SIZE_MAX};
@@ -6,22 +6,55 @@ static fd_evidence_options wanted;
 static bool rolling, fill;
 
 static const cli_option options[] = {
-    {0, "ahead", "H", CLI_COUNT, &predicting.ahead, "forecast H rows after each sequence (1)", 1,
-     0},
-    {0, "contexts", "LIST", CLI_LIST, &predicting.contexts,
-     "those rows' values of the model's --by label", 0, 0},
-    {0, "rolling", NULL, CLI_FLAG, &rolling, "forecast each row from the rows before it", 0, 0},
-    {0, "fill", NULL, CLI_FLAG, &fill, "replace missing points by their expectation", 0, 0},
-    {0, "lag", "L", CLI_COUNT, &predicting.lag, "fill a row once L more have come", 0, 0},
-    {0, "memory", "SIZE", CLI_BYTES, &predicting.memory, "fill within this much memory", 0, 0},
-    {0, "level", "P", CLI_NUMBER, &predicting.level, "add bands that cover with chance P", 0, 0},
-    {0, "labels", "COL", CLI_TEXT, &wanted.labels, "hold rows in the states that COL names", 0, 0},
+    {.name = "ahead",
+     .argument = "H",
+     .kind = CLI_COUNT,
+     .target = &predicting.ahead,
+     .help = "forecast H rows after each sequence (1)",
+     .least = 1},
+    {.name = "contexts",
+     .argument = "LIST",
+     .kind = CLI_LIST,
+     .target = &predicting.contexts,
+     .help = "those rows' values of the model's --by label"},
+    {.name = "rolling",
+     .kind = CLI_FLAG,
+     .target = &rolling,
+     .help = "forecast each row from the rows before it"},
+    {.name = "fill",
+     .kind = CLI_FLAG,
+     .target = &fill,
+     .help = "replace missing points by their expectation"},
+    {.name = "lag",
+     .argument = "L",
+     .kind = CLI_COUNT,
+     .target = &predicting.lag,
+     .help = "fill a row once L more have come"},
+    {.name = "memory",
+     .argument = "SIZE",
+     .kind = CLI_BYTES,
+     .target = &predicting.memory,
+     .help = "fill within this much memory"},
+    {.name = "level",
+     .argument = "P",
+     .kind = CLI_NUMBER,
+     .target = &predicting.level,
+     .help = "add bands that cover with chance P"},
+    {.name = "labels",
+     .argument = "COL",
+     .kind = CLI_TEXT,
+     .target = &wanted.labels,
+     .help = "hold rows in the states that COL names"},
     {0},
 };
 
-static const cli_command command = {"hmm-predict", "forecast curves, or fill their gaps",
-                                    "-m model [option ...] [file ...]",
-                                    CLI_MODEL | CLI_READS | CLI_WRITES, options};
+static const cli_command command = {
+    .name = "hmm-predict",
+    .summary = "forecast curves, or fill their gaps",
+    .usage = "-m model [option ...] [file ...]",
+    .shared = CLI_MODEL | CLI_READS | CLI_WRITES,
+    .options = options,
+};
 
 int main(int argc, char **argv)
 {
@@ -37,7 +70,8 @@ int main(int argc, char **argv)
         predicting.task = fill ? FD_FILL : FD_ROLLING;
     wanted.needs_columns = fill;
     fd_model *model = cli_read_model();
-    fd_evidence *evidence = cli_open_evidence(model, &wanted);
+    fd_evidence *evidence =
+        cli_need(fd_evidence_open(model, cli.files, cli.file_count, &cli.reading, &wanted));
     cli_check(fd_predict(evidence, &predicting, cli_sink()));
     fd_evidence_close(evidence);
     fd_model_free(model);

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/model.h"
 #include "hmm/forecast/simulate.h"
 
 #include <math.h>
@@ -6,19 +6,39 @@
 static fd_simulate_options simulating = {.rows = 100, .noise = NAN};
 
 static const cli_option options[] = {
-    {'n', "rows", "ROWS", CLI_COUNT, &simulating.rows, "rows to draw (100)", 1, 0},
-    {0, "seq-length", "N", CLI_COUNT, &simulating.seq_length, "begin a sequence every N rows", 1,
-     0},
-    {0, "noise", "SD", CLI_NUMBER, &simulating.noise, "size of the noise on an inverse model", 0,
-     0},
-    {0, "contexts", "LIST", CLI_LIST, &simulating.contexts,
-     "values of the model's --by label, taken in turn", 0, 0},
+    {.letter = 'n',
+     .name = "rows",
+     .argument = "ROWS",
+     .kind = CLI_COUNT,
+     .target = &simulating.rows,
+     .help = "rows to draw (100)",
+     .least = 1},
+    {.name = "seq-length",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &simulating.seq_length,
+     .help = "begin a sequence every N rows",
+     .least = 1},
+    {.name = "noise",
+     .argument = "SD",
+     .kind = CLI_NUMBER,
+     .target = &simulating.noise,
+     .help = "size of the noise on an inverse model"},
+    {.name = "contexts",
+     .argument = "LIST",
+     .kind = CLI_LIST,
+     .target = &simulating.contexts,
+     .help = "values of the model's --by label, taken in turn"},
     {0},
 };
 
-static const cli_command command = {"hmm-sim", "draw observations from a model",
-                                    "-m model [option ...]", CLI_MODEL | CLI_WRITES | CLI_SEED,
-                                    options};
+static const cli_command command = {
+    .name = "hmm-sim",
+    .summary = "draw observations from a model",
+    .usage = "-m model [option ...]",
+    .shared = CLI_MODEL | CLI_WRITES | CLI_SEED,
+    .options = options,
+};
 
 int main(int argc, char **argv)
 {

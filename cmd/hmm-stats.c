@@ -3,9 +3,14 @@
 
 static const cli_option options[] = {CLI_DATA_OPTIONS, {0}};
 
-static const cli_command command = {"hmm-stats", "take one shard's statistics under a model",
-                                    "-m model [option ...] [file ...]", CLI_MODEL | CLI_READS,
-                                    options};
+static const cli_command command = {
+    .name = "hmm-stats",
+    .summary = "take one shard's statistics under a model",
+    .usage = "-m model [option ...] [file ...]",
+    .shared = CLI_MODEL | CLI_READS,
+    .options = options,
+    .format = "fdhmm-stats",
+};
 
 int main(int argc, char **argv)
 {

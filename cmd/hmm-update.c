@@ -3,9 +3,14 @@
 
 static const cli_option options[] = {CLI_UPDATE_OPTIONS, {0}};
 
-static const cli_command command = {"hmm-update", "make the next model from shards' statistics",
-                                    "-m model [option ...] [file ...]", CLI_MODEL | CLI_FILES,
-                                    options};
+static const cli_command command = {
+    .name = "hmm-update",
+    .summary = "make the next model from shards' statistics",
+    .usage = "-m model [option ...] [file ...]",
+    .shared = CLI_MODEL | CLI_FILES,
+    .options = options,
+    .format = CLI_MODEL_FORMAT,
+};
 
 int main(int argc, char **argv)
 {

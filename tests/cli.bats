@@ -77,6 +77,11 @@ start_on_open_input() {
     [ "${COMPREPLY[*]}" = "--count --copy" ]
     _fdhmm_options options s --choice
     [ "${COMPREPLY[*]}" = sum ]
+    eval "$(hmm-bw --bash-completion)"
+    _fdhmm_hmm-bw hmm-bw st -e
+    [ "${COMPREPLY[*]}" = student ]
+    _fdhmm_hmm-bw hmm-bw r --cov
+    [ "${COMPREPLY[*]}" = rank: ]
 }
 
 @test "-o keeps a file's permissions, and gives a new file the usual ones" {
@@ -114,18 +119,61 @@ start_on_open_input() {
     [ "$(cut -d ' ' -f 1 log | xargs)" = "before 0 0 after" ]
 }
 
-@test "-o may name an input" {
-    curves 50000 >original
-    cp original file
-    fd-grid -b -o file file
-    fd-grid -o file file
-    cmp original file
+@test "no output replaces an input, by whatever path" {
+    curves 50 >rows
+    hmm-bw -q -e inverse -k 2 rows >model
+    mkdir folder ../before
+    ln -s ../rows folder/link
+    ln rows twin
+    cp rows model ../before
+    for path in rows ./rows folder/../rows "$PWD/rows" folder/link twin; do
+        fails_with 2 'both an output and an input' fd-grid -o "$path" rows
+        fails_with 2 'both an output and an input' hmm-bw -k 2 --trace "$path" rows
+    done
+    fails_with 2 'an input \(standard input\)' fd-grid -o twin <rows
+    fails_with 2 'standard output is both' sh -c 'fd-grid rows >>rows'
+    fails_with 2 'both an output' fd-pca --save rows rows
+    fails_with 2 'both an output' fd-dist --to rows -o rows </dev/null
+    fails_with 2 'both an output' hmm-bw -k 2 --checkpoint rows rows
+    fails_with 2 'both an output' hmm-decode -m model -o model rows
+    fails_with 2 'both an output' hmm-bw -m model --trace model rows
+    fails_with 2 'both an output' hmm-stats -m model -o model rows
+    cmp rows ../before/rows
+    cmp model ../before/model
+}
+
+@test "no output replaces another, though neither exists yet" {
+    curves 50 >../rows
+    ln -s new link
+    for path in new ./new ../work/new link; do
+        fails_with 2 'two different outputs' hmm-bw -k 2 -o new --trace "$path" ../rows
+        fails_with 2 'two different outputs' hmm-bw -k 2 -o new --checkpoint "$path" ../rows
+        fails_with 2 'two different outputs' fd-pca -o new --save "$path" ../rows
+    done
+    [ "$(ls -A)" = link ]
+    fails_with 2 'two different outputs' sh -c 'hmm-bw -k 2 --trace new ../rows >new'
+}
+
+@test "a model replaces a model, even its own source, and nothing else" {
+    curves 50 | tee a1.tsv >a2.tsv
+    fails_with 2 'a1.tsv holds something other than an fdhmm-model' hmm-bw -k 2 -o a*.tsv
+    fails_with 2 'holds something other' hmm-init -k 2 -o a*.tsv
+    fails_with 2 'holds something other' hmm-bw -k 2 --checkpoint a*.tsv
+    fails_with 2 'holds something other' fd-pca --save a*.tsv
+    cmp a1.tsv a2.tsv
+    : >model
+    hmm-init -e inverse -k 2 -o model a1.tsv
+    hmm-bw -m model -o model a1.tsv
+    hmm-bw -m model --checkpoint model a1.tsv >final
+    cmp final model
+    grep -q '^converged' model
+    fd-pca --save basis a1.tsv >scores
+    fd-pca --basis basis --save basis a1.tsv | cmp - scores
 }
 
 @test "an output that cannot be written is refused before the work" {
     fails_with 1 '^options: nowhere/file: cannot write: No such file[^:]*$' options -o nowhere/file
     fails_with 1 'Is a directory' options -o .
-    fails_with 2 'two different outputs' hmm-bw -e inverse -k 2 -o same --trace same <(curves 20)
 }
 
 @test "a failed run leaves the old file, or none" {
@@ -150,6 +198,32 @@ start_on_open_input() {
         [ "$(ls -A)" = kept ]
         rm ../input
     done
+}
+
+@test "text that a signal cuts short ends with the error mark, though the pipe was full" {
+    mkfifo pipe
+    ulimit -c 0
+    for signal in TERM HUP ALRM USR1 XCPU; do
+        hmm-sim -j 3 -m "$ROOT/examples/demo/true.model" --noise 1 -n 1e12 >pipe 3>&- &
+        # Twice, as timeout sends it.
+        { head -n 5000 && kill -s "$signal" $! $! && cat; } <pipe >text
+        status=0
+        wait $! || status=$?
+        [ "$(kill -l "$status")" = "$signal" ]
+        [ "$(tail -n 1 text)" = '#fdhmm-error' ]
+    done
+}
+
+@test "a later signal ends a command whose reader has stalled" {
+    mkfifo pipe
+    hmm-sim -m "$ROOT/examples/demo/true.model" --noise 1 -n 1e12 >pipe 3>&- &
+    exec 8<pipe
+    read -r _ <&8
+    for ((tries = 0; tries < 100; tries++)); do
+        kill $! 2>/dev/null || break
+        sleep 0.3
+    done
+    ((tries < 100))
 }
 
 @test "a failure travels down a pipe, in text and in binary" {

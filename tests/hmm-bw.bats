@@ -115,7 +115,7 @@ matches_reference() {
 }
 
 @test "bad input is refused with its place, and the old output stays" {
-    echo old >fit.model
+    echo fdhmm-model old >fit.model
     fails_with 1 'only 2; lower -k' hmm-bw -e inverse -k 3 -o fit.model <(printf 'x:0\tx:1\n1\t1\n2\t2\n1\t1\n2\t2\n')
     fails_with 1 'empty' hmm-bw -e inverse -k 2 -o fit.model /dev/null
     fails_with 1 'no rows' hmm-bw -e inverse -k 2 -o fit.model <(printf 'x:0\tx:1\n')
@@ -125,7 +125,7 @@ matches_reference() {
     fails_with 1 ':3: ' hmm-bw -e inverse -k 1 -o fit.model <(printf 'x:0\tx:1\n1\t1\n2\n')
     fails_with 1 'units' hmm-bw -e inverse -k 1 -o fit.model <(printf 'x:0\tx:1\n1\t1\n2\t1e200\n3\t1\n')
     fails_with 1 'fail' hmm-bw -e inverse -k 1 -o fit.model <(printf 'x:0\tx:1\n1\t1\n#fdhmm-error\n')
-    [ "$(cat fit.model)" = old ]
+    [ "$(cat fit.model)" = "fdhmm-model old" ]
 }
 
 @test "a model that is cut anywhere, or that is no model, is refused" {
@@ -145,7 +145,8 @@ matches_reference() {
     three_states 20 >sim.tsv
     hmm-bw -e inverse -k 2 sim.tsv >fit.model
     fails_with 2 '-k' hmm-bw sim.tsv
-    fails_with 2 '-e student' hmm-bw -k 2-4 sim.tsv
+    fails_with 2 '--select .*range' hmm-bw -k 2 --select aic sim.tsv
+    fails_with 2 '-e student' hmm-bw -e inverse -k 2-4 sim.tsv
     fails_with 2 'range' hmm-bw -k 4-2 -e gauss sim.tsv
     fails_with 2 '--cov does not apply' hmm-bw -e inverse -k 2 --cov full sim.tsv
     fails_with 2 '--metric does not apply' hmm-bw -k 2 -e student --metric h1 sim.tsv

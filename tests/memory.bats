@@ -12,7 +12,7 @@ peak_kilobytes() {
     for length in 70 20000; do
         three_states 20000 --seq-length $length >sim.tsv
         fd-grid -b sim.tsv >sim.bin
-        for shape in '' '--metric h1 --by truth' '-e student' '--margins x:0=gaussian,x:2=gaussian'; do
+        for shape in '-e inverse' '--metric h1 --by truth' '-e student' '--margins x:0=gaussian,x:2=gaussian'; do
             read -ra options <<<"-q -k 2 --restarts 1 --max-iter 4 $shape"
             hmm-bw "${options[@]}" sim.bin >roomy.model
             hmm-bw "${options[@]}" --memory 64K sim.bin | cmp - roomy.model

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/model.h"
 #include "compare.h"
 #include "fd/curve/metric.h"
 #include "measure.h"
@@ -9,15 +9,15 @@ static bool pairs;
 static const cli_option options[] = {
     {.name = "to",
      .argument = "FILE",
-     .kind = CLI_FILE,
+     .kind = CLI_INPUT,
      .target = &to,
      .help = "measure to each curve in FILE"},
     {.name = "pairs", .kind = CLI_FLAG, .target = &pairs, .help = "measure to each input curve"},
     {.name = "metric",
-     .argument = "NAME",
+     .argument = "l2|h1|trunc:K|mahalanobis:P",
      .kind = CLI_TEXT,
      .target = &metric,
-     .help = "l2 (default), h1, trunc:K or mahalanobis:P"},
+     .help = "the distance (default l2)"},
     {0},
 };
 

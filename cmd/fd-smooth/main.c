@@ -4,13 +4,26 @@
 static fd_smooth_options steps = {.lambda = -1};
 
 static const cli_option options[] = {
-    {0, "log", NULL, CLI_FLAG, &steps.log, .help = "take logarithms first"},
-    {0, "lambda", "X", CLI_NUMBER, &steps.lambda,
+    {.name = "log", .kind = CLI_FLAG, .target = &steps.log, .help = "take logarithms first"},
+    {.name = "lambda",
+     .argument = "X",
+     .kind = CLI_NUMBER,
+     .target = &steps.lambda,
      .help = "the roughness penalty; 0 keeps the values (default: by GCV)"},
-    {0, "derivative", "N", CLI_COUNT, &steps.derivative, .help = "write derivative N, up to 4",
+    {.name = "derivative",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &steps.derivative,
+     .help = "write derivative N, up to 4",
      .most = FD_MAX_DERIVATIVE},
-    {0, "center", NULL, CLI_FLAG, &steps.center, .help = "subtract each curve's mean"},
-    {0, "scale", NULL, CLI_FLAG, &steps.scale, .help = "divide each curve by its root mean square"},
+    {.name = "center",
+     .kind = CLI_FLAG,
+     .target = &steps.center,
+     .help = "subtract each curve's mean"},
+    {.name = "scale",
+     .kind = CLI_FLAG,
+     .target = &steps.scale,
+     .help = "divide each curve by its root mean square"},
     {0},
 };
 

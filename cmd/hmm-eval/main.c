@@ -13,7 +13,7 @@ static const cli_option options[] = {
     {0, "match", "name|best", CLI_CHOICE, &agreement.match,
      .help = "pair states with classes by name, or for the fewest errors"},
     {0, "many", NULL, CLI_FLAG, &agreement.many, .help = "let several states share a class"},
-    {0, "against", "DATA", CLI_FILE, &against, .help = "score forecasts against these rows"},
+    {0, "against", "DATA", CLI_INPUT, &against, .help = "score forecasts against these rows"},
     {0},
 };
 

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/model.h"
 #include "forecast.h"
 #include "plot.h"
 
@@ -8,10 +8,20 @@ static const char *title, *against;
 static bool no_data;
 
 static const cli_option options[] = {
-    {0, "title", "TEXT", CLI_TEXT, &title, .help = "a heading for the picture"},
-    {0, "no-data", NULL, CLI_FLAG, &no_data,
+    {.name = "title",
+     .argument = "TEXT",
+     .kind = CLI_TEXT,
+     .target = &title,
+     .help = "a heading for the picture"},
+    {.name = "no-data",
+     .kind = CLI_FLAG,
+     .target = &no_data,
      .help = "draw the model alone; leave standard input unread"},
-    {0, "against", "DATA", CLI_FILE, &against, .help = "draw forecasts against these rows"},
+    {.name = "against",
+     .argument = "DATA",
+     .kind = CLI_INPUT,
+     .target = &against,
+     .help = "draw forecasts against these rows"},
     {0},
 };
 
@@ -26,7 +36,9 @@ static const cli_command command = {
 static void draw_model(fd_buffer *picture)
 {
     fd_model *model = cli_read_model();
-    fd_evidence *evidence = !no_data && cli_has_input() ? cli_open_evidence(model, NULL) : NULL;
+    fd_evidence *evidence = NULL;
+    if (!no_data && cli_has_input())
+        evidence = cli_need(fd_evidence_open(model, cli.files, cli.file_count, &cli.reading, NULL));
     cli_check(fd_plot(model, evidence, title, cli.seed, picture));
     fd_evidence_close(evidence);
     fd_model_free(model);

@@ -7,7 +7,11 @@
 static int table;
 
 static const cli_option options[] = {
-    {0, "table", "start|trans|mean|fit", CLI_CHOICE, &table, .help = "write one part as a stream"},
+    {.name = "table",
+     .argument = "start|trans|mean|fit",
+     .kind = CLI_CHOICE,
+     .target = &table,
+     .help = "write one part as a stream"},
     {0},
 };
 

@@ -110,7 +110,8 @@ int cli_read_argument(const cli_option *option, const char *text, bool repeated)
         return read_bytes(option, text);
     case CLI_CHOICE:
         return read_choice(option, text);
-    case CLI_FILE:
+    case CLI_INPUT:
+    case CLI_OUTPUT:
         *target = text;
         return *text ? 0 : fd_misuse("a file name");
     case CLI_LINES:

@@ -2,14 +2,15 @@
 #ifndef FD_CLI_CLI_H
 #define FD_CLI_CLI_H
 
-#include "hmm/chain/evidence.h"
+#include "fd/stream/stream.h"
 
 /* Options. One table parses them, prints --help and makes the shell completions. */
 
 typedef enum {
     CLI_FLAG,   /* bool */
     CLI_TEXT,   /* const char * */
-    CLI_FILE,   /* const char *, completed as a path */
+    CLI_INPUT,  /* const char *: a file that is read */
+    CLI_OUTPUT, /* const char *: a file that is written, and may be no other file of the command */
     CLI_LIST,   /* const char *; a repeated option adds to it after a comma */
     CLI_LINES,  /* const char *; likewise, after a newline */
     CLI_COUNT,  /* size_t, from least to most */
@@ -25,7 +26,14 @@ typedef struct {
     void *target;
     const char *help;
     double least, most; /* most 0 is no limit */
+    /*
+     * The word with which a file's first line begins, if it has one. An output with a format
+     * replaces only a file of that format, and may replace an input that has it.
+     */
+    const char *format;
 } cli_option;
+
+#define CLI_MODEL_FORMAT "fdhmm-model"
 
 /*
  * Shared options. Every command has -o (--output), -j (--threads), -q (--quiet), -v (--verbose),
@@ -45,6 +53,7 @@ typedef struct {
     const char *usage; /* what follows the name, such as "-m model [option ...] [file ...]" */
     unsigned shared;
     const cli_option *options; /* ended by an entry with no name */
+    const char *format;        /* of the main output, as for an option */
 } cli_command;
 
 /* The shared options' values. reading.idle flushes the output. */
@@ -75,10 +84,8 @@ void *cli_need(void *pointer); /* dies if it is NULL */
 /* Input. */
 
 fd_reader *cli_open_reader(void); /* the operands, under cli.reading */
-fd_model *cli_read_model(void);   /* -m, which must have been given */
 /* Is there an operand, or else anything on standard input? Waits to see, unless on a terminal. */
 bool cli_has_input(void);
-fd_evidence *cli_open_evidence(const fd_model *model, const fd_evidence_options *options);
 
 /* Output, to -o or standard output: either a stream or plain bytes. */
 

@@ -67,6 +67,28 @@ static int follow_links(char path[PATH_MAX])
     return -1;
 }
 
+bool cli_identify_file(const char *path, int standard, cli_file_id *id)
+{
+    char target[PATH_MAX], folder[PATH_MAX];
+    struct stat status;
+    *id = (cli_file_id){0};
+    if (beside("", path, target) || follow_links(target))
+        return false;
+    int descriptor = strcmp(path, "-") == 0 ? standard : named_descriptor(target);
+    if ((descriptor < 0 ? stat(path, &status) : fstat(descriptor, &status)) == 0) {
+        if (!S_ISREG(status.st_mode))
+            return false;
+    } else {
+        if (descriptor >= 0 || beside(target, ".", folder) || stat(folder, &status))
+            return false;
+        snprintf(id->name, sizeof id->name, "%.*s", NAME_MAX, target + folder_size(target));
+    }
+    id->device = status.st_dev;
+    id->inode = status.st_ino;
+    id->replaceable = descriptor < 0;
+    return true;
+}
+
 static int create_temporary(cli_file *file)
 {
     file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL, 0666);

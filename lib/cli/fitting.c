@@ -1,6 +1,5 @@
 #include "cli/fitting.h"
 
-#include "hmm/emission/copula/margins.h"
 #include "hmm/fit/fit.h"
 
 #include <ctype.h>
@@ -75,7 +74,7 @@ fd_data *cli_load_data(const fd_model *model)
 {
     fd_arena arena = {0};
     if (cli_fitting.fit.margins && !cli.reading.columns && !model) {
-        cli.reading.columns = fd_margin_columns(&arena, cli_fitting.fit.margins);
+        cli.reading.columns = fd_implied_columns(&arena, &cli_fitting.fit);
         cli_check(cli.reading.columns ? 0 : -1);
         cli.reading.table = true; /* V1 and V2 keep the names by which the margins know them */
     }
@@ -90,7 +89,7 @@ fd_data *cli_load_data(const fd_model *model)
 int cli_save_model(const char *path, const fd_model *model)
 {
     fd_buffer text = {0};
-    int status = fd_model_print(model, &text) < 0 ? -1 : cli_replace_file(path, &text);
+    int status = cli_print_model(model, reader, &text) < 0 ? -1 : cli_replace_file(path, &text);
     free(text.bytes);
     return status;
 }
@@ -99,7 +98,7 @@ int cli_finish_fitting(fd_model *model, fd_buffer *text)
 {
     fd_buffer printed = {0};
     if (!text)
-        cli_check(fd_model_print(model, text = &printed));
+        cli_check(cli_print_model(model, reader, text = &printed));
     cli_write(text);
     free(text->bytes);
     fd_model_free(model);

@@ -2,7 +2,7 @@
 #ifndef FD_CLI_FITTING_H
 #define FD_CLI_FITTING_H
 
-#include "cli/cli.h"
+#include "cli/model.h"
 
 extern struct cli_fitting {
     fd_fit_options fit;
@@ -12,21 +12,34 @@ extern struct cli_fitting {
 
 /* clang-format off */
 #define CLI_SHAPE_OPTIONS \
-    {'e', "emission", "NAME", CLI_TEXT, &cli_fitting.fit.emission, "student (default), gauss, inverse or copula", 0, 0}, \
-    {0, "metric", "NAME", CLI_TEXT, &cli_fitting.fit.metric, "inverse: l2, h1, trunc:K or mahalanobis:P", 0, 0}, \
-    {0, "cov", "FORM", CLI_TEXT, &cli_fitting.fit.covariance, "gauss, student: spherical, diag, tied, full or rank:R", 0, 0}, \
-    {0, "df", "N", CLI_NUMBER, &cli_fitting.fit.df, "student: degrees of freedom", 0.01, 0}, \
-    {0, "margins", "LIST", CLI_LIST, &cli_fitting.fit.margins, "copula: columns and their families, as in a=exp,b=gaussian", 0, 0}, \
-    {0, "left-right", NULL, CLI_FLAG, &cli_fitting.fit.left_right, "allow only staying and moving on", 0, 0}, \
-    {0, "by", "COL", CLI_TEXT, &cli_fitting.data.by, "one transition matrix for each value of this label", 0, 0}, \
-    {0, "restarts", "N", CLI_COUNT, &cli_fitting.fit.restarts, "seeded starts to try", 1, 10000}
+    {.letter = 'e', .name = "emission", .argument = "student|gauss|inverse|copula", .kind = CLI_TEXT, \
+     .target = &cli_fitting.fit.emission, .help = "each state's distribution (default student)"}, \
+    {.name = "metric", .argument = "l2|h1|trunc:K|mahalanobis:P", .kind = CLI_TEXT, \
+     .target = &cli_fitting.fit.metric, .help = "inverse: the distance between curves"}, \
+    {.name = "cov", .argument = "spherical|diag|tied|full|rank:R", .kind = CLI_TEXT, \
+     .target = &cli_fitting.fit.covariance, .help = "gauss, student: the form of the covariances"}, \
+    {.name = "df", .argument = "N", .kind = CLI_NUMBER, \
+     .target = &cli_fitting.fit.df, .help = "student: degrees of freedom", .least = 0.01}, \
+    {.name = "margins", .argument = "LIST", .kind = CLI_LIST, \
+     .target = &cli_fitting.fit.margins, .help = "copula: columns and their families, as in a=exp,b=gaussian"}, \
+    {.name = "left-right", .kind = CLI_FLAG, \
+     .target = &cli_fitting.fit.left_right, .help = "allow only staying and moving on"}, \
+    {.name = "by", .argument = "COL", .kind = CLI_TEXT, \
+     .target = &cli_fitting.data.by, .help = "one transition matrix for each value of this label"}, \
+    {.name = "restarts", .argument = "N", .kind = CLI_COUNT, \
+     .target = &cli_fitting.fit.restarts, .help = "seeded starts to try", .least = 1, .most = 10000}
 #define CLI_DATA_OPTIONS \
-    {0, "labels", "COL", CLI_TEXT, &cli_fitting.data.labels, "hold each row that has this label in the state of that name", 0, 0}, \
-    {0, "skip-last", NULL, CLI_FLAG, &cli_fitting.fit.skip_last, "leave each sequence's last curve out of the means, as hmmhdd does", 0, 0}, \
-    {0, "memory", "SIZE", CLI_BYTES, &cli_fitting.data.memory, "keep at most this much data in memory", 1, 0}
+    {.name = "labels", .argument = "COL", .kind = CLI_TEXT, \
+     .target = &cli_fitting.data.labels, .help = "hold each row that has this label in the state of that name"}, \
+    {.name = "skip-last", .kind = CLI_FLAG, \
+     .target = &cli_fitting.fit.skip_last, .help = "leave each sequence's last curve out of the means, as hmmhdd does"}, \
+    {.name = "memory", .argument = "SIZE", .kind = CLI_BYTES, \
+     .target = &cli_fitting.data.memory, .help = "keep at most this much data in memory", .least = 1}
 #define CLI_UPDATE_OPTIONS \
-    {0, "fix", "PARTS", CLI_LIST, &cli_fitting.fix, "hold these parts of the model: start, trans, mean, cov", 0, 0}, \
-    {0, "tol", "X", CLI_NUMBER, &cli_fitting.fit.tolerance, "converged once loglik moves by at most this (default 0.01)", 0, 0}
+    {.name = "fix", .argument = "PARTS", .kind = CLI_LIST, \
+     .target = &cli_fitting.fix, .help = "hold these parts of the model: start, trans, mean, cov"}, \
+    {.name = "tol", .argument = "X", .kind = CLI_NUMBER, \
+     .target = &cli_fitting.fit.tolerance, .help = "converged once loglik moves by at most this (default 0.01)"}
 /* clang-format on */
 
 /* cli_parse, after which cli_fitting.fit is complete and checked. Gives the model of -m, if any. */

@@ -53,14 +53,17 @@ static void print_argument_completion(fd_buffer *out, const cli_option *option)
     if (option->letter)
         fd_appendf(out, "-%c | ", option->letter);
     fd_appendf(out, "--%s) ", option->name);
-    if (option->kind == CLI_FILE) {
+    if (option->kind == CLI_INPUT || option->kind == CLI_OUTPUT) {
         fd_appendf(out, "return ;;\n");
         return;
     }
     fd_appendf(out, "words='");
-    if (strchr(option->argument, '|'))
-        for (const char *at = option->argument; *at; at++)
-            fd_append(out, *at == '|' ? " " : at, 1);
+    /* Of a choice such as rank:R, the part up to the colon. */
+    for (const char *at = option->argument; strchr(option->argument, '|') && *at;) {
+        size_t size = strcspn(at, "|"), fixed = strcspn(at, ":") + 1;
+        fd_appendf(out, "%.*s ", (int)FD_MIN(size, fixed), at);
+        at += size + (at[size] == '|');
+    }
     fd_appendf(out, "' ;;\n");
 }
 

@@ -11,13 +11,6 @@ fd_reader *cli_open_reader(void)
     return cli_need(fd_reader_open(cli.files, cli.file_count, &cli.reading));
 }
 
-fd_model *cli_read_model(void)
-{
-    if (!cli.model)
-        cli_misuse("a model is needed: give -m FILE");
-    return cli_need(fd_model_read(cli.model));
-}
-
 bool cli_has_input(void)
 {
     if (cli.file_count || (cli.model && strcmp(cli.model, "-") == 0) || isatty(STDIN_FILENO))
@@ -25,9 +18,4 @@ bool cli_has_input(void)
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
     int waiting = 0;
     return poll(&input, 1, -1) < 0 || (ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting);
-}
-
-fd_evidence *cli_open_evidence(const fd_model *model, const fd_evidence_options *options)
-{
-    return cli_need(fd_evidence_open(model, cli.files, cli.file_count, &cli.reading, options));
 }

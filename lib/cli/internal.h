@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 
 #include <limits.h>
+#include <sys/types.h>
 
 /* argument.c */
 
@@ -23,8 +24,15 @@ void cli_begin(const char *name);
 void cli_clear_progress(void);
 /* Safe in a signal handler, and for text whose loss there is no way left to report. */
 void cli_write_text(int descriptor, const char *text);
-/* Has the signals that end a process remove the temporary files first. */
+
+/* signals.c */
+
+/* Handles a mapped input that shrinks, a closed pipe and a limit on file size. */
+void cli_catch_faults(const char *program_name);
+/* Has the signals that end a process mark its text as failed and remove its temporary files. */
 void cli_catch_interrupts(void);
+/* Never returns if another thread is ending the process for a signal. */
+void cli_yield_to_signal(void);
 
 /* file.c: a file that takes the place of the old one only when it is complete. */
 
@@ -42,6 +50,22 @@ int cli_file_open(cli_file *file, const char *path);
 int cli_file_close(cli_file *file);
 int cli_file_commit(cli_file *file);   /* after closing */
 void cli_file_discard(cli_file *file); /* safe in a signal handler */
+
+/* Which regular file a path leads to, whatever its spelling. */
+typedef struct {
+    dev_t device;
+    ino_t inode;             /* of its folder, if it does not exist yet, and then: */
+    char name[NAME_MAX + 1]; /* its name there */
+    bool replaceable;        /* false for a descriptor that is open already */
+} cli_file_id;
+
+/* "-" is the descriptor `standard`. False for a device, a pipe or a path that leads nowhere. */
+bool cli_identify_file(const char *path, int standard, cli_file_id *id);
+
+/* guard.c */
+
+/* Misuse if an output would destroy an input, another output or a file of another format. */
+void cli_guard_files(const cli_command *command, const cli_option *options);
 
 /* output.c */
 

@@ -1,7 +1,8 @@
-/* Everything that goes to standard error, and every way in which a command ends early. */
+/* Everything that goes to standard error, and how a command ends on an error. */
 #include "cli/internal.h"
 
-#include <signal.h>
+#include <errno.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -19,8 +20,15 @@ static atomic_bool progress_shown;
 
 void cli_write_text(int descriptor, const char *text)
 {
-    for (ssize_t size; *text && (size = write(descriptor, text, strlen(text))) > 0;)
-        text += size;
+    while (*text) {
+        ssize_t size = write(descriptor, text, strlen(text));
+        if (size >= 0)
+            text += size;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return;
+    }
 }
 
 void cli_clear_progress(void)
@@ -83,16 +91,19 @@ static void hear(fd_level level, const char *message)
 {
     if (cli.quiet || (level == FD_DETAIL && !cli.verbose))
         return;
-    if (level == FD_PROGRESS)
+    if (level == FD_PROGRESS) {
         show_progress(message);
-    else if (level == FD_TABLE_ROW)
-        cli_clear_progress(), dprintf(STDERR_FILENO, "%s\n", message);
-    else
+    } else if (level == FD_TABLE_ROW) {
+        cli_clear_progress();
+        dprintf(STDERR_FILENO, "%s\n", message);
+    } else {
         say(message, SIZE_MAX, "\n");
+    }
 }
 
 void cli_die(void)
 {
+    cli_yield_to_signal();
     int status = fd_error_is_misuse() ? 2 : 1;
     say(fd_error(), SIZE_MAX, "\n");
     cli_abandon_output();
@@ -123,52 +134,10 @@ void *cli_need(void *pointer)
     return pointer;
 }
 
-static void set_handler(int number, void (*handler)(int))
-{
-    struct sigaction action = {.sa_handler = handler};
-    sigaction(number, &action, NULL);
-}
-
-/* Dies of the same signal, so that the shell and make see what happened. */
-static void on_interrupt(int number)
-{
-    cli_discard_files();
-    cli_clear_progress();
-    set_handler(number, SIG_DFL);
-    raise(number);
-}
-
-static void on_bus_error(int number)
-{
-    static atomic_flag ending = ATOMIC_FLAG_INIT;
-    (void)number;
-    while (atomic_flag_test_and_set(&ending))
-        pause(); /* another thread is here already */
-    cli_clear_progress();
-    cli_write_text(STDERR_FILENO, program);
-    cli_write_text(STDERR_FILENO, ": an input file shrank or became unreadable while in use\n");
-    cli_mark_text_failed();
-    cli_discard_files();
-    _exit(1);
-}
-
-void cli_catch_interrupts(void)
-{
-    static const int interrupts[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
-    for (size_t i = 0; i < FD_COUNT(interrupts); i++) {
-        struct sigaction old;
-        /* What nohup or the shell has set aside stays so. */
-        if (sigaction(interrupts[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-            set_handler(interrupts[i], on_interrupt);
-    }
-}
-
 void cli_begin(const char *name)
 {
     program = name;
     fd_set_listener(hear);
     fd_set_setting_namer(name_flag);
-    set_handler(SIGBUS, on_bus_error);
-    set_handler(SIGPIPE, on_interrupt); /* quiet even under a parent that ignores it */
-    set_handler(SIGXFSZ, SIG_IGN);      /* the write then fails, as on a full disk */
+    cli_catch_faults(name);
 }

@@ -11,6 +11,8 @@ typedef struct {
     const fd_write_options *options;
     fd_writer *writer;
     fd_sink sink;
+    volatile bool
+        needs_mark; /* is it text that a reader would take for complete if it ended now? */
 } output;
 
 enum { MAX_OUTPUTS = 4 };
@@ -31,6 +33,9 @@ static int open_stream(void *context, const fd_columns *columns)
     output *out = context;
     if (refuse_terminal(out))
         return -1;
+    cli_catch_interrupts();
+    out->needs_mark =
+        out->options->encoding == FD_TEXT && !out->file.target[0] && !isatty(out->file.descriptor);
     out->writer = fd_writer_open(out->file.descriptor, out->file.name, columns, out->options);
     return out->writer ? 0 : -1;
 }
@@ -46,7 +51,9 @@ static int close_stream(output *out, bool complete)
 {
     fd_writer *writer = out->writer;
     out->writer = NULL;
-    return writer ? fd_writer_close(writer, complete) : 0;
+    int status = writer ? fd_writer_close(writer, complete) : 0;
+    out->needs_mark = false;
+    return status;
 }
 
 static output *add_output(const char *path, const fd_write_options *options)
@@ -57,9 +64,6 @@ static output *add_output(const char *path, const fd_write_options *options)
     out->options = options;
     out->sink = (fd_sink){open_stream, write_block, out};
     cli_check(cli_file_open(&out->file, path));
-    for (const output *other = outputs; other < out; other++)
-        if (out->file.target[0] && strcmp(out->file.target, other->file.target) == 0)
-            cli_misuse("%s is named for two different outputs", path);
     return out;
 }
 
@@ -123,6 +127,7 @@ int cli_finish(void)
         cli_check(close_stream(&outputs[i], true));
         cli_check(cli_file_close(&outputs[i].file));
     }
+    cli_yield_to_signal();
     for (size_t i = output_count; i--;)
         cli_check(cli_file_commit(&outputs[i].file));
     return 0;
@@ -138,10 +143,11 @@ void cli_abandon_output(void)
 void cli_mark_text_failed(void)
 {
     static const char mark[] = "\n" FD_ERROR_LINE "\n";
-    fd_stop_writing(); /* or another thread's rows could follow the mark */
     for (const output *out = outputs; out < outputs + output_count; out++)
-        if (out->writer && out->options->encoding == FD_TEXT)
+        if (out->needs_mark) {
+            fd_stop_writing(); /* or another thread's rows could follow the mark */
             cli_write_text(out->file.descriptor, mark);
+        }
 }
 
 void cli_discard_files(void)

@@ -17,6 +17,13 @@ typedef struct {
     double loglik, aic, bic;
 } fd_fit_record;
 
+/* How the rows that a model was fitted to were read, as in fd_read_options. */
+typedef struct {
+    const char *seq;
+    size_t seq_length;
+    const char *missing;
+} fd_reading_record;
+
 struct fd_model {
     fd_arena arena; /* owns everything below, and the emission's parameters */
     size_t states;
@@ -34,6 +41,7 @@ struct fd_model {
     fd_columns columns;          /* values only */
     fd_layout layout;
 
+    fd_reading_record reading;
     fd_fit_record fit;
     const size_t *order; /* in which the states are printed, or NULL: see fd_model_copy */
 };

@@ -120,6 +120,18 @@ static int chain_keys(fd_keys *keys, fd_model *model)
     return fd_keys_has(keys, "by", model->by != NULL) ? context_keys(keys, model) : 0;
 }
 
+static void reading_keys(fd_keys *keys, fd_reading_record *reading)
+{
+    if (fd_keys_has(keys, "seq", reading->seq != NULL))
+        fd_keys_word(keys, "seq", &reading->seq);
+    if (fd_keys_has(keys, "seq-length", reading->seq_length > 0))
+        fd_keys_count(keys, "seq-length", &reading->seq_length, 1, SIZE_MAX / 2);
+    if (reading->seq && reading->seq_length)
+        fd_keys_reject(keys, "seq-length", 0, "the model has seq too; delete one of them");
+    if (fd_keys_has(keys, "na", reading->missing != NULL))
+        fd_keys_word(keys, "na", &reading->missing);
+}
+
 static void criterion_key(fd_keys *keys, const char *key, double *criterion, bool finished)
 {
     if (fd_keys_has(keys, key, finished && !isnan(*criterion)))
@@ -167,6 +179,7 @@ static int model_keys(fd_keys *keys, void *object)
     if (chain_keys(keys, model) < 0 || fd_keys_failed(keys) ||
         (model->emission && model->emission->keys(model, keys) < 0))
         return -1;
+    reading_keys(keys, &model->reading);
     record_keys(keys, &model->fit);
     return fd_keys_failed(keys) ? -1 : 0;
 }

@@ -10,20 +10,46 @@ static double number;
 static int choice;
 
 static const cli_option options[] = {
-    {'f', "flag", NULL, CLI_FLAG, &flag, "a flag", 0, 0},
-    {0, "list", "WORDS", CLI_LIST, &list, "a list", 0, 0},
-    {'n', "count", "N", CLI_COUNT, &count, "a count", 1, 5000},
-    {0, "number", "X", CLI_NUMBER, &number, "a number", -1, 1},
-    {0, "bytes", "SIZE", CLI_BYTES, &bytes, "a size", 0, 0},
-    {0, "choice", "mean|sum", CLI_CHOICE, &choice, "a choice", 0, 0},
-    {0, "copy", "FILE", CLI_FILE, &copy, "also write FILE", 0, 0},
+    {.letter = 'f', .name = "flag", .kind = CLI_FLAG, .target = &flag, .help = "a flag"},
+    {.name = "list", .argument = "WORDS", .kind = CLI_LIST, .target = &list, .help = "a list"},
+    {.letter = 'n',
+     .name = "count",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &count,
+     .help = "a count",
+     .least = 1,
+     .most = 5000},
+    {.name = "number",
+     .argument = "X",
+     .kind = CLI_NUMBER,
+     .target = &number,
+     .help = "a number",
+     .least = -1,
+     .most = 1},
+    {.name = "bytes", .argument = "SIZE", .kind = CLI_BYTES, .target = &bytes, .help = "a size"},
+    {.name = "choice",
+     .argument = "mean|sum",
+     .kind = CLI_CHOICE,
+     .target = &choice,
+     .help = "a choice"},
+    {.name = "copy",
+     .argument = "FILE",
+     .kind = CLI_OUTPUT,
+     .target = &copy,
+     .help = "also write FILE"},
     {0},
 };
 
 int main(int argc, char **argv)
 {
-    static const cli_command command = {"options", "Print the options.", "[option ...]", CLI_SEED,
-                                        options};
+    static const cli_command command = {
+        .name = "options",
+        .summary = "Print the options.",
+        .usage = "[option ...]",
+        .shared = CLI_SEED,
+        .options = options,
+    };
     cli_parse(&command, argc, argv);
     cli_exclusive("flag choice");
     cli_requires("copy", "flag count");

@@ -4,14 +4,30 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Every write in progress shares it, so whoever holds it alone knows that there is none. */
-static pthread_rwlock_t writing = PTHREAD_RWLOCK_INITIALIZER;
+/* Atomics and not a lock, since a signal handler stops the writes, perhaps from within one. */
+static atomic_bool stopped;
+static atomic_int writers;
+static _Thread_local atomic_int is_writer;
 
-static int write_pieces(int descriptor, const char *name, struct iovec *pieces, size_t count)
+static ssize_t write_unless_stopped(int descriptor, const struct iovec *pieces, size_t count)
+{
+    is_writer = 1;
+    writers++;
+    bool allowed = !stopped;
+    ssize_t result = allowed ? writev(descriptor, pieces, (int)count) : 0;
+    writers--;
+    is_writer = 0;
+    if (!allowed)
+        for (;;)
+            pause();
+    return result;
+}
+
+int fd_write_pieces(int descriptor, const char *name, struct iovec *pieces, size_t count)
 {
     for (size_t written = 0;;) {
         for (; count && written >= pieces->iov_len; pieces++, count--)
@@ -19,7 +35,7 @@ static int write_pieces(int descriptor, const char *name, struct iovec *pieces, 
         if (!count)
             return 0;
         *pieces = fd_piece((char *)pieces->iov_base + written, pieces->iov_len - written);
-        ssize_t result = writev(descriptor, pieces, (int)count);
+        ssize_t result = write_unless_stopped(descriptor, pieces, count);
         if (result < 0 && errno == EAGAIN)
             poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
         else if (result < 0 && errno != EINTR)
@@ -28,17 +44,11 @@ static int write_pieces(int descriptor, const char *name, struct iovec *pieces, 
     }
 }
 
-int fd_write_pieces(int descriptor, const char *name, struct iovec *pieces, size_t count)
-{
-    pthread_rwlock_rdlock(&writing);
-    int status = write_pieces(descriptor, name, pieces, count);
-    pthread_rwlock_unlock(&writing);
-    return status;
-}
-
 void fd_stop_writing(void)
 {
-    pthread_rwlock_wrlock(&writing);
+    stopped = true;
+    while (writers > is_writer)
+        poll(NULL, 0, 1);
 }
 
 int fd_write_all(int descriptor, const char *name, const void *bytes, size_t size)
@@ -54,11 +64,13 @@ int fd_temporary_file(void)
         folder = "/tmp";
     fd_buffer path = {0};
     fd_appendf(&path, "%s/fdhmm.XXXXXX", folder);
-    int descriptor = path.failed ? -1 : mkostemp(path.bytes, O_CLOEXEC);
+    int descriptor = path.failed ? -1 : mkstemp(path.bytes);
     if (descriptor < 0)
         fd_set_error(false, "no temporary file in %s: %s; set TMPDIR", folder, strerror(errno));
     else
         unlink(path.bytes);
+    if (descriptor >= 0)
+        fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     free(path.bytes);
     return descriptor;
 }

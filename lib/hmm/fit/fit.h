@@ -6,6 +6,8 @@
 
 /* For a new model. NULL, as misuse, if an option is foreign to the emission. */
 const fd_emission *fd_chosen_emission(const fd_fit_options *options);
+/* The value columns that the margins name, as a list for the reader. */
+const char *fd_implied_columns(fd_arena *arena, const fd_fit_options *options);
 /* For a given model, which the options must not contradict. */
 int fd_check_refit(const fd_model *model, const fd_fit_options *options);
 /* Readies a given model for fitting: the options' constraints, and the data's contexts. */

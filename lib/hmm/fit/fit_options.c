@@ -1,6 +1,8 @@
 /* A fit's options: their defaults, which go together, and what they ask of a model. */
 #include "hmm/fit/fit.h"
 
+#include "hmm/emission/copula/margins.h"
+
 #include <string.h>
 
 fd_fit_options fd_fit_defaults(void)
@@ -39,6 +41,11 @@ const fd_emission *fd_chosen_emission(const fd_fit_options *options)
     const fd_emission *emission =
         options->emission ? fd_find_emission(options->emission) : fd_usual_emission(takes);
     return emission && check_options(emission, options) == 0 ? emission : NULL;
+}
+
+const char *fd_implied_columns(fd_arena *arena, const fd_fit_options *options)
+{
+    return fd_margin_columns(arena, options->margins);
 }
 
 int fd_check_refit(const fd_model *model, const fd_fit_options *options)

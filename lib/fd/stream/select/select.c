@@ -33,7 +33,13 @@ static int find_seq(chooser *self)
     if (self->options->keep_seq && own != FD_NO_COLUMN)
         return 0;
     self->seq = self->options->seq_length ? FD_NO_COLUMN : own;
-    return self->options->seq ? fd_pick_column(heading, self->options->seq, &self->seq) : 0;
+    if (!self->options->seq || fd_pick_column(heading, self->options->seq, &self->seq) == 0)
+        return 0;
+    if (!self->options->keep_seq)
+        return -1;
+    return fd_fail("%s: there is no column \"%s\", at whose changes the model's sequences began; "
+                   "name another with " FD_SETTING("seq") ", or give " FD_SETTING("seq_length"),
+                   heading->file, self->options->seq);
 }
 
 /* With no header, the values lie evenly on [0, 1]. */
