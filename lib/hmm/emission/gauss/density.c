@@ -15,9 +15,16 @@ enum { OUTSIDE, OBSERVED, LOG_DET, UNKNOWNS, DERIVED };
 
 _Static_assert((int)FD_TILE == (int)FD_PANEL, "a tile is evaluated as one panel");
 
-static size_t derived_size(const fd_gauss_form *form)
+size_t fd_gauss_terms_at(const fd_gauss_form *form)
 {
     return form->frame.count ? form->dims + DERIVED + form->usual_gaps * fd_padded(form->dims) : 0;
+}
+
+static size_t derived_size(const fd_model *model)
+{
+    const fd_gauss_model *self = model->parameters;
+    return fd_gauss_terms_at(&self->form) +
+           (self->regression ? FD_REGRESSORS + self->regressors + model->columns.values : 0);
 }
 
 static bool has_room(const fd_gauss_form *form, const double *facts)
@@ -34,15 +41,19 @@ static size_t notes_size(const fd_model *model)
 
 fd_sizes fd_gauss_sizes(const fd_model *model)
 {
-    const fd_gauss_form *form = &((const fd_gauss_model *)model->parameters)->form;
+    const fd_gauss_model *self = model->parameters;
+    const fd_gauss_form *form = &self->form;
     size_t stride = fd_padded(form->dims);
     size_t rows = fd_gauss_is_diagonal(form)
                       ? stride
                       : 3 * (size_t)FD_TILE * stride + fd_gauss_gap_work(form);
-    return (fd_sizes){.derived = derived_size(form),
+    if (self->regression)
+        rows += 2 * (size_t)FD_TILE * fd_gauss_products_stride(self);
+    return (fd_sizes){.derived = derived_size(model),
                       .notes = notes_size(model),
                       .work = 3 * (size_t)FD_TILE * model->states + rows,
-                      .statistics = model->states * fd_gauss_statistics(form)};
+                      .statistics =
+                          fd_gauss_products_at(model, self->regression ? model->states : 0)};
 }
 
 static size_t count_observed(const double *row, size_t width)
@@ -53,10 +64,11 @@ static size_t count_observed(const double *row, size_t width)
 int fd_gauss_derive(const fd_model *model, fd_tile *tile, double *derived)
 {
     const fd_gauss_form *form = &((const fd_gauss_model *)model->parameters)->form;
-    size_t dims = form->dims, width = model->columns.values, size = derived_size(form);
-    if (size)
-        fd_frame_project(&form->frame, tile->values, tile->rows, derived, size, tile->work);
-    for (size_t row = 0; size && row < tile->rows; row++, derived += size) {
+    size_t dims = form->dims, width = model->columns.values, size = derived_size(model);
+    if (!form->frame.count)
+        return 0;
+    fd_frame_project(&form->frame, tile->values, tile->rows, derived, size, tile->work);
+    for (size_t row = 0; row < tile->rows; row++, derived += size) {
         const double *values = tile->values + row * width;
         double *facts = derived + dims, *work = tile->work;
         facts[OBSERVED] = (double)(isnan(facts[OUTSIDE]) ? count_observed(values, width) : width);
@@ -72,20 +84,35 @@ int fd_gauss_derive(const fd_model *model, fd_tile *tile, double *derived)
     return 0;
 }
 
-static const double *point_of(const fd_gauss_form *form, const fd_tile *tile, size_t row)
+static inline const double *terms_of(const fd_model *model, const fd_tile *tile, size_t row)
 {
-    return form->frame.count ? tile->derived + row * derived_size(form)
-                             : tile->values + row * form->dims;
+    const fd_gauss_model *self = model->parameters;
+    return tile->derived + row * derived_size(model) + fd_gauss_terms_at(&self->form);
 }
 
-static fd_view view_of(const fd_gauss_model *self, const fd_tile *tile, size_t row, double **work)
+static inline const double *values_of(const fd_model *model, const fd_tile *tile, size_t row)
 {
+    const fd_gauss_model *self = model->parameters;
+    return self->regression ? terms_of(model, tile, row) + FD_REGRESSORS + self->regressors
+                            : tile->values + row * model->columns.values;
+}
+
+static inline const double *point_of(const fd_model *model, const fd_tile *tile, size_t row)
+{
+    const fd_gauss_model *self = model->parameters;
+    return self->form.frame.count ? tile->derived + row * derived_size(model)
+                                  : values_of(model, tile, row);
+}
+
+static fd_view view_of(const fd_model *model, const fd_tile *tile, size_t row, double **work)
+{
+    const fd_gauss_model *self = model->parameters;
     const fd_frame *frame = &self->form.frame;
-    const double *point = point_of(&self->form, tile, row), *facts = point + self->form.dims;
+    const double *point = point_of(model, tile, row), *facts = point + self->form.dims;
     if (!frame->count)
         return fd_gauss_plain_view(self, point, work);
     if (!has_room(&self->form, facts))
-        return fd_frame_condition(frame, tile->values + row * frame->width, work).view;
+        return fd_frame_condition(frame, values_of(model, tile, row), work).view;
     return (fd_view){point,
                      facts + DERIVED,
                      (size_t)facts[OBSERVED],
@@ -101,20 +128,39 @@ typedef struct {
     size_t observed[FD_TILE];
 } measures;
 
+/* The tile's values, less what a regression adds to one state's location. */
+static const double *shift_rows(const fd_model *model, const fd_tile *tile, size_t state,
+                                double *work)
+{
+    const fd_gauss_model *self = model->parameters;
+    size_t dims = self->form.dims, stride = fd_padded(dims), count = self->regressors;
+    if (!self->regression)
+        return tile->values;
+    double *shifts = fd_carve(&work, FD_TILE * stride);
+    fd_kernels()->multiply(&(fd_product){
+        tile->rows, count, dims, terms_of(model, tile, 0) + FD_REGRESSORS, derived_size(model), 1,
+        self->slopes + state * count * stride, stride, shifts, stride, false});
+    for (size_t row = 0; row < tile->rows; row++) {
+        const double *values = values_of(model, tile, row);
+        for (size_t j = 0; j < dims; j++)
+            work[row * dims + j] = values[j] - shifts[row * stride + j];
+    }
+    return work;
+}
+
 static void measure_diagonal(const fd_model *model, const fd_tile *tile, measures *m, double *work)
 {
-    (void)work;
     const fd_gauss_model *self = model->parameters;
     size_t dims = self->form.dims, stride = fd_padded(dims);
-    for (size_t k = 0; k < model->states; k++)
-        fd_gauss_kernels()->diagonal_squares(
-            tile->values, tile->rows, dims, self->locations + k * stride,
-            self->precisions + k * stride, m->squares + k * FD_TILE);
-    for (size_t row = 0; row < tile->rows; row++) {
-        const double *x = tile->values + row * dims;
-        m->observed[row] = isnan(m->squares[row]) ? count_observed(x, dims) : dims;
-        for (size_t k = 0; k < model->states; k++) {
+    for (size_t k = 0; k < model->states; k++) {
+        const double *x = shift_rows(model, tile, k, work);
+        fd_gauss_kernels()->diagonal_squares(x, tile->rows, dims, self->locations + k * stride,
+                                             self->precisions + k * stride,
+                                             m->squares + k * FD_TILE);
+        for (size_t row = 0; row < tile->rows; row++, x += dims) {
             size_t at = k * FD_TILE + row;
+            if (k == 0)
+                m->observed[row] = isnan(m->squares[row]) ? count_observed(x, dims) : dims;
             m->log_dets[at] = self->log_dets[k];
             if (m->observed[row] == dims)
                 continue;
@@ -147,16 +193,19 @@ static void enqueue(queue *q, size_t row, size_t missing)
 }
 
 /* Takes the last rows off the queue; they stay at q->rows + q->count. */
-static void dequeue(queue *q, const fd_gauss_model *self, const fd_tile *tile, fd_gaps *gaps,
+static void dequeue(queue *q, const fd_model *model, const fd_tile *tile, fd_gaps *gaps,
                     double **work)
 {
+    const fd_gauss_model *self = model->parameters;
     size_t end = q->count;
     q->count -= FD_MIN(end, (size_t)FD_PAD);
     fd_gaps_begin(gaps, &self->form, q->missing[end - 1], work);
     for (size_t i = q->count; i < end; i++) {
         double *scratch = *work;
-        fd_view view = view_of(self, tile, q->rows[i], &scratch);
+        fd_view view = view_of(model, tile, q->rows[i], &scratch);
         fd_gaps_add(gaps, &view);
+        if (self->regressors)
+            gaps->regressors[i - q->count] = terms_of(model, tile, q->rows[i]) + FD_REGRESSORS;
     }
 }
 
@@ -164,7 +213,7 @@ static void measure_gappy(const fd_model *model, const fd_tile *tile, queue *q, 
                           double *work)
 {
     fd_gaps gaps;
-    dequeue(q, model->parameters, tile, &gaps, &work);
+    dequeue(q, model, tile, &gaps, &work);
     for (size_t k = 0; k < model->states; k++) {
         fd_gaps_solve(&gaps, model->parameters, k, false);
         for (size_t i = 0; i < gaps.problem.rows; i++) {
@@ -179,20 +228,31 @@ static void measure_full(const fd_model *model, const fd_tile *tile, measures *m
     const fd_gauss_model *self = model->parameters;
     const fd_gauss_form *form = &self->form;
     size_t dims = form->dims, stride = fd_padded(dims), width = model->columns.values;
-    double *panel = fd_carve(&work, dims * FD_TILE);
+    size_t count = self->regressors, size = derived_size(model);
+    double *panel = fd_carve(&work, (dims + count) * FD_TILE), *regressors = panel + dims * FD_TILE;
+    double *shifted = count ? fd_carve(&work, dims * FD_TILE) : panel;
     if (tile->rows < FD_TILE)
-        memset(panel, 0, dims * FD_TILE * sizeof *panel);
-    fd_transpose(point_of(form, tile, 0), tile->rows, dims,
-                 form->frame.count ? derived_size(form) : dims, panel, FD_TILE);
-    for (size_t k = 0; k < model->states; k++)
-        fd_gauss_kernels()->whitened_squares(panel, dims, self->locations + k * stride,
+        memset(panel, 0, (dims + count) * FD_TILE * sizeof *panel);
+    fd_transpose(point_of(model, tile, 0), tile->rows, dims, size ? size : dims, panel, FD_TILE);
+    if (count)
+        fd_transpose(terms_of(model, tile, 0) + FD_REGRESSORS, tile->rows, count, size, regressors,
+                     FD_TILE);
+    for (size_t i = 0; i < count * FD_TILE; i++)
+        regressors[i] = -regressors[i];
+    for (size_t k = 0; k < model->states; k++) {
+        if (count)
+            fd_kernels()->multiply(&(fd_product){
+                dims, count, FD_TILE, self->slopes + k * count * stride, 1, stride, regressors,
+                FD_TILE, memcpy(shifted, panel, dims * FD_TILE * sizeof *panel), FD_TILE, true});
+        fd_gauss_kernels()->whitened_squares(shifted, dims, self->locations + k * stride,
                                              self->whiteners + k * dims * stride,
                                              m->squares + k * FD_TILE, work);
+    }
     queue gappy;
     gappy.count = 0;
     double outer = form->frame.log_det + (double)(width - dims) * log(self->noise);
     for (size_t row = 0; row < tile->rows; row++) {
-        const double *point = point_of(form, tile, row);
+        const double *point = point_of(model, tile, row);
         double outside = form->frame.count ? point[dims + OUTSIDE] / self->noise : 0;
         m->observed[row] = form->frame.count        ? (size_t)point[dims + OBSERVED]
                            : isnan(m->squares[row]) ? count_observed(point, dims)
@@ -214,6 +274,22 @@ static void measure_full(const fd_model *model, const fd_tile *tile, measures *m
         measure_gappy(model, tile, &gappy, m, work);
 }
 
+/* Widens each row's covariance as its terms say, and counts its Jacobian with the determinant. */
+static void apply_terms(const fd_model *model, const fd_tile *tile, measures *m)
+{
+    for (size_t row = 0; row < tile->rows; row++) {
+        const double *terms = terms_of(model, tile, row);
+        double widening = terms[FD_WIDENING], log_det = -2 * terms[FD_LOG_JACOBIAN];
+        if (widening == 1 && log_det == 0)
+            continue;
+        log_det += widening == 1 ? 0 : (double)m->observed[row] * log(widening);
+        for (size_t at = row; at < model->states * FD_TILE; at += FD_TILE) {
+            m->squares[at] /= widening;
+            m->log_dets[at] += log_det;
+        }
+    }
+}
+
 int fd_gauss_evaluate(const fd_model *model, fd_tile *tile, double *logs, double *distances)
 {
     const fd_gauss_model *self = model->parameters;
@@ -224,6 +300,8 @@ int fd_gauss_evaluate(const fd_model *model, fd_tile *tile, double *logs, double
     m.log_dets = fd_carve(&work, states * FD_TILE);
     double *falls = fd_carve(&work, states * FD_TILE);
     (fd_gauss_is_diagonal(&self->form) ? measure_diagonal : measure_full)(model, tile, &m, work);
+    if (self->regression)
+        apply_terms(model, tile, &m);
     for (size_t k = 0; isfinite(df) && k < states; k++) {
         for (size_t at = k * FD_TILE; at < k * FD_TILE + tile->rows; at++)
             falls[at] = 1 + m.squares[at] / df;
@@ -247,40 +325,97 @@ int fd_gauss_evaluate(const fd_model *model, fd_tile *tile, double *logs, double
     return 0;
 }
 
-static void add_points(const fd_gauss_model *self, size_t state, const double *const *points,
-                       const double *weights, size_t count, double *totals, double *work)
+/* Rows of a tile, whole or completed, with their weights under one state. */
+typedef struct {
+    size_t count, rows[FD_TILE];
+    const double *points[FD_TILE];
+    double weights[FD_TILE];
+} weighted_points;
+
+/* Takes each point less its own row's location, and adds its products with the regressors. */
+static void add_products(const fd_model *model, const fd_tile *tile, size_t state,
+                         weighted_points *w, double *products, double **work)
 {
+    const fd_gauss_model *self = model->parameters;
+    size_t dims = self->form.dims, stride = fd_padded(dims), count = 1 + self->regressors;
+    size_t size = fd_gauss_products_stride(self), padded = size - stride;
+    double *joined = fd_carve(work, w->count * size), *weighted = fd_carve(work, w->count * padded);
+    const double *location = self->locations + state * stride;
+    memset(joined, 0, w->count * size * sizeof *joined);
+    for (size_t i = 0; i < w->count; i++) {
+        const double *x = terms_of(model, tile, w->rows[i]) + FD_CONSTANT;
+        for (size_t j = 0; j < count; j++) {
+            joined[i * size + stride + j] = x[j];
+            weighted[i * padded + j] = w->weights[i] * x[j];
+        }
+    }
+    fd_kernels()->multiply(&(fd_product){w->count, count - 1, dims, joined + stride + 1, size, 1,
+                                         self->slopes + state * (count - 1) * stride, stride,
+                                         joined, size, false});
+    for (size_t i = 0; i < w->count; i++) {
+        double *deviation = joined + i * size;
+        for (size_t j = 0; j < dims; j++) {
+            double gap = w->points[i][j] - location[j] - deviation[j];
+            deviation[j] = isnan(gap) ? 0 : gap;
+        }
+        w->points[i] = deviation;
+    }
+    fd_kernels()->multiply(&(fd_product){count, w->count, stride + count, weighted, 1, padded,
+                                         joined, size, products, size, true});
+}
+
+static void add_points(const fd_model *model, const fd_tile *tile, size_t state, weighted_points *w,
+                       double *statistics, double *work)
+{
+    const fd_gauss_model *self = model->parameters;
     size_t stride = fd_padded(self->form.dims);
-    fd_gauss_kernels()->scatter(&(fd_scatter){
-        count, self->form.dims, points, weights, self->locations + state * stride,
-        fd_gauss_is_diagonal(&self->form), totals + FD_TOTALS, totals + FD_TOTALS + stride, work});
+    double *sums = statistics + state * fd_gauss_statistics(&self->form) + FD_TOTALS;
+    const double *centre = self->locations + state * stride;
+    if (self->regression) {
+        add_products(model, tile, state, w, statistics + fd_gauss_products_at(model, state), &work);
+        centre = memset(fd_carve(&work, stride), 0, stride * sizeof *centre);
+    }
+    fd_gauss_kernels()->scatter(&(fd_scatter){w->count, self->form.dims, w->points, w->weights,
+                                              centre, fd_gauss_is_diagonal(&self->form), sums,
+                                              sums + stride, work});
+}
+
+/* What multiplies a row's squares: its u, over its widening. */
+static inline double precision_of(const fd_model *model, const fd_tile *tile, size_t row,
+                                  size_t state)
+{
+    const fd_gauss_model *self = model->parameters;
+    double u = isfinite(self->df) ? tile->notes[row * notes_size(model) + 1 + state] : 1;
+    return self->regression ? u / terms_of(model, tile, row)[FD_WIDENING] : u;
 }
 
 /* The expected statistics of rows with gaps: their completions', plus the spread around those. */
 static void add_gappy(const fd_model *model, const fd_tile *tile, size_t state, queue *q,
-                      const double *posterior, double *totals)
+                      const double *posterior, double *statistics)
 {
     const fd_gauss_model *self = model->parameters;
-    size_t dims = self->form.dims, stride = fd_padded(dims), size = notes_size(model), count = 0;
-    double *work = tile->work, weights[FD_PAD];
-    const double *points[FD_PAD];
+    size_t dims = self->form.dims, stride = fd_padded(dims), count = 0;
+    double *work = tile->work, *totals = statistics + state * fd_gauss_statistics(&self->form);
+    weighted_points w;
     fd_gaps gaps;
-    dequeue(q, self, tile, &gaps, &work);
+    dequeue(q, model, tile, &gaps, &work);
     fd_gaps_solve(&gaps, self, state, true);
     double *factors = fd_carve(&work, FD_PAD * gaps.most * stride);
-    for (size_t i = 0; i < gaps.problem.rows; i++) {
-        size_t row = q->rows[q->count + i];
+    w.count = gaps.problem.rows;
+    for (size_t i = 0; i < w.count; i++) {
+        size_t row = w.rows[i] = q->rows[q->count + i];
         double weight = posterior[row * fd_padded(model->states) + state];
-        weights[i] = size > 1 ? weight * tile->notes[row * size + 1 + state] : weight;
-        points[i] =
+        w.weights[i] = weight * precision_of(model, tile, row, state);
+        w.points[i] =
             fd_gaps_completion(&gaps, i, weight, fd_carve(&work, stride), factors + count * stride)
                 .point;
         count += gaps.views[i].unknowns;
         double unseen = (double)q->missing[q->count + i] + gaps.problem.slack[i];
         if (self->form.frame.count)
-            totals[FD_SUM_OUTSIDE] += weights[i] * gaps.outside[i] + weight * unseen * self->noise;
+            totals[FD_SUM_OUTSIDE] +=
+                w.weights[i] * gaps.outside[i] + weight * unseen * self->noise;
     }
-    add_points(self, state, points, weights, gaps.problem.rows, totals, work);
+    add_points(model, tile, state, &w, statistics, work);
     for (size_t first = 0; first < dims; first += FD_PAD) {
         size_t rows = FD_MIN(dims - first, (size_t)FD_PAD);
         fd_kernels()->multiply(
@@ -321,39 +456,40 @@ void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *pos
     const fd_gauss_model *self = model->parameters;
     const fd_gauss_form *form = &self->form;
     size_t states = model->states, size = notes_size(model);
-    double width = (double)model->columns.values, weights[FD_TILE], digammas[FD_TILE];
-    const double *points[FD_TILE];
+    double width = (double)model->columns.values, digammas[FD_TILE];
+    weighted_points w;
     queue gappy;
     gappy.count = 0;
     if (form->learns_df)
         find_digammas(model, tile, digammas);
     for (size_t k = 0; k < states; k++) {
         double *totals = statistics + k * fd_gauss_statistics(form), sums[FD_TOTALS] = {0};
-        size_t count = 0;
+        w.count = 0;
         for (size_t row = 0; row < tile->rows; row++) {
             const double *notes = tile->notes + row * size;
             double weight = posterior[row * fd_padded(states) + k];
             if (weight <= NEGLIGIBLE || notes[0] == 0)
                 continue;
             bool whole = notes[0] == width;
-            weights[count] = size > 1 ? weight * notes[1 + k] : weight;
-            points[count] = point_of(form, tile, row);
+            const double *point = w.points[w.count] = point_of(model, tile, row);
+            w.rows[w.count] = row;
+            w.weights[w.count] = weight * precision_of(model, tile, row, k);
             sums[FD_WEIGHT] += weight;
-            sums[FD_SUM_U] += weights[count];
+            sums[FD_SUM_U] += size > 1 ? weight * notes[1 + k] : weight;
             if (form->learns_df)
                 sums[FD_SUM_LOG_U] += weight * (digammas[row] - notes[1 + states + k]);
             if (whole && form->frame.count)
-                sums[FD_SUM_OUTSIDE] += weights[count] * points[count][form->dims + OUTSIDE];
+                sums[FD_SUM_OUTSIDE] += w.weights[w.count] * point[form->dims + OUTSIDE];
             if (!whole && fd_gauss_is_diagonal(form))
-                add_variances(self, k, points[count], weight, totals);
+                add_variances(self, k, point, weight, totals);
             else if (!whole)
                 enqueue(&gappy, row, (size_t)(width - notes[0]));
-            count += whole || fd_gauss_is_diagonal(form);
+            w.count += whole || fd_gauss_is_diagonal(form);
         }
         for (size_t i = 0; i < FD_TOTALS; i++)
             totals[i] += sums[i];
-        add_points(self, k, points, weights, count, totals, tile->work);
+        add_points(model, tile, k, &w, statistics, tile->work);
         while (gappy.count)
-            add_gappy(model, tile, k, &gappy, posterior, totals);
+            add_gappy(model, tile, k, &gappy, posterior, statistics);
     }
 }

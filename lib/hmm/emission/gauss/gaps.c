@@ -14,7 +14,7 @@
 
 size_t fd_gauss_gap_work(const fd_gauss_form *form)
 {
-    size_t rows = FD_PAD * (8 * form->dims + 16);
+    size_t rows = FD_PAD * (8 * form->dims + 18);
     return fd_frame_work(&form->frame) + rows * fd_padded(form->dims);
 }
 
@@ -39,6 +39,8 @@ void fd_gaps_begin(fd_gaps *gaps, const fd_gauss_form *form, size_t most, double
     *p = (fd_unknowns){.dims = form->dims};
     gaps->most = most = FD_MIN(most, form->dims);
     p->given = memset(fd_carve(work, (1 + most) * row), 0, (1 + most) * row * sizeof(double));
+    p->centres = gaps->centres = memset(fd_carve(work, row), 0, row * sizeof(double));
+    gaps->location = fd_carve(work, form->dims);
     p->solved = fd_carve(work, (1 + most) * row);
     p->pivots = fd_carve(work, row);
     p->picks = form->frame.count ? NULL : (size_t *)(void *)fd_carve(work, row);
@@ -51,6 +53,7 @@ void fd_gaps_add(fd_gaps *gaps, const fd_view *view)
     size_t lane = p->rows++, dims = p->dims, stride = fd_padded(dims);
     double *to = p->given + lane;
     gaps->views[lane] = *view;
+    gaps->regressors[lane] = NULL;
     p->counts[lane] = (double)view->unknowns;
     for (size_t j = 0; j < dims; j++)
         to[j * FD_PAD] = view->point[j];
@@ -64,11 +67,27 @@ void fd_gaps_add(fd_gaps *gaps, const fd_view *view)
     }
 }
 
+static void set_centres(fd_gaps *gaps, const fd_gauss_model *self, size_t state)
+{
+    size_t dims = self->form.dims, stride = fd_padded(dims), count = self->regressors;
+    for (size_t lane = 0; lane < gaps->problem.rows; lane++) {
+        const double *centre = self->locations + state * stride;
+        if (gaps->regressors[lane]) {
+            centre = memcpy(gaps->location, centre, stride * sizeof *centre);
+            fd_kernels()->multiply(&(fd_product){1, count, dims, gaps->regressors[lane], 0, 1,
+                                                 self->slopes + state * count * stride, stride,
+                                                 gaps->location, 0, true});
+        }
+        for (size_t j = 0; j < dims; j++)
+            gaps->centres[j * FD_PAD + lane] = centre[j];
+    }
+}
+
 void fd_gaps_solve(fd_gaps *gaps, const fd_gauss_model *self, size_t state, bool completes)
 {
     fd_unknowns *p = &gaps->problem;
     size_t dims = p->dims, stride = fd_padded(dims);
-    p->centre = self->locations + state * stride;
+    set_centres(gaps, self, state);
     p->upper = self->transposed + state * dims * stride;
     p->noise = p->picks ? 1 : self->noise;
     p->wants_factor = completes;

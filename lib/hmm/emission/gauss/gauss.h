@@ -41,7 +41,18 @@ typedef struct {
     double
         *log_normalisers; /* the log of the density's constant, by the number of observed values */
     double *work;
+    /* The regression whose residuals this is the density of, or NULL; it sets these three. */
+    struct fd_regression *regression;
+    size_t regressors; /* on which the locations depend */
+    double *slopes;    /* states x regressors x padded dims */
 } fd_gauss_model;
+
+/*
+ * Under a regression each derived row ends with terms that the regression writes: a factor on the
+ * row's covariance, a number to add to its log density, a 1 and the regressors, and then the
+ * residuals, which stand in for the row's values.
+ */
+enum { FD_WIDENING, FD_LOG_JACOBIAN, FD_CONSTANT, FD_REGRESSORS };
 
 static inline bool fd_gauss_is_diagonal(const fd_gauss_form *form)
 {
@@ -71,6 +82,22 @@ static inline size_t fd_gauss_statistics(const fd_gauss_form *form)
     return FD_TOTALS + (1 + (fd_gauss_is_diagonal(form) ? 1 : form->dims)) * fd_padded(form->dims);
 }
 
+/*
+ * Under a regression, all of those are followed by a matrix for each state. With x the 1 and the
+ * regressors, it sums u x times the padded point less its location, and then u x x'.
+ */
+static inline size_t fd_gauss_products_stride(const fd_gauss_model *self)
+{
+    return fd_padded(self->form.dims) + fd_padded(1 + self->regressors);
+}
+
+static inline size_t fd_gauss_products_at(const fd_model *model, size_t state)
+{
+    const fd_gauss_model *self = model->parameters;
+    return model->states * fd_gauss_statistics(&self->form) +
+           state * (1 + self->regressors) * fd_gauss_products_stride(self);
+}
+
 /* parameters.c */
 int fd_gauss_parse_structure(const char *text, fd_gauss_form *form);
 /* Once the form is known, makes room for what fd_gauss_refresh fills. */
@@ -89,6 +116,8 @@ typedef struct {
     fd_unknowns problem;
     size_t most; /* unknowns in any row */
     fd_view views[FD_PAD];
+    const double *regressors[FD_PAD]; /* of each row, if its location depends on any */
+    double *centres, *location;
     /* Under the last state: of the observed values, squared distance and log |covariance|. */
     double squares[FD_PAD], log_dets[FD_PAD];
     double outside[FD_PAD]; /* the likeliest completion's squared distance outside the scores */
@@ -116,6 +145,8 @@ fd_completion fd_gauss_complete(const fd_gauss_model *self, size_t state, const 
                                 double **work);
 
 /* density.c */
+/* Where a regression's terms begin in a derived row. */
+size_t fd_gauss_terms_at(const fd_gauss_form *form);
 fd_sizes fd_gauss_sizes(const fd_model *model);
 int fd_gauss_derive(const fd_model *model, fd_tile *tile, double *derived);
 int fd_gauss_evaluate(const fd_model *model, fd_tile *tile, double *logs, double *distances);

@@ -29,7 +29,8 @@ typedef struct {
     double counts[FD_PAD]; /* of directions, at most dims */
     double *given;         /* padded rows: the point, the directions, and zeros up to the most */
     size_t *picks;         /* the column that each direction picks, or NULL */
-    const double *centre, *upper;
+    const double *centres; /* one for each problem, laid out as the point */
+    const double *upper;
     double noise;
     bool wants_factor;
     bool repeats; /* the last call had the same `given` and `work` */

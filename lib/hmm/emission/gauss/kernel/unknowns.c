@@ -54,7 +54,7 @@ static void whiten(const double *upper, size_t dims, const double *x, double *ou
 static void whiten_all(const fd_unknowns *u, const lanes *l, size_t at)
 {
     for (size_t j = 0; j < u->dims; j++)
-        store(l->solved + AT(j), load(l->given + AT(j)) - u->centre[j]);
+        store(l->solved + AT(j), load(l->given + AT(j)) - load(u->centres + at + AT(j)));
     whiten(u->upper, u->dims, l->solved, l->whitened);
     for (size_t i = 0; i < l->count; i++) {
         double *out = l->whitened + AT((1 + i) * l->stride);
