@@ -19,6 +19,7 @@ static const cli_option options[] = {
     CLI_SHAPE_OPTIONS,
     CLI_DATA_OPTIONS,
     CLI_UPDATE_OPTIONS,
+    CLI_PRIOR_OPTION,
     {.name = "max-iter",
      .argument = "N",
      .kind = CLI_COUNT,

@@ -1,5 +1,5 @@
 #include "cli/fitting.h"
-#include "fd/stream/stream.h"
+#include "hmm/model.h"
 
 static const cli_option options[] = {
     {.letter = 'k',
@@ -12,6 +12,7 @@ static const cli_option options[] = {
      .most = FD_MAX_STATES},
     CLI_SHAPE_OPTIONS,
     CLI_DATA_OPTIONS,
+    CLI_PRIOR_OPTION,
     {0},
 };
 

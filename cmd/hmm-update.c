@@ -1,7 +1,7 @@
 #include "cli/fitting.h"
 #include "hmm/fit/shard.h"
 
-static const cli_option options[] = {CLI_UPDATE_OPTIONS, {0}};
+static const cli_option options[] = {CLI_UPDATE_OPTIONS, CLI_PRIOR_OPTION, {0}};
 
 static const cli_command command = {
     .name = "hmm-update",

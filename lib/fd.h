@@ -72,6 +72,7 @@ typedef struct {
     bool keep_seq;     /* `seq` and `seq_length` apply only to files with no seq column */
     bool keep_blank;   /* a row of empty cells is a missing observation, even among labels */
     bool any_order;    /* rows whose dates run backwards are no error */
+    const char *also;  /* components or grid points to read besides `columns`, if they are there */
 } fd_read_options;
 
 typedef struct fd_reader fd_reader;
@@ -110,10 +111,15 @@ typedef struct {
 
 /* Data: rows held for many passes. */
 
+typedef struct fd_model fd_model;
+typedef struct fd_fit_options fd_fit_options;
+
 typedef struct {
-    const char *labels; /* the column that holds rows in named states */
-    const char *by;     /* the column that chooses each row's transition matrix */
-    size_t memory;      /* bytes to keep resident; 0 is a safe share of what is available */
+    const char *labels;        /* the column that holds rows in named states */
+    const char *by;            /* the column that chooses each row's transition matrix */
+    size_t memory;             /* bytes to keep resident; 0 is a safe share of what is available */
+    const fd_model *model;     /* that will be refitted: its covariates and words are read */
+    const fd_fit_options *fit; /* for a new model: the settings that name covariates and lags */
 } fd_data_options;
 
 typedef struct fd_data fd_data;
@@ -123,8 +129,6 @@ fd_data *fd_data_load(fd_reader *reader, const fd_data_options *options);
 void fd_data_free(fd_data *data);
 
 /* Models. */
-
-typedef struct fd_model fd_model;
 
 fd_model *fd_model_read(const char *path);
 int fd_model_write(const fd_model *model, int descriptor, const char *name);
@@ -138,7 +142,7 @@ void fd_model_free(fd_model *model);
 typedef enum { FD_BIC, FD_AIC, FD_ICL, FD_HELDOUT } fd_criterion;
 enum { FD_FIX_START = 1, FD_FIX_TRANS = 2, FD_FIX_MEAN = 4, FD_FIX_COV = 8 };
 
-typedef struct {
+struct fd_fit_options {
     /* Spelt as hmm-bw(1) spells them; NULL or 0 is the default. */
     const char *emission, *metric, *covariance, *margins;
     double df;
@@ -156,7 +160,10 @@ typedef struct {
     /* Called now and then with a model from which fd_refit can carry on. */
     int (*checkpoint)(void *context, const fd_model *model);
     void *context;
-} fd_fit_options;
+    bool no_prior; /* maximum likelihood */
+    /* NULL, or any other options of hmm-bw(1), such as "lags=1,7", and then NULL. */
+    const char *const *settings;
+};
 
 fd_fit_options fd_fit_defaults(void);
 fd_model *fd_fit(fd_data *data, const fd_fit_options *options);

@@ -78,7 +78,7 @@ never_falls() {
     for data in narrow wide; do
         for emission in gauss student; do
             for cov in spherical diag tied full rank:2; do
-                hmm-bw -q -k 3 -e $emission --cov $cov --restarts 1 --tol 0 --max-iter 15 \
+                hmm-bw -q -k 3 -e $emission --cov $cov --restarts 1 --tol 0 --max-iter 15 --no-prior \
                     --trace trace $data >model
                 never_falls trace
                 [ "$(key covariance model)" = $cov ]

@@ -8,7 +8,7 @@ key() {
 
 # The parameters alone, without the record of a fit.
 parameters() {
-    grep -vE '^(previous-loglik|loglik|iterations|converged|observations|parameters|aic|bic)	' "$1"
+    grep -vE '^(previous-loglik|previous-prior|loglik|iterations|converged|observations|parameters|aic|bic)	' "$1"
 }
 
 # holds EXPRESSION [NAME=VALUE ...]: an awk condition on numbers.

@@ -118,7 +118,9 @@ int cli_read_argument(const cli_option *option, const char *text, bool repeated)
         *target = repeated ? joined(*target, '\n', text) : text;
         return 0;
     default:
-        *target = option->kind == CLI_LIST && repeated ? joined(*target, ',', text) : text;
+        *target = (option->kind == CLI_LIST || option->kind == CLI_NAMED) && repeated
+                      ? joined(*target, ',', text)
+                      : text;
         return 0;
     }
 }

@@ -12,6 +12,7 @@ typedef enum {
     CLI_INPUT,  /* const char *: a file that is read */
     CLI_OUTPUT, /* const char *: a file that is written, and may be no other file of the command */
     CLI_LIST,   /* const char *; a repeated option adds to it after a comma */
+    CLI_NAMED,  /* a list that the library knows by the option's name: see CLI_SETTING */
     CLI_LINES,  /* const char *; likewise, after a newline */
     CLI_COUNT,  /* size_t, from least to most */
     CLI_NUMBER, /* double, from least to most */

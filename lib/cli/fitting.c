@@ -3,6 +3,7 @@
 #include "hmm/fit/fit.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,12 +48,33 @@ static unsigned read_fixed_parts(const char *list)
     }
 }
 
+static const char *const *collect_settings(const cli_option *options)
+{
+    static fd_arena arena;
+    size_t count = 0;
+    while (options[count].name)
+        count++;
+    const char **settings = cli_need(fd_take(&arena, count + 1, sizeof *settings));
+    count = 0;
+    for (const cli_option *option = options; option->name; option++) {
+        if (option->kind != CLI_NAMED || !cli_given(option->name))
+            continue;
+        const char *value = *(const char **)option->target;
+        size_t size = strlen(option->name) + strlen(value) + 2;
+        char *setting = cli_need(fd_take(&arena, size, 1));
+        snprintf(setting, size, "%s=%s", option->name, value);
+        settings[count++] = setting;
+    }
+    return settings;
+}
+
 fd_model *cli_parse_fitting(const cli_command *command, int argc, char **argv)
 {
     fd_fit_options *fit = &cli_fitting.fit;
     *fit = fd_fit_defaults();
     cli_parse(command, argc, argv);
     fit->seed = cli.seed;
+    fit->settings = collect_settings(command->options);
     if (cli_fitting.states)
         read_state_range(cli_fitting.states, fit);
     if (cli_fitting.fix)
@@ -73,14 +95,12 @@ fd_model *cli_parse_fitting(const cli_command *command, int argc, char **argv)
 fd_data *cli_load_data(const fd_model *model)
 {
     fd_arena arena = {0};
-    if (cli_fitting.fit.margins && !cli.reading.columns && !model) {
-        cli.reading.columns = fd_implied_columns(&arena, &cli_fitting.fit);
-        cli_check(cli.reading.columns ? 0 : -1);
-        cli.reading.table = true; /* V1 and V2 keep the names by which the margins know them */
-    }
     if (model && model->by && !cli_fitting.data.by)
         cli_fitting.data.by = model->by;
-    cli.reading.wanted = model ? &model->columns : NULL;
+    fd_input_options wanted = {.model = model, .fit = &cli_fitting.fit, .needs_columns = true};
+    cli_check(fd_plan_reading(&arena, &wanted, &cli.reading));
+    cli_fitting.data.model = model;
+    cli_fitting.data.fit = &cli_fitting.fit;
     reader = cli_open_reader();
     fd_arena_free(&arena);
     return data = cli_need(fd_data_load(reader, &cli_fitting.data));

@@ -11,6 +11,12 @@ extern struct cli_fitting {
 } cli_fitting;
 
 /* clang-format off */
+/* An option of one emission or transition, which reads it with fd_setting. */
+#define CLI_SETTING(called, takes, does) \
+    {.name = (called), .argument = (takes), .kind = CLI_NAMED, .target = &(const char *){0}, .help = (does)}
+#define CLI_PRIOR_OPTION \
+    {.name = "no-prior", .kind = CLI_FLAG, \
+     .target = &cli_fitting.fit.no_prior, .help = "fit by plain maximum likelihood"}
 #define CLI_SHAPE_OPTIONS \
     {.letter = 'e', .name = "emission", .argument = "student|gauss|inverse|copula", .kind = CLI_TEXT, \
      .target = &cli_fitting.fit.emission, .help = "each state's distribution (default student)"}, \

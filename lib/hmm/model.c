@@ -48,11 +48,6 @@ void fd_model_free(fd_model *model)
     fd_arena_free(&model->arena);
 }
 
-size_t fd_model_states(const fd_model *model)
-{
-    return model->states;
-}
-
 const fd_columns *fd_model_columns(const fd_model *model)
 {
     return &model->columns;
@@ -69,6 +64,31 @@ static size_t index_of(const char *const *names, size_t count, fd_label name)
     while (k < count && !fd_same_label(fd_label_of(names[k]), name))
         k++;
     return k;
+}
+
+size_t fd_model_states(const fd_model *model)
+{
+    size_t count = 0;
+    for (size_t k = 0; k < model->states; k++)
+        count += !model->substates || index_of(model->names, k, fd_label_of(model->names[k])) == k;
+    return count;
+}
+
+int fd_reported_states(fd_arena *arena, const fd_model *model, fd_reported *reported)
+{
+    const char **names = fd_take(arena, model->states, sizeof *names);
+    uint32_t *of = fd_take(arena, model->states, sizeof *of);
+    if (arena->failed)
+        return -1;
+    size_t count = 0;
+    for (size_t k = 0; k < model->states; k++) {
+        size_t at = model->substates ? index_of(names, count, fd_label_of(model->names[k])) : k;
+        if (at == count)
+            names[count++] = model->names[k];
+        of[k] = (uint32_t)at;
+    }
+    *reported = (fd_reported){.count = count, .names = names, .of = of};
+    return 0;
 }
 
 int fd_model_name_states(fd_model *model, const fd_label *labels, size_t count, const size_t *order)

@@ -4,10 +4,11 @@
 
 #include "fd/curve/layout.h"
 #include "fd/stream/stream.h"
+#include "hmm/design.h"
 
 typedef struct fd_emission fd_emission;
 
-enum { FD_MAX_CONTEXTS = 1000 };
+enum { FD_MAX_STATES = 4096, FD_MAX_CONTEXTS = 1000 };
 
 /* What a fit leaves on record. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     bool unfinished; /* loglik is from before the last update, and aic and bic are unknown */
     size_t iterations, observations, parameters;
     double loglik, aic, bic;
+    double log_prior; /* of the parameters that loglik was taken under */
 } fd_fit_record;
 
 /* How the rows that a model was fitted to were read, as in fd_read_options. */
@@ -29,6 +31,7 @@ struct fd_model {
     size_t states;
     const char *const *names; /* of each state: its label, or else its number */
     bool named;               /* does any state have a label? */
+    bool substates;           /* names may repeat, and the states of one name are reported as one */
     double *start;
     /* 1 + contexts.count matrices, states x states: the pooled one, then one for each context. */
     double *transitions;
@@ -40,7 +43,9 @@ struct fd_model {
     void *parameters;            /* the emission's own */
     fd_columns columns;          /* values only */
     fd_layout layout;
+    fd_design design;
 
+    bool uses_prior; /* in the present fit */
     fd_reading_record reading;
     fd_fit_record fit;
     const size_t *order; /* in which the states are printed, or NULL: see fd_model_copy */
@@ -58,8 +63,24 @@ fd_model *fd_model_copy(const fd_model *model, const size_t *order);
 /* Names the first states after these labels, and the rest by their numbers under `order`. */
 int fd_model_name_states(fd_model *model, const fd_label *labels, size_t count,
                          const size_t *order);
-/* The state with this name; the error lists the names that there are. */
+/* The first state with this name; the error lists the names that there are. */
 int fd_model_find_state(const fd_model *model, fd_label name, size_t *state);
+
+/* The states that users see: one for each name, in the order in which the names first stand. */
+typedef struct {
+    size_t count;
+    const char *const *names;
+    const uint32_t *of; /* for each of the model's states */
+} fd_reported;
+
+int fd_reported_states(fd_arena *arena, const fd_model *model, fd_reported *reported);
+
+/* The modelled column if it holds words, or else NULL. */
+static inline const fd_variable *fd_model_words(const fd_model *model, size_t column)
+{
+    const fd_variables *values = &model->design.values;
+    return values->count && values->each[column].level_count ? &values->each[column] : NULL;
+}
 
 /* Gives each value of the label `by` a matrix of its own, a copy of the pooled one if it is new. */
 int fd_model_add_contexts(fd_model *model, const char *by, const fd_label *values, size_t count);

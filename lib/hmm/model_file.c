@@ -45,39 +45,32 @@ static int distinct_words(fd_keys *keys, const char *key, const char *const **wo
     return fd_keys_failed(keys) ? -1 : 0;
 }
 
-static int read_shape(fd_keys *keys, fd_model *model)
+static int shape_keys(fd_keys *keys, fd_model *model)
 {
-    fd_dictionary seen = {0};
-    fd_columns columns = {0};
-    int status = model->emission || fd_keys_has(keys, "columns", false)
-                     ? distinct_words(keys, "columns", &columns.value_names, &seen)
-                     : 0;
-    columns.values = seen.count;
-    fd_dictionary_free(&seen);
-    if (status < 0 || fd_keys_failed(keys))
+    fd_columns columns = model->columns;
+    if ((model->emission || fd_keys_has(keys, "columns", false)) &&
+        fd_distinct_keys(keys, "columns", &columns.value_names, &columns.values) < 0)
         return -1;
     if (model->emission && columns.values == 0)
         return fd_keys_reject(keys, "columns", 0, "name at least one column");
-    if (fd_model_shape(model, model->states, model->emission ? &columns : NULL) < 0)
+    if (fd_keys_reading(keys) &&
+        fd_model_shape(model, model->states, model->emission ? &columns : NULL) < 0)
         return fd_keys_reject(keys, "columns", 0, "%s", fd_error());
-    if (!fd_keys_has(keys, "names", false))
-        return 0;
-    model->named = true;
-    status = distinct_words(keys, "names", &model->names, &seen);
-    if (status == 0 && seen.count != model->states)
-        status =
-            fd_keys_reject(keys, "names", 0, "%zu names for %zu states", seen.count, model->states);
-    fd_dictionary_free(&seen);
-    return status;
+    return model->emission ? fd_design_keys(keys, &model->columns, &model->design) : 0;
 }
 
-static int write_shape(fd_keys *keys, fd_model *model)
+static int name_keys(fd_keys *keys, fd_model *model)
 {
-    if (model->emission)
-        fd_keys_words(keys, "columns", &model->columns.value_names, &model->columns.values);
-    if (model->named)
-        fd_keys_words(keys, "names", &model->names, &model->states);
-    return 0;
+    size_t count = model->states;
+    fd_keys_flag(keys, "substates", &model->substates, model->substates);
+    model->named = fd_keys_has(keys, "names", model->named || model->substates);
+    if (model->named && model->substates)
+        fd_keys_words(keys, "names", &model->names, &count);
+    else if (model->named && fd_distinct_keys(keys, "names", &model->names, &count) < 0)
+        return -1;
+    if (count != model->states)
+        return fd_keys_reject(keys, "names", 0, "%zu names for %zu states", count, model->states);
+    return fd_keys_failed(keys) ? -1 : 0;
 }
 
 static int context_keys(fd_keys *keys, fd_model *model)
@@ -148,6 +141,8 @@ static void record_keys(fd_keys *keys, fd_fit_record *fit)
     fit->present = finished || fit->unfinished;
     if (fit->unfinished)
         fd_keys_number(keys, "previous-loglik", &fit->loglik);
+    if (fd_keys_has(keys, "previous-prior", fit->unfinished && fit->log_prior != 0))
+        fd_keys_number(keys, "previous-prior", &fit->log_prior);
     if (finished)
         fd_keys_number(keys, "loglik", &fit->loglik);
     if (fd_keys_has(keys, "iterations", fit->present))
@@ -172,7 +167,7 @@ static int model_keys(fd_keys *keys, void *object)
             return fd_keys_reject(keys, "emission", 0, "%s", fd_error());
     }
     fd_keys_count(keys, "states", &model->states, 1, FD_MAX_STATES);
-    if (fd_keys_failed(keys) || (fd_keys_reading(keys) ? read_shape : write_shape)(keys, model) < 0)
+    if (fd_keys_failed(keys) || shape_keys(keys, model) < 0 || name_keys(keys, model) < 0)
         return -1;
     /* An emission may save more while a fit is unfinished, so it must know before it reads. */
     model->fit.unfinished = fd_keys_has(keys, "previous-loglik", model->fit.unfinished);

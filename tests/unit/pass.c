@@ -168,7 +168,8 @@ static void check_problem(problem shape, uint64_t seed)
     solve(&arena, &it, &wanted);
     fd_data *data = fd_data_new(&it.model->columns, 0);
     fd_block block = {.rows = shape.rows, .values = it.logs, .begins = it.begins, .file = "drawn"};
-    CHECK(data && fd_data_append(data, &block, NULL, shape.contexts ? it.contexts : NULL) == 0);
+    CHECK(data && fd_data_append(data, &(fd_observations){.block = block}, NULL,
+                                 shape.contexts ? it.contexts : NULL) == 0);
     CHECK(fd_data_seal(data) == 0);
     fd_pass *pass = fd_pass_new(data, it.model);
     CHECK(pass && fd_pass_totals(pass, (fd_pass_options){0}, &got) == 0);

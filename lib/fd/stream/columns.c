@@ -16,6 +16,14 @@ bool fd_split_name(const char *name, size_t *component_size, double *position)
     return fd_parse_number(number, strlen(number), position) && isfinite(*position);
 }
 
+bool fd_names_column(fd_label item, const char *name)
+{
+    size_t size;
+    double position;
+    return fd_spells(item, name) || (fd_split_name(name, &size, &position) && size == item.size &&
+                                     size > 0 && strncasecmp(item.bytes, name, size) == 0);
+}
+
 const char **fd_numbered_names(fd_arena *arena, const char *prefix, size_t count)
 {
     size_t size = strlen(prefix) + sizeof ":18446744073709551615";

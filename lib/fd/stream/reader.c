@@ -88,6 +88,7 @@ static int start(fd_reader *self, const char *const *paths, size_t count)
         copies[i] = count ? copy_option(&self->arena, paths[i]) : "-";
     self->paths = copies;
     options->columns = copy_option(&self->arena, options->columns);
+    options->also = copy_option(&self->arena, options->also);
     options->seq = copy_option(&self->arena, options->seq);
     options->named = copy_option(&self->arena, options->named);
     options->whole = copy_option(&self->arena, options->whole);

@@ -11,8 +11,6 @@ enum {
     FD_MAX_LINE = 1 << 26,  /* bytes in a row of text, or in a header */
 };
 
-enum { FD_MAX_STATES = 4096 };
-
 /* The last line of text from a writer that failed. */
 #define FD_ERROR_LINE "#fdhmm-error"
 
@@ -20,6 +18,8 @@ enum { FD_MAX_STATES = 4096 };
 
 /* True for `[component:]number`; gives the length of the component's name and the number. */
 bool fd_split_name(const char *name, size_t *component_size, double *position);
+/* Is the item the column's name or its component's, in any letter case? */
+bool fd_names_column(fd_label item, const char *name);
 /* "prefix:1" .. "prefix:count". */
 const char **fd_numbered_names(fd_arena *arena, const char *prefix, size_t count);
 int fd_copy_columns(fd_arena *arena, const fd_columns *from, fd_columns *to);

@@ -81,7 +81,7 @@ static int find_states(path *p, fd_evidence *evidence, const fd_decode_options *
         .lagged = options->lagged, .lag = options->lag, .memory = options->memory};
     if (options->posterior)
         return fd_infer(evidence, &inferring, &(fd_sink){open_path, write_likeliest, p});
-    if (open_path(p, fd_reader_columns(fd_evidence_reader(evidence))) < 0)
+    if (open_path(p, fd_evidence_columns(evidence)) < 0)
         return -1;
     return fd_find_path(evidence, options, p->take, p);
 }

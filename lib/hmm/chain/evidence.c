@@ -20,6 +20,7 @@ typedef struct {
     fd_sizes sizes;
     tile_room *rooms;
     const fd_block *block;
+    const double *given;
     double *logs, *distances;
 } evaluation;
 
@@ -29,7 +30,7 @@ struct fd_evidence {
     fd_reader *reader;
     evaluation evaluation;          /* without a model where the input has the logs */
     size_t label_column, by_column; /* SIZE_MAX where not used */
-    fd_block unread;
+    fd_input *input;
     size_t most_rows;
     double *logs, *distances;
     uint32_t *contexts;
@@ -59,6 +60,10 @@ static int evaluate_tiles(void *context, size_t index, size_t thread)
     for (; first < end; first += FD_TILE) {
         fd_tile tile = {.rows = FD_MIN((size_t)FD_TILE, end - first),
                         .values = job->block->values + first * model->columns.values,
+                        .given = job->given
+                                     ? job->given + first * fd_given_width(&model->design,
+                                                                           model->columns.values)
+                                     : NULL,
                         .derived = room->derived,
                         .notes = room->notes,
                         .work = room->work};
@@ -87,6 +92,8 @@ int fd_evaluate(const fd_model *model, const fd_block *block, double *logs, doub
 {
     if (!model->emission)
         return fd_fail("the model has no emission, so it cannot weigh observations");
+    if (fd_given_width(&model->design, 1))
+        return fd_misuse("the model has covariates or lags, so its rows must come from a reader");
     fd_arena arena = {0};
     evaluation job;
     int status = prepare_evaluation(&arena, model, &job);
@@ -100,15 +107,10 @@ static int open_reader(fd_evidence *self, const char *const *paths, size_t count
                        fd_read_options reading, bool needs_columns)
 {
     const fd_model *model = self->model;
-    fd_columns *given = fd_take(&self->arena, 1, sizeof *given);
-    if (!given || !(given->value_names = fd_numbered_names(&self->arena, "logb", model->states)))
-        return -1;
-    if (!model->emission && needs_columns)
-        return fd_fail("the model has only a chain, and this needs one with an emission");
-    given->values = model->states;
-    reading.wanted = model->emission ? &model->columns : given;
-    reading.fallback = model->emission && !needs_columns ? given : NULL;
-    if (!(self->reader = fd_reader_open(paths, count, &reading)))
+    fd_input_options options = {.model = model, .needs_columns = needs_columns};
+    if (fd_plan_reading(&self->arena, &options, &reading) < 0 ||
+        !(self->reader = fd_reader_open(paths, count, &reading)) ||
+        !(self->input = fd_input_new(self->reader, &options)))
         return -1;
     fd_reader_set_use(self->reader, FD_UNCHECKED);
     if (!model->emission || fd_reader_used_fallback(self->reader))
@@ -157,6 +159,11 @@ fd_reader *fd_evidence_reader(const fd_evidence *evidence)
     return evidence->reader;
 }
 
+const fd_columns *fd_evidence_columns(const fd_evidence *evidence)
+{
+    return &fd_input_widths(evidence->input)->columns;
+}
+
 const fd_model *fd_evidence_model(const fd_evidence *evidence)
 {
     return evidence->model;
@@ -198,28 +205,25 @@ static int apply_labels(fd_evidence *self, const fd_block *block)
             continue;
         if (fd_model_find_state(self->model, label, &held) < 0)
             return fd_locate_error(block, row);
-        fd_hold(self->logs + row * states, states, held);
+        fd_hold(self->model, self->logs + row * states, held);
     }
     return 0;
 }
 
 int fd_evidence_read(fd_evidence *self, fd_evidence_block *out)
 {
-    const fd_columns *columns = fd_reader_columns(self->reader);
-    if (self->unread.rows == 0) {
-        int status = fd_read(self->reader, &self->unread);
-        if (status <= 0)
-            return self->unread.rows = 0, status;
-    }
-    size_t rows = FD_MIN(self->unread.rows, self->most_rows);
-    *out = (fd_evidence_block){.block = fd_block_slice(&self->unread, columns, 0, rows),
+    fd_observations rows;
+    int status = fd_input_read(self->input, self->most_rows, &rows);
+    if (status <= 0)
+        return status;
+    *out = (fd_evidence_block){.block = rows.block,
                                .logs = self->logs,
                                .distances = self->distances,
                                .contexts = self->contexts};
-    self->unread = fd_block_slice(&self->unread, columns, rows, self->unread.rows - rows);
-    int status = self->evaluation.model
-                     ? run_evaluation(&self->evaluation, &out->block, self->logs, self->distances)
-                     : take_given_logs(self, &out->block);
+    self->evaluation.given = rows.given;
+    status = self->evaluation.model
+                 ? run_evaluation(&self->evaluation, &out->block, self->logs, self->distances)
+                 : take_given_logs(self, &out->block);
     return status < 0 || apply_labels(self, &out->block) < 0 ? -1 : 1;
 }
 
@@ -227,6 +231,7 @@ void fd_evidence_close(fd_evidence *self)
 {
     if (!self)
         return;
+    fd_input_free(self->input);
     if (self->reader)
         fd_reader_close(self->reader);
     fd_arena_free(&self->arena);

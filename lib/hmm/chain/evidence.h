@@ -2,7 +2,7 @@
 #ifndef FD_HMM_CHAIN_EVIDENCE_H
 #define FD_HMM_CHAIN_EVIDENCE_H
 
-#include "hmm/model.h"
+#include "hmm/input.h"
 
 /* Log emissions, and distances unless NULL, of any number of rows: each rows x states. */
 int fd_evaluate(const fd_model *model, const fd_block *block, double *logs, double *distances);
@@ -27,6 +27,8 @@ typedef struct fd_evidence fd_evidence;
 fd_evidence *fd_evidence_open(const fd_model *model, const char *const *paths, size_t count,
                               const fd_read_options *reading, const fd_evidence_options *options);
 fd_reader *fd_evidence_reader(const fd_evidence *evidence);
+/* The input's labels, and the values of each block. */
+const fd_columns *fd_evidence_columns(const fd_evidence *evidence);
 const fd_model *fd_evidence_model(const fd_evidence *evidence);
 int fd_evidence_read(fd_evidence *self, fd_evidence_block *out); /* as fd_read */
 void fd_evidence_close(fd_evidence *self);

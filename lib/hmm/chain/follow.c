@@ -254,7 +254,7 @@ int fd_follow(fd_evidence *evidence, const fd_follow_options *options, fd_taker 
 {
     follower f = {.options = *options,
                   .model = fd_evidence_model(evidence),
-                  .input = fd_reader_columns(fd_evidence_reader(evidence)),
+                  .input = fd_evidence_columns(evidence),
                   .take = take,
                   .context = context};
     fd_evidence_block in;

@@ -110,7 +110,7 @@ int fd_infer(fd_evidence *evidence, const fd_infer_options *options, const fd_si
     inference n = {.report.sink = sink,
                    .evidence = evidence,
                    .model = fd_evidence_model(evidence),
-                   .input = fd_reader_columns(fd_evidence_reader(evidence)),
+                   .input = fd_evidence_columns(evidence),
                    .options = *options};
     int status;
     if (options->loglik)

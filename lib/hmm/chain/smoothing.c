@@ -171,7 +171,9 @@ static int finish_batch(smoother *self, bool at_seam)
         drop_read(self, &self->scores, &self->scores_read) < 0 ||
         drop_read(self, &self->values, &self->values_read) < 0)
         return -1;
-    return at_seam ? fd_data_append(data, &seam, NULL, self->seam.contexts) : 0;
+    return at_seam
+               ? fd_data_append(data, &(fd_observations){.block = seam}, NULL, self->seam.contexts)
+               : 0;
 }
 
 static int keep_rows(smoother *self, const fd_evidence_block *in, size_t first, size_t rows)
@@ -184,7 +186,8 @@ static int keep_rows(smoother *self, const fd_evidence_block *in, size_t first, 
         return -1;
     part.values = in->logs + first * self->given.states;
     part.mapped = false;
-    if (fd_data_append(self->data, &part, NULL, in->contexts ? in->contexts + first : NULL) < 0 ||
+    if (fd_data_append(self->data, &(fd_observations){.block = part}, NULL,
+                       in->contexts ? in->contexts + first : NULL) < 0 ||
         store_labels(self, &part) < 0)
         return -1;
     return store_scores(self, in, first, first + rows);
@@ -247,7 +250,7 @@ int fd_smooth_evidence(fd_evidence *evidence, const fd_smoothing_options *option
 {
     smoother self = {.options = *options,
                      .evidence = evidence,
-                     .input = fd_reader_columns(fd_evidence_reader(evidence)),
+                     .input = fd_evidence_columns(evidence),
                      .take = take,
                      .context = context};
     fd_evidence_block in;

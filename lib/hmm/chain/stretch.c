@@ -8,7 +8,7 @@
 struct fd_bench {
     fd_arena arena;
     const fd_job *job;
-    size_t states, stride, tile_rows;
+    size_t states, stride;
     /* The rows at hand. `filtered` also has a row -1. */
     size_t first, rows;
     bool has_logs;
@@ -36,7 +36,6 @@ fd_bench *fd_bench_new(const fd_job *job)
         .job = job,
         .states = job->chain.states,
         .stride = stride,
-        .tile_rows = job->sizes.long_tiles ? FD_LONG_TILE : FD_TILE,
         .emissions = fd_doubles(&arena, cells),
         .offsets = fd_doubles(&arena, rows),
         .logs = fd_doubles(&arena, cells),
@@ -92,15 +91,16 @@ static void take_rows(fd_bench *b, size_t first, size_t rows)
         b->contexts[row] = b->job->matrices ? b->job->matrices[codes[row]] : codes[row];
     const double *values = fd_data_rows(data, first, rows, NULL);
     double *spare = b->spare;
-    for (size_t at = 0; at < rows; at += b->tile_rows) {
-        fd_tile *tile = &b->tiles[at / b->tile_rows];
-        *tile = (fd_tile){.rows = FD_MIN(b->tile_rows, rows - at),
+    for (size_t at = 0; at < rows; at += FD_TILE) {
+        fd_tile *tile = &b->tiles[at / FD_TILE];
+        *tile = (fd_tile){.rows = FD_MIN((size_t)FD_TILE, rows - at),
                           .derived = data->derived.size ? kept_derived(b->job, first + at)
                                                         : b->derived + at * sizes.derived,
                           .notes = b->notes + at * sizes.notes,
                           .work = b->work};
         tile->values = values ? values + at * data->columns.values
                               : fd_data_rows(data, first + at, tile->rows, spare);
+        tile->given = fd_data_given(data, first + at, tile->rows, NULL);
         spare += tile->values == spare ? tile->rows * data->columns.values : 0;
     }
     b->first = first;
@@ -137,15 +137,15 @@ static void hold_rows(const fd_bench *b, size_t at, size_t rows, double *logs)
     const uint32_t *codes = fd_codes(&b->job->data->labels, b->first + at);
     for (size_t row = 0; codes && row < rows; row++)
         if (codes[row])
-            fd_hold(logs + row * b->stride, b->states, b->job->states[codes[row]]);
+            fd_hold(b->job->model, logs + row * b->stride, b->job->states[codes[row]]);
 }
 
 /* Emissions over each row's largest. Trouble leaves an offset that is not finite. */
 static void weigh(const fd_bench *b)
 {
     const fd_model *model = b->job->model;
-    for (size_t at = 0; at < b->rows; at += b->tile_rows) {
-        fd_tile tile = b->tiles[at / b->tile_rows];
+    for (size_t at = 0; at < b->rows; at += FD_TILE) {
+        fd_tile tile = b->tiles[at / FD_TILE];
         double *emissions = b->emissions + at * b->stride;
         int status = derive_tile(b, at, &tile);
         if (status == 0 && model->emission->evaluate_scaled && !b->job->states) {
@@ -162,8 +162,8 @@ static void weigh(const fd_bench *b)
 
 static int weigh_in_logs(fd_bench *b)
 {
-    for (size_t at = 0; !b->has_logs && at < b->rows; at += b->tile_rows) {
-        fd_tile tile = b->tiles[at / b->tile_rows];
+    for (size_t at = 0; !b->has_logs && at < b->rows; at += FD_TILE) {
+        fd_tile tile = b->tiles[at / FD_TILE];
         double *logs = b->logs + at * b->stride;
         if (derive_tile(b, at, &tile) < 0 || fd_evaluate_tile(b->job->model, &tile, logs, NULL) < 0)
             return fd_data_locate_error(b->job->data, b->first + at + tile.bad_row);
@@ -434,8 +434,8 @@ int fd_stretch_run(fd_bench *b, fd_stretch *stretch, fd_totals *totals, double *
     if (!totals || stretch->needs_exact_cuts)
         return 0;
     count_moves(b, totals->moves);
-    for (size_t at = 0; at < b->rows; at += b->tile_rows) {
-        fd_tile tile = b->tiles[at / b->tile_rows];
+    for (size_t at = 0; at < b->rows; at += FD_TILE) {
+        fd_tile tile = b->tiles[at / FD_TILE];
         b->job->model->emission->accumulate(b->job->model, &tile, b->posterior + at * b->stride,
                                             totals->statistics);
     }

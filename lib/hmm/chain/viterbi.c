@@ -185,8 +185,7 @@ int fd_find_path(fd_evidence *evidence, const fd_decode_options *options, fd_tak
 {
     decoder d = {.options = *options, .take = take, .context = context};
     fd_evidence_block in;
-    int status = decoder_open(&d, fd_evidence_model(evidence),
-                              fd_reader_columns(fd_evidence_reader(evidence)));
+    int status = decoder_open(&d, fd_evidence_model(evidence), fd_evidence_columns(evidence));
     while (status == 0 && (status = fd_evidence_read(evidence, &in)) > 0)
         status = decode_block(&d, &in);
     return decoder_close(&d, status);

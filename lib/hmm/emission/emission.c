@@ -20,12 +20,17 @@ const fd_emission *fd_find_emission(const char *name)
     return NULL;
 }
 
-const fd_emission *fd_usual_emission(unsigned takes)
+bool fd_takes(const fd_emission *emission, const char *option)
 {
-    for (size_t i = 0; i < FD_COUNT(emissions); i++)
-        if ((emissions[i]->takes & takes) == takes)
+    return fd_lists_option(emission->options, option);
+}
+
+const fd_emission *fd_usual_emission(const char *option)
+{
+    for (size_t i = 0; option && i < FD_COUNT(emissions); i++)
+        if (fd_takes(emissions[i], option))
             return emissions[i];
-    return NULL;
+    return emissions[0];
 }
 
 void fd_state_keys(fd_keys *keys, const fd_model *model, const char *key, double **matrix,
@@ -34,10 +39,11 @@ void fd_state_keys(fd_keys *keys, const fd_model *model, const char *key, double
     fd_keys_rows(keys, key, matrix, model->states, width, model->order);
 }
 
-void fd_hold(double *logs, size_t states, size_t held)
+void fd_hold(const fd_model *model, double *logs, size_t held)
 {
-    for (size_t k = 0; k < states; k++)
-        logs[k] = k == held ? logs[k] : -INFINITY;
+    for (size_t k = 0; k < model->states; k++)
+        if (k != held && !(model->substates && strcmp(model->names[k], model->names[held]) == 0))
+            logs[k] = -INFINITY;
 }
 
 int fd_refuse_infinity(const fd_columns *columns, fd_tile *tile)
@@ -74,5 +80,5 @@ int fd_evaluate_tile(const fd_model *model, fd_tile *tile, double *logs, double 
         return 0;
     tile->bad_row = bad_row;
     return fd_fail("the values are too far from the model's to compute with; check their units, or "
-                   "give a code for \"missing\" to --na");
+                   "give a code for \"missing\" to " FD_SETTING("missing"));
 }

@@ -5,8 +5,9 @@
 #include "fd/num/random.h"
 #include "fd/stream/keys.h"
 #include "hmm/model.h"
+#include "hmm/settings.h"
 
-enum { FD_TILE = 64, FD_LONG_TILE = 120 };
+enum { FD_TILE = 64 };
 
 /* What an emission needs, in doubles. */
 typedef struct {
@@ -15,13 +16,13 @@ typedef struct {
     size_t work;       /* a thread: aligned scratch, good for one call */
     size_t statistics; /* in all */
     bool reads_values; /* in each pass, and not only what is derived from them */
-    bool long_tiles;   /* it can take FD_LONG_TILE rows at once, which makes products quicker */
 } fd_sizes;
 
-/* Consecutive rows, usually at most FD_TILE. A row's results must not depend on its neighbours. */
+/* Consecutive rows, at most FD_TILE. A row's results must not depend on its neighbours. */
 typedef struct {
     size_t rows;
     const double *values;  /* rows x columns */
+    const double *given;   /* rows x fd_given_width: covariates and earlier rows */
     const double *derived; /* rows x sizes.derived */
     double *notes;         /* rows x sizes.notes */
     double *work;
@@ -34,16 +35,21 @@ typedef struct {
     double location, scale, df; /* scale is 0 where the value is known; df may be infinite */
 } fd_marginal;
 
-/* Options that only some emissions take. */
-enum { FD_TAKES_METRIC = 1, FD_TAKES_COV = 2, FD_TAKES_DF = 4, FD_TAKES_MARGINS = 8 };
+/* Comma-separated lists of columns, or NULL. */
+typedef struct {
+    const char *numbers, *words;
+} fd_picked;
 
 struct fd_emission {
     const char *name;
-    unsigned takes;
+    const char *options; /* those that it takes, by their names in hmm-bw(1), with spaces between */
     bool is_density, has_distance;
-    bool allows_infinity;             /* in its columns */
+    bool no_prior;        /* it is a published method, whose fit is plain maximum likelihood */
+    bool allows_infinity; /* in its columns */
     const struct fd_starter *starter; /* see start.h */
 
+    /* Optional: the columns that its options choose to model. */
+    int (*pick)(fd_arena *arena, const fd_fit_options *options, fd_picked *picked);
     /* Holds a given model to the options that it takes; misuse if they contradict it. */
     int (*conform)(fd_model *model, const fd_fit_options *options);
     /* Reads or writes the parameters; use fd_state_keys for those that each state has. */
@@ -66,6 +72,11 @@ struct fd_emission {
     /* A state whose occupancy is 0 keeps its parameters. fixed holds FD_FIX_ bits. */
     int (*update)(fd_model *model, const double *statistics, const double *occupancy,
                   unsigned fixed);
+    /*
+     * Optional: the log of the prior, up to a constant, that `update` heeds while
+     * model->uses_prior. Its strength must not change during a fit.
+     */
+    double (*log_prior)(const fd_model *model);
     /*
      * Optional, for updates that are trials: the loglik fell, so shorten the last step. False if
      * there is nothing left to take back. `keys` saves what it needs while fit.unfinished.
@@ -93,12 +104,13 @@ struct fd_emission {
 extern const fd_emission fd_inverse, fd_gauss, fd_student, fd_copula;
 
 const fd_emission *fd_find_emission(const char *name);
-/* The first that takes all of these options; NULL if none does. */
-const fd_emission *fd_usual_emission(unsigned takes);
+/* The first that takes this option; the default if none does, or for NULL. */
+const fd_emission *fd_usual_emission(const char *option);
+bool fd_takes(const fd_emission *emission, const char *option);
 /* The emission's evaluate, after which no log is NaN or +inf. */
 int fd_evaluate_tile(const fd_model *model, fd_tile *tile, double *logs, double *distances);
-/* Makes every state but `held` impossible in one row of log emissions. */
-void fd_hold(double *logs, size_t states, size_t held);
+/* In one row of log emissions, makes impossible every state that is not named as `held` is. */
+void fd_hold(const fd_model *model, double *logs, size_t held);
 /* Fails, setting bad_row, if the tile holds an infinite value. */
 int fd_refuse_infinity(const fd_columns *columns, fd_tile *tile);
 /* fd_keys_matrix with a line for each state, which follows the states when they are renumbered. */

@@ -169,7 +169,6 @@ static fd_sizes sizes(const fd_model *model)
     size_t work = FD_MAX(fd_distances_work(self->targets), fd_metric_work(metric));
     return (fd_sizes){.derived = metric->is_identity ? 1 : metric->width,
                       .reads_values = true,
-                      .long_tiles = true,
                       .notes = 2,
                       .work = FD_MAX(work, fd_padded(model->columns.values) * 2 * GAP_BATCH),
                       .statistics = places_of(model).size};
@@ -422,7 +421,8 @@ static int conform(fd_model *model, const fd_fit_options *options)
 static const fd_starter starter = {.restarts = 8, .preprocess = survey, .start = start};
 
 const fd_emission fd_inverse = {.name = "inverse",
-                                .takes = FD_TAKES_METRIC,
+                                .options = "metric skip-last",
+                                .no_prior = true,
                                 .has_distance = true,
                                 .starter = &starter,
                                 .conform = conform,

@@ -8,6 +8,7 @@
 typedef struct {
     size_t rows;
     const double *values;
+    const double *given; /* as in a tile */
     const uint8_t *begins;
     const double *positions; /* how far along its whole sequence each row is, from 0 to 1 */
     const int32_t *held;     /* each row's state, or -1 where it is free; NULL if all are */

@@ -20,13 +20,13 @@ typedef struct {
     bool counts_rows;
 } origin;
 
-enum { STORES = 7, DERIVED_TILES = 64 };
+enum { STORES = 8, DERIVED_TILES = 64 };
 
 static void list_stores(fd_data *data, fd_store *stores[STORES])
 {
-    fd_store *all[STORES] = {&data->values,        &data->pieces,  &data->starts,
-                             &data->origins,       &data->derived, &data->labels.codes,
-                             &data->contexts.codes};
+    fd_store *all[STORES] = {&data->values,         &data->pieces,  &data->starts,
+                             &data->origins,        &data->derived, &data->labels.codes,
+                             &data->contexts.codes, &data->given};
     memcpy(stores, all, sizeof all);
 }
 
@@ -52,6 +52,7 @@ void fd_data_free(fd_data *data)
         fd_store_free(stores[i]);
     fd_dictionary_free(&data->labels.values);
     fd_dictionary_free(&data->contexts.values);
+    fd_input_free(data->input);
     fd_arena_free(&data->arena);
 }
 
@@ -104,11 +105,14 @@ static int begin_sequence(fd_data *data, size_t row)
     return keep(data, &data->starts, &row, sizeof row);
 }
 
-int fd_data_append(fd_data *data, const fd_block *block, const uint32_t *labels,
+int fd_data_append(fd_data *data, const fd_observations *rows, const uint32_t *labels,
                    const uint32_t *contexts)
 {
+    const fd_block *block = &rows->block;
+    size_t given = block->rows * fd_data_given_width(data) * sizeof(double);
     size_t codes = block->rows * sizeof(uint32_t);
     if (append_values(data, block) < 0 || append_origins(data, block) < 0 ||
+        (given && keep(data, &data->given, rows->given, given) < 0) ||
         (labels && keep(data, &data->labels.codes, labels, codes) < 0) ||
         (contexts && keep(data, &data->contexts.codes, contexts, codes) < 0))
         return -1;
@@ -120,6 +124,40 @@ int fd_data_append(fd_data *data, const fd_block *block, const uint32_t *labels,
     }
     data->rows += block->rows;
     return 0;
+}
+
+static int copy_codes(const fd_coded *from, fd_coded *to)
+{
+    to->name = from->name;
+    for (size_t i = 0; i < from->values.count; i++)
+        if (fd_dictionary_add(&to->values, from->values.labels[i], NULL) < 0)
+            return -1;
+    return 0;
+}
+
+fd_data *fd_data_like(const fd_data *from)
+{
+    fd_data *data = fd_data_new(&from->columns, SIZE_MAX);
+    if (!data)
+        return NULL;
+    data->design = from->design;
+    data->spare = fd_doubles(&data->arena, from->columns.values + fd_data_given_width(from));
+    if (data->spare && copy_codes(&from->labels, &data->labels) == 0 &&
+        copy_codes(&from->contexts, &data->contexts) == 0)
+        return data;
+    fd_data_free(data);
+    return NULL;
+}
+
+int fd_data_copy_row(fd_data *to, fd_data *from, size_t row, bool begins, const double *values)
+{
+    fd_observations one = {.block = fd_data_origin(from, row),
+                           .given = fd_data_given(from, row, 1, to->spare + from->columns.values)};
+    one.block.rows = 1;
+    one.block.values = values ? values : fd_data_rows(from, row, 1, to->spare);
+    one.block.begins = &(uint8_t){begins};
+    fd_data_touched(from, 1);
+    return fd_data_append(to, &one, fd_codes(&from->labels, row), fd_codes(&from->contexts, row));
 }
 
 int fd_data_seal(fd_data *data)
@@ -173,6 +211,14 @@ const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, doubl
     return spare;
 }
 
+const double *fd_data_given(const fd_data *data, size_t first, size_t rows, double *spare)
+{
+    size_t width = fd_data_given_width(data);
+    (void)rows;
+    (void)spare;
+    return width ? (const double *)(const void *)data->given.bytes + first * width : NULL;
+}
+
 fd_block fd_data_origin(const fd_data *data, size_t row)
 {
     const origin *at = (const void *)data->origins.bytes;
@@ -191,7 +237,7 @@ void fd_data_touched(fd_data *data, size_t rows)
 {
     if (!data->overflows)
         return;
-    size_t size = rows * (data->columns.values + 2) * sizeof(double);
+    size_t size = rows * (data->columns.values + fd_data_given_width(data) + 2) * sizeof(double);
     size_t period = data->budget.limit / 8 + 1, before = atomic_fetch_add(&data->touched, size);
     if (before / period == (before + size) / period)
         return;
@@ -219,6 +265,8 @@ static int derive_tile(void *context, size_t index, size_t thread)
     fd_tile tile = {.rows = FD_MIN((size_t)FD_TILE, job->data->rows - first),
                     .work = job->work[thread]};
     tile.values = fd_data_rows(job->data, first, tile.rows, job->spare[thread]);
+    tile.given = fd_data_given(job->data, first, tile.rows,
+                               job->spare[thread] + FD_TILE * job->data->columns.values);
     double *derived = job->derived + index * FD_TILE * job->sizes.derived;
     if (job->model->emission->derive(job->model, &tile, derived) < 0)
         return fd_data_locate_error(job->data, first + tile.bad_row);
@@ -240,7 +288,8 @@ int fd_data_derive(fd_data *data, const fd_model *model)
     job.spare = fd_take(&arena, fd_threads(), sizeof(double *));
     for (size_t thread = 0; !arena.failed && thread < fd_threads(); thread++) {
         job.work[thread] = fd_doubles(&arena, job.sizes.work);
-        job.spare[thread] = fd_doubles(&arena, FD_TILE * data->columns.values);
+        job.spare[thread] =
+            fd_doubles(&arena, FD_TILE * (data->columns.values + fd_data_given_width(data)));
     }
     int status = arena.failed ? -1 : 0;
     for (; status == 0 && job.first < data->rows; job.first += batch) {

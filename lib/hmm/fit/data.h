@@ -4,6 +4,7 @@
 
 #include "fd/stream/store.h"
 #include "hmm/emission/emission.h"
+#include "hmm/input.h"
 
 #include <stdatomic.h>
 
@@ -18,12 +19,15 @@ struct fd_data {
     fd_arena arena;
     fd_reader *reader; /* or NULL */
     fd_columns columns;
+    fd_design design;
     size_t rows, sequences;
     uint64_t name_hash; /* of the sequences' names, which tell equal rows apart */
     fd_coded labels, contexts;
     fd_store derived; /* empty unless fd_data_derive found room */
     /* Private. */
-    fd_store values, pieces, starts, origins;
+    fd_input *input; /* that read the rows and owns the columns, or NULL */
+    fd_store values, given, pieces, starts, origins;
+    double *spare; /* for a row that is being copied in */
     const char *last_file;
     uint64_t next_line;
     bool last_in_place, overflows;
@@ -33,8 +37,12 @@ struct fd_data {
 
 /* Building. columns must outlive the data. Values of a `mapped` block are used in place. */
 fd_data *fd_data_new(const fd_columns *columns, size_t memory);
-int fd_data_append(fd_data *data, const fd_block *block, const uint32_t *labels,
+int fd_data_append(fd_data *data, const fd_observations *rows, const uint32_t *labels,
                    const uint32_t *contexts);
+/* Empty data in memory, for copies of rows of `from`, which must outlive it. */
+fd_data *fd_data_like(const fd_data *from);
+/* The row keeps its label, covariates and earlier rows; and its values, if `values` is NULL. */
+int fd_data_copy_row(fd_data *to, fd_data *from, size_t row, bool begins, const double *values);
 int fd_data_seal(fd_data *data);
 void fd_data_clear(fd_data *data);
 
@@ -42,6 +50,11 @@ void fd_data_clear(fd_data *data);
 static inline size_t fd_data_start(const fd_data *data, size_t sequence)
 {
     return ((const size_t *)(const void *)data->starts.bytes)[sequence];
+}
+
+static inline size_t fd_data_given_width(const fd_data *data)
+{
+    return fd_given_width(&data->design, data->columns.values);
 }
 
 size_t fd_data_sequence_of(const fd_data *data, size_t row);
@@ -54,6 +67,8 @@ static inline const uint32_t *fd_codes(const fd_coded *column, size_t row)
 
 /* Consecutive rows: in place, or where they lie apart, copied to `spare`, which may be NULL. */
 const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, double *spare);
+/* The same for rows of fd_given_width numbers; NULL if that is 0. */
+const double *fd_data_given(const fd_data *data, size_t first, size_t rows, double *spare);
 /* A block of no rows that says where this row came from. */
 fd_block fd_data_origin(const fd_data *data, size_t row);
 /* As fd_locate_error. */

@@ -19,21 +19,10 @@ typedef struct {
     const double *values; /* in place of the rows' own, or NULL */
 } copying;
 
-static int copy_dictionary(const fd_coded *from, fd_coded *to)
-{
-    to->name = from->name;
-    for (size_t i = 0; i < from->values.count; i++)
-        if (fd_dictionary_add(&to->values, from->values.labels[i], NULL) < 0)
-            return -1;
-    return 0;
-}
-
 static int begin_copy(copying *copy, fd_data *from)
 {
-    *copy = (copying){.from = from, .to = fd_data_new(&from->columns, SIZE_MAX)};
-    return !copy->to || copy_dictionary(&from->labels, &copy->to->labels) < 0
-               ? -1
-               : copy_dictionary(&from->contexts, &copy->to->contexts);
+    *copy = (copying){.from = from, .to = fd_data_like(from)};
+    return copy->to ? 0 : -1;
 }
 
 static double position_of(const fd_data *data, size_t row)
@@ -45,19 +34,12 @@ static double position_of(const fd_data *data, size_t row)
 static int copy_row(copying *copy, size_t row)
 {
     fd_data *from = copy->from;
-    uint8_t begins =
-        row != copy->next || row == fd_data_start(from, fd_data_sequence_of(from, row));
-    fd_block block = fd_data_origin(from, row);
-    block.rows = 1;
-    block.values =
-        copy->values ? copy->values + row * from->columns.values : fd_data_rows(from, row, 1, NULL);
-    block.begins = &begins;
+    bool begins = row != copy->next || row == fd_data_start(from, fd_data_sequence_of(from, row));
     copy->next = row + 1;
     if (copy->positions)
         copy->positions[copy->to->rows] = position_of(from, row);
-    fd_data_touched(from, 1);
-    return fd_data_append(copy->to, &block, fd_codes(&from->labels, row),
-                          fd_codes(&from->contexts, row));
+    return fd_data_copy_row(copy->to, from, row, begins,
+                            copy->values ? copy->values + row * from->columns.values : NULL);
 }
 
 static fd_data *end_copy(const copying *copy, int status)
@@ -180,13 +162,14 @@ int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *optio
         return -1;
     rows = self->sample.rows = self->data->rows;
     uint8_t *begins = fd_take(&self->arena, rows, 1);
-    double *spare = fd_doubles(&self->arena, rows * width);
+    double *spare = fd_doubles(&self->arena, rows * (width + fd_data_given_width(data)));
     if (self->arena.failed)
         return -1;
     for (size_t sequence = 0; sequence < self->data->sequences; sequence++)
         begins[fd_data_start(self->data, sequence)] = 1;
     self->sample.begins = begins;
     self->sample.values = fd_data_rows(self->data, 0, rows, spare);
+    self->sample.given = fd_data_given(self->data, 0, rows, spare + rows * width);
     if (data->labels.values.count &&
         (hold_labels(self) < 0 || (options->left_right && find_precedence(self, data) < 0)))
         return -1;

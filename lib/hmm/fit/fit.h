@@ -6,8 +6,9 @@
 
 /* For a new model. NULL, as misuse, if an option is foreign to the emission. */
 const fd_emission *fd_chosen_emission(const fd_fit_options *options);
-/* The value columns that the margins name, as a list for the reader. */
-const char *fd_implied_columns(fd_arena *arena, const fd_fit_options *options);
+bool fd_uses_prior(const fd_model *model, const fd_fit_options *options);
+/* A uniform chain with the data's columns and design, and no emission yet. */
+fd_model *fd_model_for(const fd_data *data, size_t states);
 /* For a given model, which the options must not contradict. */
 int fd_check_refit(const fd_model *model, const fd_fit_options *options);
 /* Readies a given model for fitting: the options' constraints, and the data's contexts. */
@@ -20,6 +21,8 @@ int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *o
 int fd_step(fd_model *model, const fd_totals *totals, const fd_fit_options *options);
 /* Shortens the last update if it was a trial and the loglik fell. */
 bool fd_retreat(fd_model *model, const fd_totals *totals);
+/* Of the present parameters, up to a constant; 0 unless model->uses_prior. */
+double fd_log_prior(const fd_model *model);
 size_t fd_free_parameters(const fd_model *model, const fd_totals *totals, unsigned fixed);
 /* Tells of states that no row is in. */
 void fd_report_empty_states(const fd_model *model, const double *occupancy);

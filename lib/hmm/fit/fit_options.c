@@ -1,8 +1,6 @@
 /* A fit's options: their defaults, which go together, and what they ask of a model. */
 #include "hmm/fit/fit.h"
 
-#include "hmm/emission/copula/margins.h"
-
 #include <string.h>
 
 fd_fit_options fd_fit_defaults(void)
@@ -10,42 +8,58 @@ fd_fit_options fd_fit_defaults(void)
     return (fd_fit_options){.max_iterations = 1000, .tolerance = 0.01, .seed = 1};
 }
 
+static int refuse_option(const fd_emission *emission, const char *option)
+{
+    return fd_misuse(FD_SETTING("%.*s") " does not apply to the %s emission; drop it, or choose "
+                                        "another with " FD_SETTING("emission"),
+                     (int)strcspn(option, "="), option, emission->name);
+}
+
 static int check_options(const fd_emission *emission, const fd_fit_options *options)
 {
-    const struct {
-        bool foreign;
-        const char *name;
-    } uses[] = {{options->metric && !(emission->takes & FD_TAKES_METRIC), "--metric"},
-                {options->covariance && !(emission->takes & FD_TAKES_COV), "--cov"},
-                {options->df != 0 && !(emission->takes & FD_TAKES_DF), "--df"},
-                {options->margins && !(emission->takes & FD_TAKES_MARGINS), "--margins"},
-                {options->skip_last && emission->is_density, "--skip-last"},
-                {(options->fixed & FD_FIX_COV) && !emission->is_density, "--fix cov"}};
-    for (size_t i = 0; i < FD_COUNT(uses); i++)
-        if (uses[i].foreign)
-            return fd_misuse("%s does not apply to the %s emission; drop it, or choose another "
-                             "with -e",
-                             uses[i].name, emission->name);
+    const char *fields[] = {options->metric ? "metric" : NULL, options->covariance ? "cov" : NULL,
+                            options->df != 0 ? "df" : NULL, options->margins ? "margins" : NULL,
+                            options->skip_last ? "skip-last" : NULL};
+    for (size_t i = 0; i < FD_COUNT(fields); i++)
+        if (fields[i] && !fd_takes(emission, fields[i]))
+            return refuse_option(emission, fields[i]);
+    for (const char *const *setting = options->settings; setting && *setting; setting++) {
+        if (!strchr(*setting, '='))
+            return fd_misuse("the setting \"%s\" is not of the form name=value", *setting);
+        if (!fd_takes(emission, *setting))
+            return refuse_option(emission, *setting);
+    }
+    if ((options->fixed & FD_FIX_COV) && !emission->is_density)
+        return refuse_option(emission, "fix cov");
     if (options->most_states > options->states && !emission->is_density)
         return fd_misuse("the %s emission has no likelihood to choose a number of states by; "
-                         "give one number, or use -e student",
+                         "give one number, or use " FD_SETTING("emission") " student",
                          emission->name);
     return 0;
 }
 
 const fd_emission *fd_chosen_emission(const fd_fit_options *options)
 {
-    unsigned takes = options->margins                        ? FD_TAKES_MARGINS
-                     : options->metric || options->skip_last ? FD_TAKES_METRIC
-                                                             : 0;
+    const char *telling = options->margins                        ? "margins"
+                          : options->metric || options->skip_last ? "metric"
+                                                                  : NULL;
     const fd_emission *emission =
-        options->emission ? fd_find_emission(options->emission) : fd_usual_emission(takes);
+        options->emission ? fd_find_emission(options->emission) : fd_usual_emission(telling);
     return emission && check_options(emission, options) == 0 ? emission : NULL;
 }
 
-const char *fd_implied_columns(fd_arena *arena, const fd_fit_options *options)
+bool fd_uses_prior(const fd_model *model, const fd_fit_options *options)
 {
-    return fd_margin_columns(arena, options->margins);
+    return !options->no_prior && !(model->emission && model->emission->no_prior);
+}
+
+fd_model *fd_model_for(const fd_data *data, size_t states)
+{
+    fd_model *model = fd_model_new(states, &data->columns);
+    if (model && fd_copy_design(&model->arena, &data->design, &model->design) == 0)
+        return model;
+    fd_model_free(model);
+    return NULL;
 }
 
 int fd_check_refit(const fd_model *model, const fd_fit_options *options)
@@ -53,14 +67,20 @@ int fd_check_refit(const fd_model *model, const fd_fit_options *options)
     if (!model->emission)
         return fd_fail("the model has only a chain, and fitting needs one with an emission");
     if (options->emission && strcmp(options->emission, model->emission->name) != 0)
-        return fd_misuse("the model's emission is %s, not %s; drop -e or -m", model->emission->name,
-                         options->emission);
-    if (options->states &&
-        (options->states != model->states || options->most_states > model->states))
-        return fd_misuse("the model has %zu state%s, and -m fits no other number; drop -k or -m",
-                         model->states, fd_plural(model->states));
+        return fd_misuse("the model's emission is %s, not %s; drop " FD_SETTING(
+                             "emission") " or " FD_SETTING("model"),
+                         model->emission->name, options->emission);
+    size_t states = fd_model_states(model);
+    if (options->states && (options->states != states || options->most_states > states))
+        return fd_misuse(
+            "the model has %zu state%s, and " FD_SETTING(
+                "model") " fits no other number; drop " FD_SETTING("states") " or " FD_SETTING("mod"
+                                                                                               "e"
+                                                                                               "l"),
+            states, fd_plural(states));
     if (options->restarts)
-        return fd_misuse("a model from -m is the only start; drop --restarts or -m");
+        return fd_misuse("a model from " FD_SETTING("model") " is the only start; drop " FD_SETTING(
+            "restarts") " or " FD_SETTING("model"));
     return check_options(model->emission, options);
 }
 
@@ -90,6 +110,12 @@ int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *o
     const fd_coded *contexts = &data->contexts;
     if (!same_columns(&model->columns, &data->columns))
         return fd_misuse("the data must be read with the model's columns as `wanted`");
+    if (!fd_same_variables(&model->design.values, &data->design.values, true) ||
+        !fd_same_variables(&model->design.given, &data->design.given, true) ||
+        !fd_same_lags(&model->design, &data->design))
+        return fd_misuse("the model has covariates, lags or words, so the data must be loaded "
+                         "with it as `model`");
+    model->uses_prior = fd_uses_prior(model, options);
     if (model->by && !contexts->name)
         return fd_misuse("the model's transitions depend on %s, so the data must be loaded by it",
                          model->by);

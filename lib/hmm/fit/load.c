@@ -48,19 +48,20 @@ static int code_block(const fd_data *data, const fd_block *block, coder *self)
     return 0;
 }
 
-static int read_all(fd_data *data, coder *labels, coder *contexts)
+static int read_all(fd_data *data, fd_input *input, coder *labels, coder *contexts)
 {
-    fd_block block;
+    fd_observations rows;
     int status;
     size_t joined = 0;
-    while ((status = fd_read(data->reader, &block)) > 0) {
+    while ((status = fd_input_read(input, SIZE_MAX, &rows)) > 0) {
+        fd_block block = rows.block;
         for (size_t row = 0; row < block.rows; row++)
             if (block.begins[row]) {
                 fd_label name = block.labels[row * data->columns.labels];
                 data->name_hash = fd_hash(data->name_hash, name.bytes, name.size);
             }
         if (block.mapped && block.rows < FD_TILE) { /* scraps are quicker to use once joined */
-            block.mapped = false;
+            rows.block.mapped = false;
             joined += block.rows * data->columns.values * sizeof(double);
         }
         if (joined > RELEASE_BYTES) {
@@ -68,7 +69,7 @@ static int read_all(fd_data *data, coder *labels, coder *contexts)
             joined = 0;
         }
         if (code_block(data, &block, labels) < 0 || code_block(data, &block, contexts) < 0 ||
-            fd_data_append(data, &block, labels->codes, contexts->codes) < 0)
+            fd_data_append(data, &rows, labels->codes, contexts->codes) < 0)
             return -1;
         data->overflows |= data->values.on_disk;
         fd_data_touched(data, block.rows);
@@ -79,9 +80,15 @@ static int read_all(fd_data *data, coder *labels, coder *contexts)
 fd_data *fd_data_load(fd_reader *reader, const fd_data_options *options)
 {
     fd_data_options chosen = options ? *options : (fd_data_options){0};
-    fd_data *data = fd_data_new(fd_reader_columns(reader), chosen.memory);
-    if (!data)
+    fd_input *input = fd_input_new(
+        reader, &(fd_input_options){.model = chosen.model, .fit = chosen.fit, .learns = true});
+    fd_data *data = input ? fd_data_new(&fd_input_widths(input)->columns, chosen.memory) : NULL;
+    if (!data) {
+        fd_input_free(input);
         return NULL;
+    }
+    data->input = input;
+    data->design = *fd_input_shape(input);
     data->reader = reader;
     fd_reader_set_use(reader, FD_KEPT);
     coder labels = {.coded = &data->labels, .limit = FD_MAX_STATES};
@@ -89,12 +96,12 @@ fd_data *fd_data_load(fd_reader *reader, const fd_data_options *options)
     int status =
         open_coder(data, chosen.labels, &labels) < 0 || open_coder(data, chosen.by, &contexts) < 0
             ? -1
-            : read_all(data, &labels, &contexts);
+            : read_all(data, input, &labels, &contexts);
     free(labels.codes);
     free(contexts.codes);
     if (status == 0 && data->rows == 0)
         status = fd_fail("the input has a header but no rows");
-    if (status == 0)
+    if (status == 0 && fd_input_design(input, &data->arena, &data->design) == 0)
         return data;
     fd_data_free(data);
     return NULL;

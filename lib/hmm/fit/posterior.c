@@ -21,6 +21,8 @@ int fd_posterior(const fd_model *model, const double *values, size_t rows, doubl
 {
     if (!model->emission)
         return fd_fail("the model has no emission, so it cannot weigh observations");
+    if (fd_given_width(&model->design, 1))
+        return fd_misuse("the model has covariates or lags, so its rows must come from a reader");
     fd_block block = {.rows = rows,
                       .values = values,
                       .file = "values",
@@ -29,7 +31,8 @@ int fd_posterior(const fd_model *model, const double *values, size_t rows, doubl
                       .mapped = true};
     fd_data *data = fd_data_new(&model->columns, 0);
     fd_pass *pass = NULL;
-    if (data && (rows == 0 || fd_data_append(data, &block, NULL, NULL) == 0) &&
+    if (data &&
+        (rows == 0 || fd_data_append(data, &(fd_observations){.block = block}, NULL, NULL) == 0) &&
         fd_data_seal(data) == 0)
         pass = fd_pass_new(data, model);
     int status = pass

@@ -49,9 +49,10 @@ int fd_search_open(fd_search *search, fd_data *data, const fd_fit_options *optio
     *search =
         (fd_search){.data = data, .options = options, .emission = fd_chosen_emission(options)};
     if (!search->emission || fd_excerpt_open(&search->excerpt, data, options) < 0 ||
-        !(search->blank = fd_model_new(1, &data->columns)))
+        !(search->blank = fd_model_for(data, 1)))
         return -1;
     search->blank->emission = search->emission;
+    search->blank->uses_prior = fd_uses_prior(search->blank, options);
     search->form = search->emission->starter->preprocess(&search->arena, search->blank,
                                                          &search->excerpt.sample, options);
     if (!search->form)
@@ -132,7 +133,7 @@ static fd_model *make_start(const race *self, entrant *runner)
                       .sample = &search->excerpt.sample,
                       .states = states,
                       .overlap = index >= self->overlap_from};
-    fd_model *model = fd_model_new(states, &search->data->columns);
+    fd_model *model = fd_model_for(search->data, states);
     if (!model)
         return NULL;
     model->emission = search->emission;

@@ -120,8 +120,9 @@ static int merge_next(merging *self, fd_arena *arena)
                      : fd_fail("%s: this shard is given twice: %s is of the same rows", path,
                                self->paths[earlier]);
     if (index && next.skip_last != self->sum.skip_last)
-        return fd_fail("%s and %s differ in --skip-last; give it for all shards or for none", path,
-                       self->paths[0]);
+        return fd_fail(
+            "%s and %s differ in " FD_SETTING("skip_last") "; give it for all shards or for none",
+            path, self->paths[0]);
     self->sum.skip_last = next.skip_last;
     fd_totals_add(&self->sum.totals, &next.totals);
     return 0;

@@ -228,7 +228,7 @@ int fd_predict(fd_evidence *evidence, const fd_predict_options *options, const f
     predictor p = {.report.sink = sink,
                    .options = *options,
                    .model = fd_evidence_model(evidence),
-                   .input = fd_reader_columns(fd_evidence_reader(evidence))};
+                   .input = fd_evidence_columns(evidence)};
     bool failed = prepare(&p) < 0 || weigh_rows(&p, evidence) < 0 || look_ahead(&p) < 0;
     fd_report_free(&p.report);
     return failed ? -1 : 0;

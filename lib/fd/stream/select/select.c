@@ -70,6 +70,29 @@ static void pick_by_default(chooser *self)
             self->picked[self->count++] = column;
 }
 
+static bool lists(const char *list, const char *name)
+{
+    for (size_t size;; list += size + 1) {
+        list += strspn(list, " ");
+        size = strcspn(list, ",");
+        if (fd_names_column((fd_label){list, size}, name))
+            return true;
+        if (!list[size])
+            return false;
+    }
+}
+
+static int pick_also(chooser *self)
+{
+    bool *picked = fd_take(self->arena, self->heading->count, sizeof *picked);
+    for (size_t i = 0; picked && i < self->count; i++)
+        picked[self->picked[i]] = true;
+    for (size_t column = 0; picked && column < self->heading->count; column++)
+        if (!picked[column] && self->grid[column] && lists(self->options->also, self->grid[column]))
+            self->picked[self->count++] = column;
+    return picked ? 0 : -1;
+}
+
 static int pick(chooser *self, const char *list, const fd_columns *wanted)
 {
     const fd_heading *heading = self->heading;
@@ -87,6 +110,8 @@ static int pick(chooser *self, const char *list, const fd_columns *wanted)
         status = fd_pick_columns(heading, self->grid, list, self->picked, &self->count);
     else
         pick_by_default(self);
+    if (status >= 0 && list && self->options->also)
+        status = pick_also(self);
     return status >= 0 && curves && heading->nameless ? name_nameless(self) : status;
 }
 

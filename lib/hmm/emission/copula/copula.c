@@ -317,8 +317,17 @@ static void summarize(const fd_model *model, size_t state, fd_buffer *out)
 static const fd_starter starter = {
     .restarts = 8, .preprocess = fd_copula_survey, .start = fd_copula_start};
 
+static int pick(fd_arena *arena, const fd_fit_options *options, fd_picked *picked)
+{
+    if (options->margins)
+        picked->numbers = fd_margin_columns(arena, options->margins);
+    return options->margins && !picked->numbers ? -1 : 0;
+}
+
 const fd_emission fd_copula = {.name = "copula",
-                               .takes = FD_TAKES_MARGINS,
+                               .options = "margins",
+                               .no_prior = true,
+                               .pick = pick,
                                .is_density = true,
                                .starter = &starter,
                                .conform = conform,

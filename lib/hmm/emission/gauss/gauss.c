@@ -1,9 +1,9 @@
 /* The two emissions differ only in whether they have degrees of freedom. */
 #include "hmm/emission/gauss/gauss.h"
 
-#define EMISSION(called, options)                                                                  \
+#define EMISSION(called, takes)                                                                    \
     {                                                                                              \
-        .name = (called), .takes = (options), .is_density = true, .has_distance = true,            \
+        .name = (called), .options = (takes), .is_density = true, .has_distance = true,            \
         .starter = &fd_gauss_starter, .conform = fd_gauss_conform, .keys = fd_gauss_keys,          \
         .free_parameters = fd_gauss_free_parameters, .sizes = fd_gauss_sizes,                      \
         .derive = fd_gauss_derive, .evaluate = fd_gauss_evaluate,                                  \
@@ -12,5 +12,5 @@
         .tail = fd_gauss_tail, .summarize = fd_gauss_summarize                                     \
     }
 
-const fd_emission fd_gauss = EMISSION("gauss", FD_TAKES_COV);
-const fd_emission fd_student = EMISSION("student", FD_TAKES_COV | FD_TAKES_DF);
+const fd_emission fd_gauss = EMISSION("gauss", "cov");
+const fd_emission fd_student = EMISSION("student", "cov df");

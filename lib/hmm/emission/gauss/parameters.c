@@ -246,7 +246,7 @@ int fd_gauss_keys(fd_model *model, fd_keys *keys)
     fd_gauss_form *form = &self->form;
     if (form_keys(model, keys, form) < 0)
         return -1;
-    if (model->emission->takes & FD_TAKES_DF) {
+    if (fd_takes(model->emission, "df")) {
         fd_keys_number(keys, "df", &self->df);
         fd_keys_flag(keys, "learn-df", &form->learns_df, form->learns_df);
     }

@@ -274,7 +274,7 @@ const void *fd_gauss_preprocess(fd_arena *arena, const fd_model *blank, const fd
         return NULL;
     *found = (fd_gauss_findings){
         .form.structure = FD_FULL, .chooses = !options->covariance, .rows = sample->rows};
-    bool has_df = blank->emission->takes & FD_TAKES_DF;
+    bool has_df = fd_takes(blank->emission, "df");
     if ((options->covariance && fd_gauss_parse_structure(options->covariance, &found->form) < 0) ||
         measure_columns(&s) < 0 || fill_constants(&s) < 0 || clip_outliers(&s, has_df) < 0 ||
         weigh_columns(&s) < 0 ||
