@@ -124,3 +124,16 @@ void fd_bridge_gaps(const fd_layout *layout, const double *otherwise, double *ro
                 row[curve->columns[i]] = otherwise[curve->columns[i]];
     }
 }
+
+int fd_even_step(const fd_component *curve, double *step)
+{
+    const double *at = curve->positions;
+    *step = (at[curve->points - 1] - at[0]) / (double)(curve->points - 1);
+    /* Positions that were written with few digits may be off by a small part of a step. */
+    for (size_t j = 0; j < curve->points; j++)
+        if (!(fabs(at[j] - at[0] - (double)j * *step) <= *step / 4))
+            return fd_fail("the points of the curve \"%s\" are not evenly spaced, as at %g; "
+                           "resample them with fd-grid",
+                           curve->name, at[j]);
+    return 0;
+}

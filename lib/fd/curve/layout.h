@@ -21,6 +21,8 @@ typedef struct {
 } fd_layout;
 
 int fd_layout_of(fd_arena *arena, const fd_columns *columns, fd_layout *layout);
+/* The distance between a curve's points. Fails unless they are even, but for rounding. */
+int fd_even_step(const fd_component *curve, double *step);
 /*
  * Fills a row's gaps from its own curves: linearly inside, with the nearest value at the ends.
  * Where a component has no value at all, or is no curve, `otherwise` gives it.

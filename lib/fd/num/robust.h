@@ -16,7 +16,9 @@ typedef struct {
 
 /* Passes over values that are not finite, and overwrites the array. */
 fd_robust fd_robust_of(double *values, size_t count);
-/* The same from a few hundred evenly spread entries of a column whose rows are `stride` apart. */
+/* The same without the step, in linear time. */
+fd_robust fd_median_and_scale(double *values, size_t count);
+/* All three from a few hundred evenly spread entries of a column whose rows are `stride` apart. */
 fd_robust fd_robust_column(const double *column, size_t rows, size_t stride);
 
 #endif

@@ -12,13 +12,15 @@ struct fd_replay {
     size_t width, labels, rows, block_rows;
     fd_budget budget;
     fd_store stores[PARTS];
+    fd_buffer packed; /* the labels that are being added */
     fd_label *block_labels;
     size_t next_row;
     const char *next_label;
 };
 
-static int add_rows(fd_replay *replay, const fd_block *block, fd_buffer *labels)
+int fd_replay_add(fd_replay *replay, const fd_block *block)
 {
+    fd_buffer *labels = &replay->packed;
     labels->size = 0;
     fd_pack_labels(labels, block->labels, block->rows * replay->labels);
     const void *parts[PARTS] = {block->values, block->begins, labels->bytes};
@@ -31,14 +33,9 @@ static int add_rows(fd_replay *replay, const fd_block *block, fd_buffer *labels)
     return 0;
 }
 
-static int load(fd_replay *replay, fd_reader *reader)
+int fd_replay_seal(fd_replay *replay)
 {
-    fd_buffer labels = {0};
-    fd_block block;
     int status = 0;
-    while (status == 0 && (status = fd_read(reader, &block)) > 0)
-        status = add_rows(replay, &block, &labels);
-    free(labels.bytes);
     for (size_t part = 0; part < PARTS && status == 0; part++)
         status = fd_store_seal(&replay->stores[part]);
     size_t rows = BLOCK_VALUES / (replay->width + 1) / LEAST_ROWS * LEAST_ROWS + LEAST_ROWS;
@@ -48,15 +45,24 @@ static int load(fd_replay *replay, fd_reader *reader)
     return replay->block_labels ? status : -1;
 }
 
-fd_replay *fd_replay_load(fd_reader *reader, size_t memory)
+fd_replay *fd_replay_new(const fd_columns *columns, size_t memory)
 {
     fd_arena arena = {0};
     fd_replay *replay = fd_take(&arena, 1, sizeof *replay);
     if (!replay)
         return NULL;
-    const fd_columns *columns = fd_reader_columns(reader);
     *replay = (fd_replay){arena, columns->values, columns->labels, .budget.limit = memory};
-    if (load(replay, reader) == 0)
+    return replay;
+}
+
+fd_replay *fd_replay_load(fd_reader *reader, size_t memory)
+{
+    fd_replay *replay = fd_replay_new(fd_reader_columns(reader), memory);
+    fd_block block;
+    int status = replay ? 0 : -1;
+    while (status == 0 && (status = fd_read(reader, &block)) > 0)
+        status = fd_replay_add(replay, &block);
+    if (status == 0 && fd_replay_seal(replay) == 0)
         return replay;
     fd_replay_free(replay);
     return NULL;
@@ -110,5 +116,6 @@ void fd_replay_free(fd_replay *replay)
         return;
     for (size_t part = 0; part < PARTS; part++)
         fd_store_free(&replay->stores[part]);
+    free(replay->packed.bytes);
     fd_arena_free(&replay->arena);
 }

@@ -8,6 +8,10 @@ typedef struct fd_replay fd_replay;
 
 /* Reads to the end. Rows past `memory` bytes (0: a safe share) go to a temporary file. */
 fd_replay *fd_replay_load(fd_reader *reader, size_t memory);
+/* The same in steps: add any number of blocks, then seal it before reading. */
+fd_replay *fd_replay_new(const fd_columns *columns, size_t memory);
+int fd_replay_add(fd_replay *replay, const fd_block *block);
+int fd_replay_seal(fd_replay *replay);
 size_t fd_replay_rows(const fd_replay *replay);
 /*
  * As fd_read, but after the end it starts again. Where the blocks are cut depends on the rows
