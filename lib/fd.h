@@ -120,6 +120,7 @@ typedef struct {
     size_t memory;             /* bytes to keep resident; 0 is a safe share of what is available */
     const fd_model *model;     /* that will be refitted: its covariates and words are read */
     const fd_fit_options *fit; /* for a new model: the settings that name covariates and lags */
+    bool reports_unused; /* name, in a notice, the labels that hold numbers and play no part */
 } fd_data_options;
 
 typedef struct fd_data fd_data;

@@ -163,6 +163,8 @@ start_on_open_input() {
     cmp a1.tsv a2.tsv
     : >model
     hmm-init -e inverse -k 2 -o model a1.tsv
+    { echo '# edited' && cat model; } >edited
+    hmm-bw -m edited -o edited a1.tsv
     hmm-bw -m model -o model a1.tsv
     hmm-bw -m model --checkpoint model a1.tsv >final
     cmp final model

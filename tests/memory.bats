@@ -64,6 +64,36 @@ peak_kilobytes() {
     holds 'peak < 40000' "peak=$(peak_kilobytes hmm-predict -j 2 -b -m still.model --memory 16M --fill sim.bin)"
 }
 
+@test "--memory 20M works on 169 MB in an address space of 150 MB" {
+    need_native
+    three_states 4225000 -b >sim.bin
+    three_states 2000 | hmm-bw -q -e inverse -k 3 >start.model
+    limited() { (ulimit -v 150000 && "$@" -q -j 4 --memory 20M sim.bin); }
+    for command in 'hmm-bw -e inverse -k 3 --max-iter 1' 'hmm-stats -m start.model' 'fd-pca --table mean'; do
+        # shellcheck disable=SC2086 # several words
+        limited $command >got
+        [ -s got ]
+        # shellcheck disable=SC2086
+        $command -q sim.bin | cmp - got
+    done
+}
+
+@test "the least limit of a control group and its ancestors counts, in either version" {
+    mkdir -p proc/self sys/fs/cgroup/{a/b,memory/c,cpu/c}
+    (cd sys/fs/cgroup && echo max | tee a/b/memory.high >a/memory.max && echo 'max 100000' >a/b/cpu.max)
+    echo 0::/a/b >proc/self/cgroup
+    [ "$(limits . | xargs)" = "none none" ]
+    (cd sys/fs/cgroup && echo 9000 >a/b/memory.max && echo '125000 50000' >a/cpu.max)
+    [ "$(limits . | xargs)" = "9000 3" ]
+    echo 7000 >sys/fs/cgroup/a/memory.high
+    [ "$(limits . | xargs)" = "7000 3" ]
+    printf '5:cpuset:/a\n4:memory:/c\n3:cpu,cpuacct:/c\n' >proc/self/cgroup
+    (cd sys/fs/cgroup && echo 5000 >memory/c/memory.limit_in_bytes &&
+        echo 100000 | tee cpu/cpu.cfs_period_us >cpu/c/cpu.cfs_period_us &&
+        echo -1 >cpu/cpu.cfs_quota_us && echo 50000 >cpu/c/cpu.cfs_quota_us)
+    [ "$(limits . | xargs)" = "5000 1" ]
+}
+
 @test "the temporary file leaves nothing behind, and a bad TMPDIR is named" {
     three_states 2000 >sim.tsv
     mkdir spool

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A model records how its rows were read, and the default emission.
+# What a fit takes from its input and options, and what its model remembers of that.
 
 load helpers
 
@@ -63,4 +63,15 @@ setup() {
     [ "$(emission -c y --metric l2)" = inverse ]
     [ "$(emission -c y --skip-last)" = inverse ]
     [ "$(emission --margins y=gaussian)" = copula ]
+}
+
+@test "hmm-bw names the numeric columns that it leaves out, unless they were chosen or have a use" {
+    awk 'BEGIN {
+        print "unit,kind,note,temp,wind,x:0,x:1"
+        for (i = 0; i < 60; i++) print int(i / 30) "," i % 2 ",n" i "," (i ? i / 7 : "NA") ",3," sin(i) "," cos(i * i)
+    }' >mixed.csv
+    run -0 --separate-stderr hmm-bw -e inverse -k 1 --seq unit --by kind mixed.csv
+    [[ $stderr == *"left out of the fit: temp, wind;"* ]]
+    run -0 --separate-stderr hmm-bw -e inverse -k 1 -c x mixed.csv
+    [[ $output == fdhmm-model* && -z $stderr ]]
 }

@@ -103,6 +103,7 @@ fd_data *cli_load_data(const fd_model *model)
     cli_fitting.data.fit = &cli_fitting.fit;
     reader = cli_open_reader();
     fd_arena_free(&arena);
+    cli_fitting.data.reports_unused = !model && !cli.reading.columns;
     return data = cli_need(fd_data_load(reader, &cli_fitting.data));
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { HEAD_SIZE = 64 };
+enum { HEAD_SIZE = 4096 };
 
 static const char *shown(const char *path, const char *standard)
 {
@@ -45,6 +45,8 @@ static void spare_other_format(const char *path, const char *format)
     if (descriptor >= 0)
         close(descriptor);
     const char *word = head + (strncmp(head, byte_order_mark, 3) == 0 ? 3 : 0);
+    while (*(word += strspn(word, " \t\r\n")) == '#') /* a comment */
+        word += strcspn(word, "\n");
     if (size != 0 && strncmp(word, format, strlen(format)) != 0)
         cli_misuse("%s holds something other than an %s file, and is not replaced; name another "
                    "file for the output, or remove it first",

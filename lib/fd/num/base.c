@@ -133,6 +133,14 @@ char *fd_copy_text(fd_arena *arena, const char *bytes, size_t size)
     return copy;
 }
 
+const void *fd_last_byte(const void *bytes, unsigned char byte, size_t size)
+{
+    for (const unsigned char *at = (const unsigned char *)bytes + size; size > 0; size--)
+        if (*--at == byte)
+            return at;
+    return NULL;
+}
+
 void fd_arena_free(fd_arena *arena)
 {
     void *memory = arena->last;
@@ -152,7 +160,8 @@ static void prefer_large_pages(char *memory, size_t size)
     size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
     madvise(memory - before, before + size, MADV_HUGEPAGE);
 #else
-    (void)memory, (void)size;
+    (void)memory;
+    (void)size;
 #endif
 }
 

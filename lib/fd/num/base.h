@@ -81,4 +81,7 @@ size_t fd_count_missing(const double *values, size_t count);
 /* For qsort and bsearch. */
 int fd_compare_doubles(const void *left, const void *right);
 
+/* As memrchr, which POSIX lacks. */
+const void *fd_last_byte(const void *bytes, unsigned char byte, size_t size);
+
 #endif

@@ -26,8 +26,12 @@ static double bernoulli_series(double x, bool derivative)
 
 double fd_log_gamma(double x)
 {
-    int sign;
+#ifdef _GNU_SOURCE
+    int sign; /* lgamma would have every thread write it to one variable */
     return lgamma_r(x, &sign);
+#else
+    return lgamma(x);
+#endif
 }
 
 double fd_digamma(double x)

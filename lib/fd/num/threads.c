@@ -1,6 +1,7 @@
 #include "fd/num/threads.h"
 
 #include "fd/num/base.h"
+#include "fd/num/memory.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -11,7 +12,10 @@
 /* Waking a sleeper takes about as long as a small loop, so a worker polls this long first. */
 #define POLL_SECONDS 1e-4
 
-enum { MAX_THREADS = 1024 };
+enum {
+    MAX_THREADS = 1024,
+    STACK_BYTES = 1 << 20, /* the usual 8 MB each would soon fill a limited address space */
+};
 
 static struct {
     pthread_mutex_t in_use, lock;
@@ -44,14 +48,20 @@ static size_t usable_cpus(void)
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         return (size_t)CPU_COUNT(&allowed);
 #endif
+#ifdef _SC_NPROCESSORS_ONLN
     long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (size_t)online : 1;
+    if (online > 0)
+        return (size_t)online;
+#endif
+    return 1;
 }
 
 size_t fd_threads(void)
 {
-    if (thread_limit == 0)
-        fd_set_threads(usable_cpus());
+    if (thread_limit == 0) {
+        size_t cpus = usable_cpus(), quota = fd_group_cpus("");
+        fd_set_threads(FD_MIN(cpus, quota));
+    }
     return thread_limit;
 }
 
@@ -109,13 +119,18 @@ static void *worker(void *unused)
 }
 
 /* Fewer workers than asked for only cost time, so a refused thread is no error. */
-static void hire_workers(size_t wanted)
+static void start_workers(size_t wanted)
 {
+    pthread_attr_t attributes;
+    if (pool.workers >= wanted || pthread_attr_init(&attributes) != 0)
+        return;
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_t handle;
-    while (pool.workers < wanted && pthread_create(&handle, NULL, worker, NULL) == 0) {
+    while (pool.workers < wanted && pthread_create(&handle, &attributes, worker, NULL) == 0) {
         pthread_detach(handle);
         pool.workers++;
     }
+    pthread_attr_destroy(&attributes);
 }
 
 int fd_parallel(size_t count, fd_task *task, void *context)
@@ -134,7 +149,7 @@ int fd_parallel(size_t count, fd_task *task, void *context)
     pool.open = true;
     pool.round++;
     announce_change();
-    hire_workers(pool.threads - 1);
+    start_workers(pool.threads - 1);
     run_tasks(0);
     pool.open = false;
     for (size_t inside; (inside = pool.inside) != 0;)

@@ -1,4 +1,5 @@
 /* The one reader: takes files in turn, each in its own encoding, and gives them as one stream. */
+#include "fd/num/memory.h"
 #include "fd/stream/sequence.h"
 #include "fd/stream/stored/stored.h"
 #include "fd/stream/text/text.h"
@@ -6,7 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 struct fd_reader {
     fd_arena arena;
@@ -133,6 +133,15 @@ bool fd_reader_has_seq(const fd_reader *reader)
     return reader->sequencer.first_had_seq;
 }
 
+size_t fd_reader_seq_label(const fd_reader *reader)
+{
+    const size_t *from = reader->selection.label_from;
+    for (size_t i = 1; from[0] != FD_NO_COLUMN && i < reader->columns.labels; i++)
+        if (from[i] == from[0])
+            return i;
+    return 0;
+}
+
 int fd_reader_find_label(const fd_reader *reader, const char *name, size_t *index)
 {
     size_t number = name[strspn(name, "0123456789")] ? 0 : strtoul(name, NULL, 10);
@@ -203,7 +212,7 @@ void fd_reader_release(const fd_reader *reader)
     for (size_t i = 0; i <= reader->kept_count; i++) {
         const fd_source *source = i < reader->kept_count ? &reader->kept[i] : &reader->source;
         if (source->mapped)
-            madvise(source->memory, source->capacity, MADV_DONTNEED);
+            fd_release_pages(source->memory, source->capacity);
     }
 }
 

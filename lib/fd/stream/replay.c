@@ -12,7 +12,8 @@ struct fd_replay {
     size_t width, labels, rows, block_rows;
     fd_budget budget;
     fd_store stores[PARTS];
-    fd_buffer packed; /* the labels that are being added */
+    fd_buffer packed;     /* the labels that are being added */
+    double *block_values; /* where the values are on disk */
     fd_label *block_labels;
     size_t next_row;
     const char *next_label;
@@ -42,7 +43,9 @@ int fd_replay_seal(fd_replay *replay)
     replay->block_rows = FD_MIN(FD_MIN(rows, (size_t)MOST_ROWS), replay->rows);
     replay->block_labels =
         fd_take(&replay->arena, replay->block_rows * replay->labels, sizeof(fd_label));
-    return replay->block_labels ? status : -1;
+    if (!replay->stores[VALUES].bytes)
+        replay->block_values = fd_doubles(&replay->arena, replay->block_rows * replay->width);
+    return replay->arena.failed ? -1 : status;
 }
 
 fd_replay *fd_replay_new(const fd_columns *columns, size_t memory)
@@ -52,6 +55,7 @@ fd_replay *fd_replay_new(const fd_columns *columns, size_t memory)
     if (!replay)
         return NULL;
     *replay = (fd_replay){arena, columns->values, columns->labels, .budget.limit = memory};
+    replay->stores[VALUES].read_in_parts = true;
     return replay;
 }
 
@@ -88,8 +92,14 @@ int fd_replay_read(fd_replay *replay, fd_block *block)
     replay->next_label =
         fd_unpack_labels(replay->next_label, replay->block_labels, rows * replay->labels);
     replay->next_row += rows;
+    size_t row_size = replay->width * sizeof(double);
+    const double *values = replay->block_values;
+    if (values)
+        fd_store_read(&stores[VALUES], first * row_size, rows * row_size, replay->block_values);
+    else
+        values = (const double *)stores[VALUES].bytes + first * replay->width;
     *block = (fd_block){.rows = rows,
-                        .values = (const double *)stores[VALUES].bytes + first * replay->width,
+                        .values = values,
                         .labels = replay->block_labels,
                         .begins = (const uint8_t *)stores[BEGINS].bytes + first,
                         .file = "the input",

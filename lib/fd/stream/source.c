@@ -1,5 +1,7 @@
 #include "fd/stream/source.h"
 
+#include "fd/num/memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -21,11 +23,14 @@ static int system_failure(const fd_source *source)
     return fd_fail("%s: %s", source->name, strerror(errno));
 }
 
-/* A file that cannot be mapped is read like a pipe. Standard input may be part way through. */
+/*
+ * A file that cannot be mapped, or would crowd a limited address space, is read like a pipe.
+ * Standard input may be part way through.
+ */
 static void try_mapping(fd_source *source, off_t size)
 {
     off_t offset = lseek(source->descriptor, 0, SEEK_CUR);
-    if (offset < 0 || offset >= size || (uint64_t)size > SIZE_MAX / 2)
+    if (offset < 0 || offset >= size || (uint64_t)size > fd_address_space() / 8)
         return;
     char *memory = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, source->descriptor, 0);
     if (memory == MAP_FAILED)
@@ -130,7 +135,7 @@ void fd_source_release(fd_source *source)
     size_t behind = (size_t)(source->bytes - source->memory) / RELEASE_STEP * RELEASE_STEP;
     if (behind <= source->released)
         return;
-    madvise(source->memory + source->released, behind - source->released, MADV_DONTNEED);
+    fd_release_pages(source->memory + source->released, behind - source->released);
     source->released = behind;
 }
 

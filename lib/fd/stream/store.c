@@ -4,6 +4,7 @@
 #include "fd/stream/stream.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,8 +25,9 @@ bool fd_budget_take(fd_budget *budget, size_t size)
 
 static int disk_failed(const char *cause)
 {
-    return fd_fail("the data exceeds memory and cannot be kept on disk (%s); raise --memory, or "
-                   "point TMPDIR at a folder with room",
+    return fd_fail("the data exceeds memory and cannot be kept on disk (%s); raise " FD_SETTING(
+                       "memory") ", or "
+                                 "point TMPDIR at a folder with room",
                    cause);
 }
 
@@ -83,19 +85,37 @@ int fd_store_seal(fd_store *store)
         return 0;
     if (flush(store) < 0)
         return -1;
+    drop_buffer(store);
+    if (store->read_in_parts)
+        return 0;
     void *mapping = mmap(NULL, store->size, PROT_READ, MAP_SHARED, store->descriptor, 0);
     if (mapping == MAP_FAILED)
         return disk_failed(strerror(errno));
-    drop_buffer(store);
     store->bytes = mapping;
     store->mapped = true;
     return 0;
 }
 
+void fd_store_read(const fd_store *store, size_t offset, size_t size, void *out)
+{
+    if (store->bytes) {
+        memcpy(out, store->bytes + offset, size);
+        return;
+    }
+    for (size_t done = 0; done < size;) {
+        ssize_t got =
+            pread(store->descriptor, (char *)out + done, size - done, (off_t)(offset + done));
+        if (got > 0)
+            done += (size_t)got;
+        else if (got == 0 || errno != EINTR)
+            raise(SIGBUS);
+    }
+}
+
 void fd_store_release(const fd_store *store)
 {
     if (store->mapped)
-        madvise(store->bytes, store->size, MADV_DONTNEED);
+        fd_release_pages(store->bytes, store->size);
 }
 
 void fd_store_clear(fd_store *store, fd_budget *budget)
@@ -114,5 +134,5 @@ void fd_store_free(fd_store *store)
         free(store->bytes);
     if (store->on_disk)
         close(store->descriptor);
-    *store = (fd_store){0};
+    *store = (fd_store){.read_in_parts = store->read_in_parts};
 }

@@ -60,6 +60,8 @@ static inline size_t fd_next_begin(const fd_block *block, size_t row)
 bool fd_reader_used_fallback(const fd_reader *reader);
 /* Does a column of the first file name the sequences? */
 bool fd_reader_has_seq(const fd_reader *reader);
+/* The label from which `seq` is copied, or 0. */
+size_t fd_reader_seq_label(const fd_reader *reader);
 /* As fd_find_label, but a whole number counts the file's columns from 1, as it does for -c. */
 int fd_reader_find_label(const fd_reader *reader, const char *name, size_t *index);
 /* Could a later fd_read have to wait, as on a pipe? */

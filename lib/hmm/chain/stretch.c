@@ -16,7 +16,7 @@ struct fd_bench {
     uint32_t *contexts;
     fd_tile *tiles;
     /* Scratch. */
-    double *work, *spare, *flows, *entering, *leaving, *chain_work;
+    double *work, *spare, *spare_given, *flows, *entering, *leaving, *chain_work;
 };
 
 /* The rows of one sequence among those at hand. */
@@ -47,6 +47,7 @@ fd_bench *fd_bench_new(const fd_job *job)
         .contexts = job->data->contexts.codes.size ? fd_take(&arena, rows, sizeof(uint32_t)) : NULL,
         .work = fd_doubles(&arena, job->sizes.work),
         .spare = fd_doubles(&arena, rows * job->data->columns.values),
+        .spare_given = fd_doubles(&arena, rows * fd_data_given_width(job->data)),
         .tiles = fd_take(&arena, rows / FD_TILE + 1, sizeof(fd_tile)),
         .flows = fd_doubles(&arena, job->chain.states * stride),
         .entering = fd_doubles(&arena, stride),
@@ -100,7 +101,8 @@ static void take_rows(fd_bench *b, size_t first, size_t rows)
                           .work = b->work};
         tile->values = values ? values + at * data->columns.values
                               : fd_data_rows(data, first + at, tile->rows, spare);
-        tile->given = fd_data_given(data, first + at, tile->rows, NULL);
+        tile->given = fd_data_given(data, first + at, tile->rows,
+                                    b->spare_given + at * fd_data_given_width(data));
         spare += tile->values == spare ? tile->rows * data->columns.values : 0;
     }
     b->first = first;
@@ -120,7 +122,7 @@ static void look_ahead(const fd_bench *b)
     size_t size = FD_MIN(b->rows, data->rows - next) * sizeof(double);
     if (size && data->derived.size && !b->job->sizes.reads_values)
         fd_look_ahead(kept_derived(b->job, next), size * b->job->sizes.derived);
-    else if (size)
+    else if (size && fd_data_rows(data, next, 1, NULL))
         fd_look_ahead(fd_data_rows(data, next, 1, NULL), size * data->columns.values);
 }
 

@@ -144,7 +144,7 @@ static int decode_block(decoder *d, const fd_evidence_block *in)
         memcpy(fd_backlog_note(backlog, CONTEXTS, d->held), in->contexts, bytes);
     else
         memset(fd_backlog_note(backlog, CONTEXTS, d->held), 0, bytes);
-    const uint8_t *begin = memrchr(block->begins, 1, block->rows);
+    const uint8_t *begin = fd_last_byte(block->begins, 1, block->rows);
     size_t open = begin ? d->held + (size_t)(begin - block->begins) : 0;
     if (fd_parallel(begin ? (open - d->held) / TASK_ROWS + 1 : 1, decode_task, d) < 0)
         return -1;

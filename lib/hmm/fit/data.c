@@ -38,6 +38,7 @@ fd_data *fd_data_new(const fd_columns *columns, size_t memory)
         data->arena = arena;
         data->columns = *columns;
         data->budget.limit = memory;
+        data->values.read_in_parts = data->given.read_in_parts = true;
     }
     return data;
 }
@@ -199,13 +200,18 @@ const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, doubl
     size_t width = data->columns.values, done = 0;
     for (const piece *at = pieces + find_item(&data->pieces, sizeof(piece), first); done < rows;
          at++) {
-        const double *values =
-            at->in_place ? at->in_place : (const void *)(data->values.bytes + at->offset);
         size_t count = FD_MIN(rows - done, (at < last ? at[1].first : data->rows) - first - done);
-        values += (first + done - at->first) * width;
-        if (count == rows || !spare)
-            return count == rows ? values : NULL;
-        memcpy(spare + done * width, values, count * width * sizeof *values);
+        size_t row_size = width * sizeof(double);
+        size_t offset = (at->in_place ? 0 : at->offset) + (first + done - at->first) * row_size;
+        const char *bytes = at->in_place ? (const char *)at->in_place : data->values.bytes;
+        if (bytes && count == rows)
+            return (const void *)(bytes + offset);
+        if (!spare)
+            return NULL;
+        if (bytes)
+            memcpy(spare + done * width, bytes + offset, count * row_size);
+        else
+            fd_store_read(&data->values, offset, count * row_size, spare + done * width);
         done += count;
     }
     return spare;
@@ -214,9 +220,12 @@ const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, doubl
 const double *fd_data_given(const fd_data *data, size_t first, size_t rows, double *spare)
 {
     size_t width = fd_data_given_width(data);
-    (void)rows;
-    (void)spare;
-    return width ? (const double *)(const void *)data->given.bytes + first * width : NULL;
+    if (width == 0)
+        return NULL;
+    if (data->given.bytes)
+        return (const double *)(const void *)data->given.bytes + first * width;
+    fd_store_read(&data->given, first * width * sizeof *spare, rows * width * sizeof *spare, spare);
+    return spare;
 }
 
 fd_block fd_data_origin(const fd_data *data, size_t row)

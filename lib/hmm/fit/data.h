@@ -65,7 +65,7 @@ static inline const uint32_t *fd_codes(const fd_coded *column, size_t row)
     return column->codes.size ? (const uint32_t *)(const void *)column->codes.bytes + row : NULL;
 }
 
-/* Consecutive rows: in place, or where they lie apart, copied to `spare`, which may be NULL. */
+/* Consecutive rows: in place; or if they lie apart or on disk, copied to `spare`, or else NULL. */
 const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, double *spare);
 /* The same for rows of fd_given_width numbers; NULL if that is 0. */
 const double *fd_data_given(const fd_data *data, size_t first, size_t rows, double *spare);

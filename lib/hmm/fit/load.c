@@ -1,5 +1,6 @@
 /* From a reader to data. */
 #include "hmm/fit/data.h"
+#include "hmm/fit/unused.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,7 +49,8 @@ static int code_block(const fd_data *data, const fd_block *block, coder *self)
     return 0;
 }
 
-static int read_all(fd_data *data, fd_input *input, coder *labels, coder *contexts)
+static int read_all(fd_data *data, fd_input *input, coder *labels, coder *contexts,
+                    fd_label_kind *kinds)
 {
     fd_observations rows;
     int status;
@@ -68,6 +70,8 @@ static int read_all(fd_data *data, fd_input *input, coder *labels, coder *contex
             fd_reader_release(data->reader);
             joined = 0;
         }
+        if (kinds)
+            fd_judge_labels(data, &block, kinds);
         if (code_block(data, &block, labels) < 0 || code_block(data, &block, contexts) < 0 ||
             fd_data_append(data, &rows, labels->codes, contexts->codes) < 0)
             return -1;
@@ -93,15 +97,19 @@ fd_data *fd_data_load(fd_reader *reader, const fd_data_options *options)
     fd_reader_set_use(reader, FD_KEPT);
     coder labels = {.coded = &data->labels, .limit = FD_MAX_STATES};
     coder contexts = {.coded = &data->contexts, .limit = FD_MAX_CONTEXTS};
-    int status =
-        open_coder(data, chosen.labels, &labels) < 0 || open_coder(data, chosen.by, &contexts) < 0
-            ? -1
-            : read_all(data, input, &labels, &contexts);
+    fd_label_kind *kinds = NULL;
+    if (chosen.reports_unused)
+        kinds = fd_take(&data->arena, fd_reader_columns(reader)->labels, sizeof *kinds);
+    int status = data->arena.failed || open_coder(data, chosen.labels, &labels) < 0 ||
+                         open_coder(data, chosen.by, &contexts) < 0
+                     ? -1
+                     : read_all(data, input, &labels, &contexts, kinds);
     free(labels.codes);
     free(contexts.codes);
     if (status == 0 && data->rows == 0)
         status = fd_fail("the input has a header but no rows");
-    if (status == 0 && fd_input_design(input, &data->arena, &data->design) == 0)
+    if (status == 0 && fd_input_design(input, &data->arena, &data->design) == 0 &&
+        (!kinds || fd_report_unused(data, kinds) == 0))
         return data;
     fd_data_free(data);
     return NULL;

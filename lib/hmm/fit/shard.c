@@ -9,7 +9,7 @@
 
 static const char KIND[] = "fdhmm-stats";
 
-enum { PRINT_SIZE = 17, HASH_PARTS = 16 };
+enum { PRINT_SIZE = 17, HASH_PARTS = 16, HASHED_VALUES = 1 << 13 };
 
 typedef struct {
     const char *model_print; /* that the totals must have been taken under */
@@ -42,25 +42,34 @@ static int hash_part(void *context, size_t part, size_t thread)
 {
     hashing *job = context;
     fd_data *data = job->data;
-    size_t end = (part + 1) * data->rows / HASH_PARTS, size = data->columns.values * sizeof(double);
+    size_t end = (part + 1) * data->rows / HASH_PARTS, width = data->columns.values;
+    size_t most = HASHED_VALUES / width + 1;
+    fd_arena arena = {0};
+    double *spare = fd_doubles(&arena, most * width);
     uint64_t sum = 0;
-    for (size_t row = part * data->rows / HASH_PARTS; row < end; row++) {
-        sum += fd_hash(row, fd_data_rows(data, row, 1, NULL), size);
-        fd_data_touched(data, 1);
+    for (size_t first = part * data->rows / HASH_PARTS; spare && first < end; first += most) {
+        size_t rows = FD_MIN(most, end - first);
+        const double *values = fd_data_rows(data, first, rows, spare);
+        for (size_t row = 0; row < rows; row++)
+            sum += fd_hash(first + row, values + row * width, width * sizeof *values);
+        fd_data_touched(data, rows);
     }
     job->hashes[part] = sum;
+    int status = spare ? 0 : -1;
+    fd_arena_free(&arena);
     (void)thread;
-    return 0;
+    return status;
 }
 
 /* Of the contents, so that a copy under another name or in the other encoding is noticed. */
-static void data_print(fd_data *data, char print[PRINT_SIZE])
+static int data_print(fd_data *data, char print[PRINT_SIZE])
 {
     hashing job = {.data = data};
-    fd_parallel(HASH_PARTS, hash_part, &job);
+    int status = fd_parallel(HASH_PARTS, hash_part, &job);
     spell(fd_hash(fd_hash(data->name_hash, job.hashes, sizeof job.hashes), data->starts.bytes,
                   data->starts.size),
           print);
+    return status;
 }
 
 static int shard_keys(fd_keys *keys, void *object)
@@ -92,10 +101,10 @@ int fd_shard_totals(const fd_model *model, fd_data *data, bool skip_last, fd_buf
         pass = fd_pass_new(data, model);
     int status =
         pass ? fd_pass_totals(pass, (fd_pass_options){.skip_last = skip_last}, &self.totals) : -1;
-    if (status == 0) {
-        data_print(data, prints[1]);
+    if (status == 0)
+        status = data_print(data, prints[1]);
+    if (status == 0)
         status = fd_keys_print(KIND, out, shard_keys, &self);
-    }
     fd_pass_free(pass);
     fd_arena_free(&arena);
     return status;

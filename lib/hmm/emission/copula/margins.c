@@ -28,7 +28,7 @@ int fd_find_family(const char *name, size_t size, fd_family *family)
 static int next_margin(const char **list, fd_label *columns, fd_family *family)
 {
     const char *item = *list + strspn(*list, " "), *end = item + strcspn(item, ",");
-    const char *equals = memrchr(item, '=', (size_t)(end - item));
+    const char *equals = fd_last_byte(item, '=', (size_t)(end - item));
     if (!equals || equals == item)
         return fd_misuse("--margins: \"%.*s\" is not COLUMN=MARGIN, as in a=exp,b=gaussian",
                          (int)(end - item), item);
@@ -45,7 +45,8 @@ const char *fd_margin_columns(fd_arena *arena, const char *margins)
         fd_family family;
         if (next_margin(&margins, &columns, &family) < 0)
             return NULL;
-        out = mempcpy(out, columns.bytes, columns.size);
+        memcpy(out, columns.bytes, columns.size);
+        out += columns.size;
         *out++ = margins ? ',' : '\0';
     }
     return list;
