@@ -17,10 +17,61 @@ setup_file() {
         [ -s "share/man/man1/$name.1" ]
         bash -c ". share/bash-completion/completions/$name && complete -p $name"
     done
-    ls include/fd.h lib/libfd.a share/man/man3/libfd.3 share/man/man7/fdhmm.7
+    ls include/fd.h lib/libfd{,hmm}.a share/man/man3/libfd.3 share/man/man7/fdhmm.7
     grep -qx prefix=/opt/fdhmm lib/pkgconfig/libfd.pc
     make -s -C "$BUILD" uninstall DESTDIR="$STAGE" prefix=/opt/fdhmm
     [ -z "$(find "$STAGE" ! -type d)" ]
+}
+
+@test "make install leaves the build tree, and the modes of folders that exist" {
+    umask 022
+    mkdir -p stage/usr/bin stage/usr/share/man
+    chmod 775 stage/usr/bin stage/usr/share/man
+    touch before
+    (umask 077 && make -s -C "$BUILD" install DESTDIR="$PWD/stage" prefix=/usr)
+    [ "$(find stage -type d -perm 775 | sort | xargs)" = "stage/usr/bin stage/usr/share/man" ]
+    [ -z "$(find stage/usr/* ! -perm -444)" ]
+    cd "$BUILD"
+    [ -z "$(find Makefile ./*.a bin obj -newer "$OLDPWD/before")" ]
+}
+
+@test "a program prefix names the commands, their pages and their completions" {
+    make -s -C "$BUILD" install prefix="$PWD/usr" program_prefix=my-
+    [ -x usr/bin/my-hmm-bw ]
+    [ -s usr/share/man/man1/my-hmm-bw.1 ]
+    bash -c '. usr/share/bash-completion/completions/my-hmm-bw && complete -p my-hmm-bw'
+    make -s -C "$BUILD" uninstall prefix="$PWD/usr" program_prefix=my-
+    [ -z "$(find usr ! -type d)" ]
+}
+
+@test "configure takes what RPM and cross builds pass" {
+    ln -s "$ROOT" source
+    native=$(cc -dumpmachine | sed 's/-.*/-redhat-linux-gnu/')
+    env -u CC source/configure --build="$native" --host="$native" --program-prefix= \
+        --disable-dependency-tracking --prefix=/usr --exec-prefix=/exec --sbindir=/usr/sbin \
+        --sysconfdir=/etc --datarootdir /root --libexecdir=/usr/libexec --runstatedir=/run
+    make -n install >commands
+    for path in /exec/bin/hmm-bw /exec/lib/libfd.a /usr/include/fd.h /root/man/man7 /root/bash-completion; do
+        grep -q "'$path" commands
+    done
+    mkdir cross
+    printf '#!/bin/sh\nexec cc "$@"\n' | tee cross/other-linux-gcc >cross/other-linux-ar
+    chmod +x cross/*
+    PATH=$PWD/cross:$PATH env -u CC -u AR source/configure --host=other-linux
+    grep -qx 'CC = other-linux-gcc' Makefile
+    grep -qx 'AR = other-linux-ar' Makefile
+    fails_with 1 'no other-linux-gcc' env -u CC source/configure --host=other-linux
+}
+
+@test "a program written for the first release's libfd(3) builds and runs" {
+    command -v pkg-config || skip "pkg-config is needed"
+    flags=$(PKG_CONFIG_LIBDIR=$PREFIX/lib/pkgconfig pkg-config --cflags --libs libfd)
+    cp "$FIXTURES/first-libfd.c" .
+    sh -c "${FDHMM_LINK:-cc} -std=c11 -pedantic -Wall -Wextra -Werror -o first first-libfd.c $flags"
+    hmm-sim -m "$ROOT/examples/demo/true.model" -n 200 --noise 0.3 >days.tsv
+    sh -c "${EMULATOR:-} ./first days.tsv" >model 2>states
+    hmm-bw -q -k 3 -e gauss days.tsv | cmp - model
+    hmm-decode -m model days.tsv | awk 'NR > 1 { print $NF }' | cmp - states
 }
 
 @test "a program fits and decodes through the installed header and pkg-config" {

@@ -223,8 +223,12 @@ void cli_parse(const cli_command *command, int argc, char **argv)
     for (size_t i = 0; i < FD_COUNT(shared); i++)
         if (!shared[i].group || shared[i].group & command->shared)
             add_option(&shared[i].option);
-    if (argc == 2 && strcmp(argv[1], "--bash-completion") == 0) /* for make install */
-        describe(command);
+    if ((argc == 2 || argc == 3) && strcmp(argv[1], "--bash-completion") == 0) {
+        /* For make install, which may give the command another name. */
+        cli_command installed = *command;
+        installed.name = argc == 3 ? argv[2] : command->name;
+        describe(&installed);
+    }
     read_options(command->name, argc, argv);
     cli_check(fd_check_kernels());
     if (help || version)
