@@ -74,3 +74,16 @@ END
     make -s SHARDS='odd shards' ENGINE=srun fitted.model
     grep -qx $'observations\t900' fitted.model
 }
+
+@test "a step with fewer tasks than SLURM_NTASKS takes every shard, or stops" {
+    cat >faulty/srun <<'END'
+#!/bin/sh
+for task in 0 1; do SLURM_NTASKS=8 SLURM_PROCID=$task "$@" || exit; done
+END
+    chmod +x faulty/srun
+    PATH=$PWD/faulty:$PATH
+    fails_with 2 'left no statistics of' make -s SHARDS='odd shards' ENGINE=srun fitted.model
+    cmp start.model running.model
+    SLURM_STEP_NUM_TASKS=2 make -s SHARDS='odd shards' ENGINE=srun fitted.model
+    equals_one_machine 'odd shards'
+}
