@@ -21,7 +21,8 @@ static void start_filter(char **command)
 {
     int in[2], out[2];
     pid_t child;
-    if (pipe(in) || pipe(out) || fcntl(in[1], F_SETFD, FD_CLOEXEC) || fcntl(out[0], F_SETFD, FD_CLOEXEC) || (child = fork()) < 0)
+    if (pipe(in) || pipe(out) || fcntl(in[1], F_SETFD, FD_CLOEXEC) ||
+        fcntl(out[0], F_SETFD, FD_CLOEXEC) || (child = fork()) < 0)
         err(1, "cannot start %s", *command);
     if (child == 0) {
         if (dup2(in[0], STDIN_FILENO) >= 0 && dup2(out[1], STDOUT_FILENO) >= 0)

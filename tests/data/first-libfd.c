@@ -44,15 +44,18 @@ static fd_model *fit(const char *file)
 
 static size_t read_values(const char *file, const fd_model *model)
 {
-    fd_reader *reader = fd_reader_open(&file, 1, &(fd_read_options){.wanted = fd_model_columns(model), .missing = "-999"});
+    fd_reader *reader = fd_reader_open(
+        &file, 1, &(fd_read_options){.wanted = fd_model_columns(model), .missing = "-999"});
     need(reader);
     const fd_columns *columns = fd_reader_columns(reader);
-    fd_writer *writer = fd_writer_open(open("/dev/null", O_WRONLY), "nowhere", columns, &(fd_write_options){.encoding = FD_BINARY});
+    fd_writer *writer = fd_writer_open(open("/dev/null", O_WRONLY), "nowhere", columns,
+                                       &(fd_write_options){.encoding = FD_BINARY});
     need(writer && columns->values <= MOST_COLUMNS);
     size_t rows = 0;
     for (fd_block block; fd_read(reader, &block) > 0; rows += block.rows) {
         need(rows + block.rows <= MOST_ROWS && fd_write(writer, &block) == 0);
-        memcpy(values + rows * columns->values, block.values, block.rows * columns->values * sizeof *values);
+        memcpy(values + rows * columns->values, block.values,
+               block.rows * columns->values * sizeof *values);
     }
     need(fd_writer_flush(writer) == 0 && fd_writer_close(writer, true) == 0);
     fd_reader_close(reader);
