@@ -118,7 +118,7 @@ stages() {
     [ "$(key df model) $(grep -c learn-df model)" = "7 0" ]
     fails_with 2 'covariance is diag, not full' hmm-bw -m heavy --cov full data.csv
     fails_with 2 'does not apply' hmm-bw -m heavy --metric l2 data.csv
-    hmm-bw -q -e inverse -k 3 -c a-c data.csv >inverse
+    hmm-bw -q --emission=inverse -k 3 -c a-c data.csv >inverse
     hmm-bw -q -m inverse --metric l2 data.csv | cmp - <(hmm-bw -q -m inverse data.csv)
     fails_with 2 'metric is l2, not h1' hmm-bw -m inverse --metric h1 data.csv
     hmm-bw -q -k 3 --margins a=gaussian,b=gaussian data.csv >copula

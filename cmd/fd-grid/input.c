@@ -44,7 +44,8 @@ int fd_input_pick(const fd_input *table, fd_arena *arena, const char *names, fd_
         return 0;
     }
     while (rest)
-        if (fd_reader_find_label(table->reader, strsep(&rest, ","), &picks->column[picks->count++]))
+        if (fd_reader_find_label(table->reader, fd_next_item(&rest, ','),
+                                 &picks->column[picks->count++]))
             return -1;
     return 0;
 }

@@ -133,6 +133,15 @@ char *fd_copy_text(fd_arena *arena, const char *bytes, size_t size)
     return copy;
 }
 
+char *fd_next_item(char **rest, char separator)
+{
+    char *item = *rest, *end = item ? strchr(item, separator) : NULL;
+    *rest = end ? end + 1 : NULL;
+    if (end)
+        *end = '\0';
+    return item;
+}
+
 const void *fd_last_byte(const void *bytes, unsigned char byte, size_t size)
 {
     for (const unsigned char *at = (const unsigned char *)bytes + size; size > 0; size--)

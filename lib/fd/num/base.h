@@ -81,7 +81,8 @@ size_t fd_count_missing(const double *values, size_t count);
 /* For qsort and bsearch. */
 int fd_compare_doubles(const void *left, const void *right);
 
-/* As memrchr, which POSIX lacks. */
+/* As strsep with one separator, and memrchr: POSIX lacks both. */
+char *fd_next_item(char **rest, char separator);
 const void *fd_last_byte(const void *bytes, unsigned char byte, size_t size);
 
 #endif

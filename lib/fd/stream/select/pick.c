@@ -126,7 +126,7 @@ static int take_list(picker *self, const char *list, char *copy)
     if (strchr(list, ',') &&
         fd_find_name(self->heading->names, self->heading->count, list, &column))
         return take(self, column);
-    for (char *item; (item = strsep(&copy, ","));)
+    for (char *item; (item = fd_next_item(&copy, ','));)
         if (take_item(self, item + strspn(item, " ")) < 0)
             return -1;
     return 0;
