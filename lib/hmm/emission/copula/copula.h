@@ -5,13 +5,19 @@
 #include "hmm/emission/copula/margins.h"
 #include "hmm/emission/start.h"
 
+typedef struct {
+    size_t column;
+    fd_family family;
+    size_t first, count; /* of its parameters, among a state's marginals */
+} fd_margin;
+
 /* The parameters as the model file has them, one row a state. */
 typedef struct {
     double *marginals;    /* each column's parameters in turn */
     double *correlations; /* the upper triangle, by rows */
 } fd_copula_values;
 
-/* What follows from one state's values. Matrices are columns x columns. */
+/* What follows from one state's values. Matrices are joined x joined. */
 typedef struct {
     fd_law *laws;
     double *lower, *whitener, *precision; /* L, its inverse, and the inverse of R = L L' */
@@ -19,9 +25,13 @@ typedef struct {
 } fd_copula_state;
 
 typedef struct {
-    size_t columns, marginal_count, pair_count;
-    fd_family *families;
-    double *floors; /* the least width of each column's laws */
+    /* The first `joined` margins are continuous, and the copula joins them; the rest are discrete.
+     */
+    fd_margin *margins;
+    size_t *margin_of; /* each column's place among them */
+    size_t joined, marginal_count, pair_count;
+    size_t statistics_count; /* of one state */
+    double *floors;          /* the least width of each joined column's laws */
     fd_copula_values values;
     fd_copula_state *states;
     /* The last update, kept so that it can be made again with a shorter step. */
@@ -30,9 +40,19 @@ typedef struct {
     size_t fixed, retreats; /* those that are left */
 } fd_copula_model;
 
+static inline double *fd_margin_parameters(const fd_copula_model *self, size_t state,
+                                           const fd_margin *margin)
+{
+    return self->values.marginals + state * self->marginal_count + margin->first;
+}
+
+/* A state with less than this has nothing to learn from. */
+#define FD_NO_WEIGHT 1e-100
+
 /*
  * A state's statistics are triangles from add_moments, over the rows that are not wholly missing:
  * one of the scores and their derivatives, and then one for each column of its slope's derivatives.
+ * For each discrete column there follow the weight of its values, and their statistics.
  */
 enum { FD_MOMENT_PLANES = FD_SLOPE_BY_STRETCH, FD_SLOPE_SUMS = 6 };
 
@@ -74,6 +94,17 @@ double fd_fit_correlations(const double *s, size_t n, bool fixed, double *r, dou
 /* The Cholesky factor of r's entries squared, which turns errors in variances into their cost. */
 bool fd_factor_squares(const double *r, size_t n, double *lower);
 
+/* The discrete columns. What is derived of each is its log base, or 0 if it is missing. */
+
+int fd_discrete_derive(const fd_model *model, fd_tile *tile, double *derived);
+void fd_discrete_add_logs(const fd_model *model, size_t state, const fd_tile *tile, double *sums);
+/* To one state's statistics. */
+void fd_discrete_accumulate(const fd_model *model, const fd_tile *tile, const double *weights,
+                            double *statistics);
+/* From the kept statistics. */
+void fd_discrete_update(const fd_model *model, size_t state);
+int fd_discrete_start(fd_model *model, const fd_subsample *sample, const int32_t *groups);
+
 /* The emission's table. */
 
 fd_sizes fd_copula_sizes(const fd_model *model);
@@ -83,8 +114,8 @@ void fd_copula_accumulate(const fd_model *model, fd_tile *tile, const double *po
                           double *statistics);
 int fd_copula_predict(const fd_model *model, size_t state, const double *row, fd_marginal *columns,
                       double *work);
-const void *fd_copula_survey(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
-                             const fd_fit_options *options);
+const void *fd_copula_preprocess(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
+                                 const fd_fit_options *options);
 int fd_copula_start(fd_model *model, const void *form, fd_start *start);
 
 /* Gives the model parameters with these families, and room for their values. */

@@ -11,7 +11,9 @@ const fd_family_names fd_families[FD_FAMILIES] = {
     [FD_LOGNORMAL] = {"lognormal", 2, {"meanlog", "sdlog"}},
     [FD_EXP] = {"exp", 1, {"rate"}},
     [FD_WEIBULL] = {"weibull", 2, {"shape", "scale"}},
-    [FD_GAMMA] = {"gamma", 2, {"shape", "rate"}}};
+    [FD_GAMMA] = {"gamma", 2, {"shape", "rate"}},
+    [FD_POISSON] = {"poisson", 1, {"rate"}, &fd_poisson},
+    [FD_CATEGORICAL] = {"categorical", .discrete = &fd_categorical}};
 
 int fd_find_family(const char *name, size_t size, fd_family *family)
 {
@@ -30,26 +32,32 @@ static int next_margin(const char **list, fd_label *columns, fd_family *family)
     const char *item = *list + strspn(*list, " "), *end = item + strcspn(item, ",");
     const char *equals = fd_last_byte(item, '=', (size_t)(end - item));
     if (!equals || equals == item)
-        return fd_misuse("--margins: \"%.*s\" is not COLUMN=MARGIN, as in a=exp,b=gaussian",
-                         (int)(end - item), item);
+        return fd_misuse(
+            FD_SETTING("margins") ": \"%.*s\" is not COLUMN=MARGIN, as in a=exp,b=gaussian",
+            (int)(end - item), item);
     *columns = (fd_label){item, (size_t)(equals - item)};
     *list = *end ? end + 1 : NULL;
     return fd_find_family(equals + 1, (size_t)(end - equals - 1), family);
 }
 
-const char *fd_margin_columns(fd_arena *arena, const char *margins)
+int fd_margin_columns(fd_arena *arena, const char *margins, bool words, const char **list)
 {
-    char *list = fd_take(arena, strlen(margins) + 1, 1), *out = list;
-    while (list && margins) {
+    char *text = fd_take(arena, strlen(margins) + 1, 1), *out = text;
+    while (text && margins) {
         fd_label columns;
         fd_family family;
         if (next_margin(&margins, &columns, &family) < 0)
-            return NULL;
+            return -1;
+        const fd_discrete_family *discrete = fd_families[family].discrete;
+        if (words != (discrete && discrete->of_words))
+            continue;
+        if (out > text)
+            *out++ = ',';
         memcpy(out, columns.bytes, columns.size);
         out += columns.size;
-        *out++ = margins ? ',' : '\0';
     }
-    return list;
+    *list = out != text ? text : NULL;
+    return text ? 0 : -1;
 }
 
 typedef struct {
@@ -92,12 +100,14 @@ int fd_assign_margins(const char *margins, const fd_columns *columns, fd_family 
         span found = find_span(columns, text);
         free(text);
         if (found.count == 0)
-            return fd_misuse("--margins: \"%.*s\" is not the name of a value column; they are %s",
-                             (int)item.size, item.bytes,
-                             fd_list_names(columns->value_names, columns->values, names));
+            return fd_misuse(
+                FD_SETTING("margins") ": \"%.*s\" is not the name of a value column; they are %s",
+                (int)item.size, item.bytes,
+                fd_list_names(columns->value_names, columns->values, names));
         for (size_t j = found.first; j < found.first + found.count; j++) {
             if (families[j] != FD_FAMILIES)
-                return fd_misuse("--margins: column %s has two margins", columns->value_names[j]);
+                return fd_misuse(FD_SETTING("margins") ": column %s has two margins",
+                                 columns->value_names[j]);
             families[j] = family;
         }
     }

@@ -4,14 +4,25 @@
 
 #include "fd/num/base.h"
 #include "fd/num/kernels.h"
+#include "hmm/emission/copula/discrete.h"
 
-/* All but the Gaussian are laws of log x: see fd_law. */
-typedef enum { FD_GAUSSIAN, FD_LOGNORMAL, FD_EXP, FD_WEIBULL, FD_GAMMA, FD_FAMILIES } fd_family;
+/* The continuous ones, but for the Gaussian, are laws of log x: see fd_law. */
+typedef enum {
+    FD_GAUSSIAN,
+    FD_LOGNORMAL,
+    FD_EXP,
+    FD_WEIBULL,
+    FD_GAMMA,
+    FD_POISSON,
+    FD_CATEGORICAL,
+    FD_FAMILIES
+} fd_family;
 
 typedef struct {
     const char *name;
     size_t count;
     const char *parameters[2];
+    const fd_discrete_family *discrete; /* NULL for a continuous family */
 } fd_family_names;
 
 extern const fd_family_names fd_families[FD_FAMILIES];
@@ -20,8 +31,8 @@ extern const fd_family_names fd_families[FD_FAMILIES];
 #define FD_LEAST_GAMMA_WIDTH 1e-4
 
 int fd_find_family(const char *name, size_t size, fd_family *family);
-/* Turns "a=exp,b=gaussian" into the column list "a,b". NULL, as misuse, if it is malformed. */
-const char *fd_margin_columns(fd_arena *arena, const char *margins);
+/* Lists the columns of numbers, or of words: "a,b" for "a=exp,b=gaussian"; NULL for none. */
+int fd_margin_columns(fd_arena *arena, const char *margins, bool words, const char **list);
 /* Each value column's family: Gaussian unless `margins`, which may be NULL, gives another. */
 int fd_assign_margins(const char *margins, const fd_columns *columns, fd_family *families);
 

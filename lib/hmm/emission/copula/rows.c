@@ -74,32 +74,41 @@ static void fill_gaps(gaps *g, const fd_copula_state *state, size_t n, double *p
 
 fd_sizes fd_copula_sizes(const fd_model *model)
 {
-    size_t n = model->columns.values;
-    return (fd_sizes){.derived = n,
+    const fd_copula_model *self = model->parameters;
+    size_t n = self->joined;
+    return (fd_sizes){.derived = model->columns.values,
                       .notes = model->states * FD_PLANES * n + FD_PAD,
-                      .work = gaps_work(n) + FD_TILE * n * 2,
-                      .statistics = model->states * fd_slope_place(n, n)};
+                      .work = gaps_work(n) + FD_TILE * (2 * n + 1),
+                      .statistics = model->states * self->statistics_count,
+                      .reads_values = n < model->columns.values};
 }
 
-/* u: the log of a value whose margin is positive, else the value. */
+/* In the margins' order. A joined column has u: the log of a positive value, else the value. */
 int fd_copula_derive(const fd_model *model, fd_tile *tile, double *derived)
 {
     const fd_copula_model *self = model->parameters;
-    size_t n = self->columns;
-    fd_kernels()->log(tile->values, derived, tile->rows * n);
-    for (size_t row = 0, i = 0; row < tile->rows; row++)
-        for (size_t j = 0; j < n; j++, i++) {
-            if (self->families[j] == FD_GAUSSIAN) {
-                derived[i] = tile->values[i];
-            } else if (tile->values[i] <= 0) {
+    size_t width = model->columns.values;
+    if (fd_refuse_infinity(&model->columns, tile) < 0)
+        return -1;
+    for (size_t row = 0; row < tile->rows; row++)
+        for (size_t j = 0; j < width; j++)
+            derived[row * width + j] = tile->values[row * width + self->margins[j].column];
+    fd_kernels()->log(derived, derived, tile->rows * width);
+    for (size_t row = 0; row < tile->rows; row++)
+        for (size_t j = 0; j < self->joined; j++) {
+            const fd_margin *margin = &self->margins[j];
+            double x = tile->values[row * width + margin->column];
+            if (margin->family == FD_GAUSSIAN) {
+                derived[row * width + j] = x;
+            } else if (x <= 0) {
                 tile->bad_row = row;
                 return fd_fail("column %s: %g is not positive, as its %s margin needs; choose a "
                                "gaussian margin, or write NA if the value is missing",
-                               model->columns.value_names[j], tile->values[i],
-                               fd_families[self->families[j]].name);
+                               model->columns.value_names[margin->column], x,
+                               fd_families[margin->family].name);
             }
         }
-    return fd_refuse_infinity(&model->columns, tile);
+    return fd_discrete_derive(model, tile, derived);
 }
 
 /* Adds -z' R^-1 z / 2 - log|R| / 2 for each row. */
@@ -129,12 +138,13 @@ static void add_dependence(const fd_copula_state *state, size_t n, const double 
 int fd_copula_evaluate(const fd_model *model, fd_tile *tile, double *logs, double *distances)
 {
     const fd_copula_model *self = model->parameters;
-    size_t n = self->columns, rows = tile->rows, stride = fd_padded(model->states);
+    size_t n = self->joined, rows = tile->rows, stride = fd_padded(model->states);
+    size_t width = model->columns.values;
     double *by_column = tile->work + gaps_work(n), *white = by_column + n * FD_TILE;
-    bool gappy = fd_count_missing(tile->values, rows * n) > 0;
+    bool gappy = fd_count_missing(tile->derived, rows * width) > 0;
     for (size_t j = 0; j < n; j++)
         for (size_t row = 0; row < rows; row++)
-            by_column[j * rows + row] = tile->derived[row * n + j];
+            by_column[j * rows + row] = tile->derived[row * width + j];
     for (size_t k = 0; k < model->states; k++) {
         const fd_copula_state *state = &self->states[k];
         double *planes = tile->notes + k * FD_PLANES * n * rows, sums[FD_TILE] = {0};
@@ -144,14 +154,17 @@ int fd_copula_evaluate(const fd_model *model, fd_tile *tile, double *logs, doubl
             fd_kernels()->normal_scores(&state->laws[j], by_column + j * rows, rows,
                                         planes + j * rows, n * rows, sums);
         for (size_t row = 0; gappy && row < rows; row++)
-            if (find_gaps(&g, state, tile->values + row * n, n)) {
+            if (find_gaps(&g, state, tile->derived + row * width, n)) {
                 fill_gaps(&g, state, n, planes + row, rows);
                 sums[row] -= g.log_root;
                 empty[row] = g.count == n;
             }
         add_dependence(state, n, planes, rows, sums, white);
         for (size_t row = 0; row < rows; row++)
-            logs[row * stride + k] = empty[row] ? 0 : sums[row];
+            sums[row] = empty[row] ? 0 : sums[row];
+        fd_discrete_add_logs(model, k, tile, sums);
+        for (size_t row = 0; row < rows; row++)
+            logs[row * stride + k] = sums[row];
     }
     (void)distances;
     return 0;
@@ -179,16 +192,18 @@ void fd_copula_accumulate(const fd_model *model, fd_tile *tile, const double *po
                           double *statistics)
 {
     const fd_copula_model *self = model->parameters;
-    size_t n = self->columns, rows = tile->rows, stride = fd_padded(model->states);
-    bool gappy = fd_count_missing(tile->values, rows * n) > 0;
-    for (size_t k = 0; k < model->states; k++, statistics += fd_slope_place(n, n)) {
+    size_t n = self->joined, rows = tile->rows, stride = fd_padded(model->states);
+    size_t width = model->columns.values;
+    bool gappy = fd_count_missing(tile->derived, rows * width) > 0;
+    for (size_t k = 0; k < model->states; k++, statistics += self->statistics_count) {
         const double *planes = tile->notes + k * FD_PLANES * n * rows;
         double weights[FD_TILE];
         gaps g = no_gaps(tile->work, n);
         for (size_t row = 0; row < rows; row++)
             weights[row] = posterior[row * stride + k];
+        fd_discrete_accumulate(model, tile, weights, statistics);
         for (size_t row = 0; gappy && row < rows; row++)
-            if (find_gaps(&g, &self->states[k], tile->values + row * n, n)) {
+            if (find_gaps(&g, &self->states[k], tile->derived + row * width, n)) {
                 weights[row] *= g.count < n;
                 add_spread(&g, n, planes + row, rows, weights[row], statistics);
             }
@@ -202,24 +217,37 @@ void fd_copula_accumulate(const fd_model *model, fd_tile *tile, const double *po
 int fd_copula_predict(const fd_model *model, size_t state, const double *row, fd_marginal *columns,
                       double *work)
 {
-    const fd_copula_state *own = &((const fd_copula_model *)model->parameters)->states[state];
-    size_t n = model->columns.values;
+    const fd_copula_model *self = model->parameters;
+    const fd_copula_state *own = &self->states[state];
+    const fd_margin *margins = self->margins;
+    size_t n = self->joined;
     double *planes = memset(work + gaps_work(n), 0, FD_PLANES * n * sizeof *planes);
+    double *joined = planes + FD_PLANES * n;
     gaps g = no_gaps(work, n);
-    for (size_t j = 0; j < n; j++) {
-        bool seen = row && !isnan(row[j]);
-        planes[j] = seen ? fd_law_score(&own->laws[j], row[j]) : 0;
-        columns[j] = (fd_marginal){seen ? row[j] : 0, planes[j], !seen, INFINITY};
+    for (size_t j = 0; j < model->columns.values; j++) {
+        double x = row ? row[margins[j].column] : NAN, score = 0;
+        if (j < n) {
+            joined[j] = x;
+            score = planes[j] = isnan(x) ? 0 : fd_law_score(&own->laws[j], x);
+        }
+        columns[margins[j].column] =
+            (fd_marginal){.mean = x, .location = score, .scale = isnan(x) ? 1 : 0, .df = INFINITY};
     }
-    if (row && find_gaps(&g, own, row, n) && g.count < n) {
+    if (row && find_gaps(&g, own, joined, n) && g.count < n) {
         fill_gaps(&g, own, n, planes, 1);
         for (size_t a = 0; a < g.count; a++) {
-            columns[g.columns[a]].location = planes[g.columns[a]];
-            columns[g.columns[a]].scale = sqrt(g.covariance[a * g.count + a]);
+            fd_marginal *missing = &columns[margins[g.columns[a]].column];
+            missing->location = planes[g.columns[a]];
+            missing->scale = sqrt(g.covariance[a * g.count + a]);
         }
     }
-    for (size_t j = 0; j < n; j++)
-        if (columns[j].scale > 0)
-            columns[j].mean = fd_law_mean(&own->laws[j], columns[j].location, columns[j].scale);
+    for (size_t j = 0; j < model->columns.values; j++) {
+        fd_marginal *column = &columns[margins[j].column];
+        const fd_discrete_family *discrete = fd_families[margins[j].family].discrete;
+        if (column->scale > 0)
+            column->mean = discrete ? discrete->mean(fd_margin_parameters(self, state, &margins[j]),
+                                                     margins[j].count)
+                                    : fd_law_mean(&own->laws[j], column->location, column->scale);
+    }
     return 0;
 }

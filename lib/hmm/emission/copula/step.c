@@ -187,7 +187,7 @@ static void set_box(surrogate *f, const fd_copula_model *self, const fd_law *law
         bool exact = laws[j].form == FD_NORMAL;
         f->most[n + j] = exact ? INFINITY : 1;
         f->least[n + j] = -f->most[n + j];
-        if (fd_families[self->families[j]].count == 1)
+        if (fd_families[self->margins[j].family].count == 1)
             continue;
         f->least[j] = exact ? -0.99 : -0.5;
         f->most[j] = fmax(0, fmin(exact ? 99 : 1, laws[j].width / self->floors[j] - 1));
@@ -264,16 +264,14 @@ static surrogate new_surrogate(fd_arena *arena, size_t n)
 /* A margin that does not move keeps its digits. */
 static void adopt(const point *best, const fd_copula_model *self, size_t state)
 {
-    size_t n = self->columns;
-    double *marginals = self->values.marginals + state * self->marginal_count;
+    size_t n = self->joined;
     double *correlations = self->values.correlations + state * self->pair_count;
     for (size_t j = 0; j < n; j++) {
         const fd_law *law = &self->states[state].laws[j];
         double width = law->width / (1 + best->step[j]);
         if (best->step[j] != 0 || best->step[n + j] != 0)
-            fd_law_parameters(self->families[j], law->location - best->step[n + j] * width, width,
-                              marginals);
-        marginals += fd_families[self->families[j]].count;
+            fd_law_parameters(self->margins[j].family, law->location - best->step[n + j] * width,
+                              width, fd_margin_parameters(self, state, &self->margins[j]));
         for (size_t i = j + 1; i < n; i++)
             *correlations++ = best->r[j * n + i];
     }
@@ -281,13 +279,13 @@ static void adopt(const point *best, const fd_copula_model *self, size_t state)
 
 int fd_copula_improve(const fd_copula_model *self, size_t state, double share)
 {
-    size_t n = self->columns;
-    const double *statistics = self->statistics + state * fd_slope_place(n, n);
+    size_t n = self->joined;
+    const double *statistics = self->statistics + state * self->statistics_count;
     const double *correlations = self->values.correlations + state * self->pair_count;
     fd_arena arena = {0};
     surrogate f = new_surrogate(&arena, n);
     int status = arena.failed ? -1 : 0;
-    if (status == 0 && statistics[0] > 1e-100) {
+    if (status == 0 && n > 0 && statistics[0] > FD_NO_WEIGHT) {
         f.fixed_correlations = (self->fixed & FD_FIX_COV) || fd_too_few_rows(statistics[0], n);
         average(&f, statistics);
         if (!(self->fixed & FD_FIX_MEAN))
