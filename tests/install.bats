@@ -114,6 +114,12 @@ setup_file() {
     done
 }
 
+@test "lib/cli knows of models only in model.c and fitting.c, and of no inference" {
+    cd "$ROOT/lib/cli"
+    [ "$(grep -l '#include "hmm/' ./* | xargs)" = "./fitting.c ./model.c" ]
+    run -1 grep -E '#include "hmm/(chain|emission/[a-z]*)/' ./*
+}
+
 @test "configure records its arguments, and explains what it cannot use" {
     ln -s "$ROOT" source
     source/configure --prefix /somewhere CC="${FDHMM_LINK:-cc}" CFLAGS='-DONE -DTWO'
