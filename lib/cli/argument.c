@@ -124,3 +124,25 @@ int cli_read_argument(const cli_option *option, const char *text, bool repeated)
         return 0;
     }
 }
+
+static size_t read_states(const char *argument, const char **at, size_t limit)
+{
+    char *end;
+    unsigned long count = isdigit((unsigned char)**at) ? strtoul(*at, &end, 10) : 0;
+    if (count < 1 || count > limit || (*end && *end != '-'))
+        cli_misuse("-k %s: give a number of states from 1 to %zu, or a range such as 2-8", argument,
+                   limit);
+    *at = end;
+    return count;
+}
+
+void cli_state_range(const char *argument, size_t limit, size_t *fewest, size_t *most)
+{
+    const char *at = argument;
+    *fewest = *most = read_states(argument, &at, limit);
+    if (*at++ == '\0')
+        return;
+    *most = read_states(argument, &at, limit);
+    if (*at || *most < *fewest)
+        cli_misuse("-k %s: a range runs from fewer states to more, as in 2-8", argument);
+}

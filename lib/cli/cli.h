@@ -74,6 +74,8 @@ bool cli_given(const char *name);
 void cli_exclusive(const char *names);
 /* Misuse if `name` was given without one of the space-separated `others`. */
 void cli_requires(const char *name, const char *others);
+/* The argument of -k: a number, or a range such as 2-8. */
+void cli_state_range(const char *argument, size_t limit, size_t *fewest, size_t *most);
 
 /* Messages. Each of these spoils or removes the unfinished output and exits. */
 

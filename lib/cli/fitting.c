@@ -2,7 +2,6 @@
 
 #include "hmm/fit/fit.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,27 +9,6 @@
 struct cli_fitting cli_fitting;
 static fd_reader *reader;
 static fd_data *data;
-
-static size_t read_states(const char **text)
-{
-    char *end;
-    unsigned long count = isdigit((unsigned char)**text) ? strtoul(*text, &end, 10) : 0;
-    if (count < 1 || count > FD_MAX_STATES || (*end && *end != '-'))
-        cli_misuse("-k %s: give a number of states from 1 to %d, or a range such as 2-8",
-                   cli_fitting.states, FD_MAX_STATES);
-    *text = end;
-    return count;
-}
-
-static void read_state_range(const char *text, fd_fit_options *fit)
-{
-    fit->states = fit->most_states = read_states(&text);
-    if (*text++ == '\0')
-        return;
-    fit->most_states = read_states(&text);
-    if (*text || fit->most_states < fit->states)
-        cli_misuse("-k %s: a range runs from fewer states to more, as in 2-8", cli_fitting.states);
-}
 
 static unsigned read_fixed_parts(const char *list)
 {
@@ -76,7 +54,7 @@ fd_model *cli_parse_fitting(const cli_command *command, int argc, char **argv)
     fit->seed = cli.seed;
     fit->settings = collect_settings(command->options);
     if (cli_fitting.states)
-        read_state_range(cli_fitting.states, fit);
+        cli_state_range(cli_fitting.states, FD_MAX_STATES, &fit->states, &fit->most_states);
     if (cli_fitting.fix)
         fit->fixed = read_fixed_parts(cli_fitting.fix);
     if (cli.model || !(command->shared & CLI_SEED)) {
