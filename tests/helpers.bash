@@ -51,7 +51,7 @@ close_to() {
                 return abs(a - b) <= tolerance * (abs(b) > 1 ? abs(b) : 1)
             return a "" == b "" && tolower(a) !~ /^[-+]?(nan|inf|infinity)$/
         }
-        function fail(why) { print "close_to: line " NR ": " why; failed = 1; exit }
+        function fail(why) { print "close_to: line " NR ": " why; failed = 1; exit 1 }
         BEGIN { other = ARGV[2]; ARGC = 2 }
         {
             if ((getline line < other) <= 0) fail("the second file has ended")
