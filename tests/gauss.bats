@@ -206,7 +206,7 @@ same_mean() {
     for points in 12 40; do
         curves 200 $points | awk -v OFS='\t' 'NR == 50 { $8 = "NA"; $9 = 1e12 } 1' >data
         for cov in tied rank:2; do
-            hmm-bw -q -k 2 -e gauss --cov $cov --restarts 3 --trace trace data >model
+            hmm-bw -q -k 2 -e gauss --cov $cov --no-prior --restarts 3 --trace trace data >model
             never_falls trace 1e-5 # a variance at its floor has eight digits left
         done
         hmm-bw -q -k 2 -e gauss data >model

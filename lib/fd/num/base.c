@@ -104,20 +104,31 @@ static int out_of_memory(size_t count, size_t size)
     return fd_fail("out of memory: %.3g bytes more were needed", (double)count * (double)size);
 }
 
+/* What comes before each allocation. */
+typedef struct header {
+    struct header *earlier;
+    size_t size;
+} header;
+
+static char *contents(header *block)
+{
+    char *memory = (char *)(block + 1);
+    return memory + (-(uintptr_t)memory & (FD_ALIGNMENT - 1));
+}
+
 void *fd_take(fd_arena *arena, size_t count, size_t size)
 {
     /* calloc leaves large allocations untouched, so unused room costs nothing. */
     bool fits = size == 0 || count <= SIZE_MAX / 2 / size;
-    char *memory = fits ? calloc(1, count * size + sizeof(void *) + FD_ALIGNMENT) : NULL;
-    if (!memory) {
+    header *block = fits ? calloc(1, count * size + sizeof *block + FD_ALIGNMENT) : NULL;
+    if (!block) {
         arena->failed = true;
         out_of_memory(count, size);
         return NULL;
     }
-    memcpy(memory, &arena->last, sizeof(void *));
-    arena->last = memory;
-    memory += sizeof(void *);
-    return memory + (-(uintptr_t)memory & (FD_ALIGNMENT - 1));
+    *block = (header){.earlier = arena->last, .size = count * size};
+    arena->last = block;
+    return contents(block);
 }
 
 double *fd_doubles(fd_arena *arena, size_t count)
@@ -152,14 +163,35 @@ const void *fd_last_byte(const void *bytes, unsigned char byte, size_t size)
 
 void fd_arena_free(fd_arena *arena)
 {
-    void *memory = arena->last;
+    header *block = arena->last;
     *arena = (fd_arena){0};
-    while (memory) {
-        void *earlier;
-        memcpy(&earlier, memory, sizeof earlier);
-        free(memory);
-        memory = earlier;
+    while (block) {
+        header *earlier = block->earlier;
+        free(block);
+        block = earlier;
     }
+}
+
+int fd_arena_save(const fd_arena *arena, fd_buffer *saved)
+{
+    saved->size = 0;
+    fd_append(saved, &arena->last, sizeof arena->last);
+    for (header *block = arena->last; block; block = block->earlier)
+        fd_append(saved, contents(block), block->size);
+    return saved->failed ? -1 : 0;
+}
+
+void fd_arena_restore(fd_arena *arena, const fd_buffer *saved)
+{
+    fd_arena now = *arena;
+    void *last;
+    memcpy(&last, saved->bytes, sizeof last);
+    const char *next = saved->bytes + sizeof last;
+    for (header *block = last; block; block = block->earlier) {
+        memcpy(contents(block), next, block->size);
+        next += block->size;
+    }
+    *arena = now;
 }
 
 /* Large pages spare most of the faults, and a refusal only costs time. */

@@ -74,6 +74,10 @@ char *fd_extend(fd_buffer *buffer, size_t size);
 void fd_append(fd_buffer *buffer, const void *bytes, size_t size);
 void fd_appendf(fd_buffer *buffer, const char *format, ...) FD_PRINTF(2, 3);
 
+/* Keeps what the arena's allocations hold, and puts it back. Later allocations stay as they are. */
+int fd_arena_save(const fd_arena *arena, fd_buffer *saved);
+void fd_arena_restore(fd_arena *arena, const fd_buffer *saved);
+
 /* A 64-bit fingerprint, the same on every machine. Pass one result as the next seed to chain. */
 uint64_t fd_hash(uint64_t seed, const void *bytes, size_t size);
 

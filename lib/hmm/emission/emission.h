@@ -45,6 +45,7 @@ struct fd_emission {
     const char *options; /* those that it takes, by their names in hmm-bw(1), with spaces between */
     bool is_density, has_distance;
     bool no_prior;        /* it is a published method, whose fit is plain maximum likelihood */
+    bool extrapolates;    /* `update` can take statistics extrapolated from earlier passes */
     bool allows_infinity; /* in its columns */
     const struct fd_starter *starter; /* see start.h */
 
@@ -69,6 +70,11 @@ struct fd_emission {
     /* Adds the tile, weighted by posterior (rows x fd_padded(states)). Statistics only add. */
     void (*accumulate)(const fd_model *model, fd_tile *tile, const double *posterior,
                        double *statistics);
+    /*
+     * Needed to extrapolate statistics that are taken about the present parameters. Sign 1 takes
+     * them about a fixed origin instead, and -1 takes them back.
+     */
+    void (*move_origin)(const fd_model *model, double *statistics, double sign);
     /* A state whose occupancy is 0 keeps its parameters. fixed holds FD_FIX_ bits. */
     int (*update)(fd_model *model, const double *statistics, const double *occupancy,
                   unsigned fixed);

@@ -423,6 +423,7 @@ static const fd_starter starter = {.restarts = 8, .preprocess = survey, .start =
 const fd_emission fd_inverse = {.name = "inverse",
                                 .options = "metric skip-last",
                                 .no_prior = true,
+                                .extrapolates = true,
                                 .has_distance = true,
                                 .starter = &starter,
                                 .conform = conform,

@@ -1,6 +1,8 @@
 /* The Baum-Welch loop. */
 #include "hmm/fit/fit.h"
 
+#include "hmm/fit/extrapolate.h"
+
 #include <math.h>
 
 #define SECONDS_BETWEEN_SIGNS 0.25
@@ -13,41 +15,60 @@ static bool sign_is_due(double *last)
     return due;
 }
 
-static int iterate(fd_model *model, fd_pass *pass, fd_totals *totals, const fd_fit_options *options)
+/* Would a plain update from these totals be the last? */
+static bool is_last(const fd_model *model, const fd_totals *totals, const fd_fit_options *options)
 {
+    double gain =
+        (totals->loglik - model->fit.loglik) + (fd_log_prior(model) - model->fit.log_prior);
+    return model->fit.unfinished && fabs(gain) <= options->tolerance;
+}
+
+/* From the totals of the present parameters, to the totals of the last. */
+static int iterate(fd_model *model, fd_pass *pass, fd_totals *totals, fd_history *history,
+                   const fd_fit_options *options)
+{
+    bool extrapolates =
+        options->tolerance > 0 && !options->skip_last && model->emission->extrapolates;
     double last_sign = fd_seconds();
-    model->fit.converged = false;
     for (size_t done = 0; done < options->max_iterations && !model->fit.converged;) {
-        if (fd_pass_totals(pass, (fd_pass_options){.skip_last = options->skip_last}, totals) < 0)
-            return -1;
-        int updated = fd_step(model, totals, options);
+        int moved =
+            extrapolates && done + 1 < options->max_iterations && !is_last(model, totals, options)
+                ? fd_extrapolate(history, model, pass, totals, options)
+                : 0;
+        int updated = moved ? moved : fd_step(model, totals, options);
         if (updated < 0 ||
             (updated && options->trace &&
-             options->trace(options->context, model->fit.iterations, totals->loglik) < 0))
+             options->trace(options->context, model->fit.iterations, model->fit.loglik) < 0))
             return -1;
         done += (size_t)updated;
-        bool due = sign_is_due(&last_sign);
+        bool due = sign_is_due(&last_sign),
+             ends = done == options->max_iterations || model->fit.converged;
         if (due)
             fd_tell(FD_PROGRESS, "%zu states, iteration %zu, loglik %.2f", model->states,
                     model->fit.iterations, model->fit.loglik);
         if ((due || done == 1) && options->checkpoint && !model->fit.converged &&
             options->checkpoint(options->context, model) < 0)
             return -1;
+        fd_pass_options wanted = {.skip_last = options->skip_last && !ends, .wants_entropy = ends};
+        if (!moved && fd_pass_totals(pass, wanted, totals) < 0)
+            return -1;
     }
     return 0;
 }
 
-static int conclude(fd_model *model, fd_pass *pass, fd_totals *totals,
-                    const fd_fit_options *options, fd_outcome *outcome)
+static int conclude(fd_model *model, fd_pass *pass, const fd_fit_options *options,
+                    fd_outcome *outcome)
 {
-    double *occupancy = fd_doubles(&model->arena, model->states);
-    do {
-        if (!occupancy ||
-            fd_pass_totals(pass, (fd_pass_options){.wants_entropy = true}, totals) < 0)
+    fd_totals *totals = &outcome->totals;
+    while (fd_retreat(model, totals))
+        if (fd_pass_totals(pass, (fd_pass_options){.wants_entropy = true}, totals) < 0)
             return -1;
-    } while (fd_retreat(model, totals));
+    double *occupancy = fd_doubles(&model->arena, model->states);
+    if (!occupancy)
+        return -1;
     fd_occupancy(model, totals, occupancy);
     fd_fit_record *fit = &model->fit;
+    outcome->paused = *fit;
     fit->present = true;
     fit->unfinished = false;
     fit->loglik = totals->loglik;
@@ -55,26 +76,50 @@ static int conclude(fd_model *model, fd_pass *pass, fd_totals *totals,
     fit->parameters = fd_free_parameters(model, totals, options->fixed);
     fit->aic = 2 * (double)fit->parameters - 2 * fit->loglik;
     fit->bic = log((double)totals->rows) * (double)fit->parameters - 2 * fit->loglik;
-    *outcome =
-        (fd_outcome){.icl = fit->bic + 2 * totals->entropy,
-                     .collapsed = model->emission->collapsed &&
-                                  model->emission->collapsed(model, totals->statistics, occupancy),
-                     .occupancy = occupancy};
+    outcome->icl = fit->bic + 2 * totals->entropy;
+    outcome->collapsed = model->emission->collapsed &&
+                         model->emission->collapsed(model, totals->statistics, occupancy);
+    outcome->occupancy = occupancy;
     return 0;
+}
+
+static int run(fd_model *model, fd_data *data, const fd_fit_options *options, bool has_totals,
+               fd_outcome *outcome)
+{
+    fd_history history = {0};
+    fd_pass *pass = fd_pass_new(data, model);
+    bool iterates = options->max_iterations > 0;
+    fd_pass_options first = {.skip_last = options->skip_last && iterates,
+                             .wants_entropy = !iterates};
+    int status = !pass ? -1 : has_totals ? 0 : fd_pass_totals(pass, first, &outcome->totals);
+    model->fit.converged = false;
+    if (status == 0)
+        status = iterate(model, pass, &outcome->totals, &history, options);
+    if (status == 0)
+        status = conclude(model, pass, options, outcome);
+    fd_history_free(&history);
+    fd_pass_free(pass);
+    return status;
 }
 
 int fd_baum_welch(fd_model *model, fd_data *data, const fd_fit_options *options,
                   fd_outcome *outcome)
 {
-    fd_arena arena = {0};
-    fd_totals totals;
-    fd_pass *pass = fd_totals_new(&arena, model, &totals) == 0 ? fd_pass_new(data, model) : NULL;
-    int status = pass ? iterate(model, pass, &totals, options) : -1;
-    if (status == 0)
-        status = conclude(model, pass, &totals, options, outcome);
-    fd_pass_free(pass);
-    fd_arena_free(&arena);
-    return status;
+    if (fd_totals_new(&model->arena, model, &outcome->totals) < 0)
+        return -1;
+    return run(model, data, options, false, outcome);
+}
+
+int fd_carry_on(fd_model *model, fd_data *data, fd_fit_options options, size_t most,
+                fd_outcome *outcome)
+{
+    options.max_iterations = FD_MIN(options.max_iterations - model->fit.iterations, most);
+    if (!model->fit.present)
+        return fd_baum_welch(model, data, &options, outcome);
+    if (model->fit.converged || options.max_iterations == 0)
+        return 0;
+    model->fit = outcome->paused;
+    return run(model, data, &options, !options.skip_last, outcome);
 }
 
 void fd_report_empty_states(const fd_model *model, const double *occupancy)

@@ -32,6 +32,8 @@ typedef struct {
     double icl;
     bool collapsed;
     const double *occupancy; /* in the model's arena */
+    fd_totals totals;        /* so are these, of its present parameters */
+    fd_fit_record paused;    /* the record as the last update left it */
 } fd_outcome;
 
 /*
@@ -41,6 +43,12 @@ typedef struct {
  */
 int fd_baum_welch(fd_model *model, fd_data *data, const fd_fit_options *options,
                   fd_outcome *outcome);
+/*
+ * Up to `most` more iterations on the same data, as if the fit had never paused, or the first if
+ * the model has no record. options.max_iterations limits the total.
+ */
+int fd_carry_on(fd_model *model, fd_data *data, fd_fit_options options, size_t most,
+                fd_outcome *outcome);
 /* Tells of what a user should know about a finished fit. */
 void fd_report_fit(const fd_model *model, const fd_outcome *outcome, const fd_fit_options *options);
 

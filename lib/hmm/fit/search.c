@@ -170,20 +170,6 @@ static int remember_loglik(void *context, size_t iteration, double loglik)
     return 0;
 }
 
-/* Up to `most` more iterations, as if the start had never paused. */
-static int carry_on(entrant *runner, fd_data *data, fd_fit_options options, size_t most)
-{
-    fd_fit_record *fit = &runner->model->fit;
-    options.max_iterations = FD_MIN(options.max_iterations - fit->iterations, most);
-    if (fit->present && (fit->converged || options.max_iterations == 0))
-        return 0;
-    if (fit->present) {
-        fit->unfinished = true;
-        fit->loglik = runner->trace[fit->iterations - 1];
-    }
-    return fd_baum_welch(runner->model, data, &options, &runner->outcome);
-}
-
 /* Only starts get credit: variants are to describe the leader's states, and BIC says how well. */
 static int assess(const race *self, entrant *runner)
 {
@@ -212,8 +198,10 @@ static int run_round(void *context, size_t index, size_t thread)
     (void)thread;
     if (runner->resting)
         return 0;
-    return carry_on(runner, self->course, options, ITERATIONS_PER_ROUND) < 0 ? -1
-                                                                             : assess(self, runner);
+    return fd_carry_on(runner->model, self->course, options, ITERATIONS_PER_ROUND,
+                       &runner->outcome) < 0
+               ? -1
+               : assess(self, runner);
 }
 
 static double cost(const entrant *runner)
@@ -400,7 +388,7 @@ static int finish_winner(fd_search *search, entrant *winner)
     for (size_t i = 0; options->trace && i < fit->iterations; i++)
         if (options->trace(options->context, i + 1, winner->trace[i]) < 0)
             return -1;
-    return carry_on(winner, search->data, *options, SIZE_MAX);
+    return fd_carry_on(winner->model, search->data, *options, SIZE_MAX, &winner->outcome);
 }
 
 static fd_model *renumbered(fd_model *model, const fd_excerpt *excerpt, fd_outcome *outcome)

@@ -156,6 +156,7 @@ void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *pos
 /* update.c */
 int fd_gauss_update(fd_model *model, const double *statistics, const double *occupancy,
                     unsigned fixed);
+void fd_gauss_move_origin(const fd_model *model, double *statistics, double sign);
 bool fd_gauss_collapsed(const fd_model *model, const double *statistics, const double *occupancy);
 
 /* preprocess.c and start.c */

@@ -308,6 +308,25 @@ int fd_gauss_update(fd_model *model, const double *statistics, const double *occ
     return status;
 }
 
+void fd_gauss_move_origin(const fd_model *model, double *statistics, double sign)
+{
+    const fd_gauss_model *self = model->parameters;
+    size_t dims = self->form.dims, stride = fd_padded(dims);
+    bool diagonal = fd_gauss_is_diagonal(&self->form);
+    for (size_t k = 0; k < model->states; k++) {
+        double *totals = statistics + k * fd_gauss_statistics(&self->form),
+               *sums = totals + FD_TOTALS;
+        const double *location = self->locations + k * stride;
+        for (size_t i = dims; i-- > 0;) {
+            double *products = sums + stride + (diagonal ? 0 : i * stride);
+            double moved = sums[i] + sign * totals[FD_SUM_U] * location[i];
+            for (size_t j = diagonal ? i : 0; j <= i; j++)
+                products[j] += sign * (moved * location[j] + location[i] * sums[j]);
+            sums[i] = moved;
+        }
+    }
+}
+
 /* The variance of state `wide` over that of `narrow`, averaged over directions. */
 static double variance_ratio(const fd_gauss_model *self, size_t wide, size_t narrow)
 {
