@@ -61,7 +61,8 @@ static void solve_by_columns(conditioning *c)
     for (size_t i = 0; i < order; i++) {
         const double *loading = frame->loadings + columns[i] * stride;
         memcpy(loadings + i * stride, loading, stride * sizeof *loading);
-        memcpy(given->cross + i * given->span, loading, frame->kept * sizeof *loading);
+        memcpy(given->cross + i * given->span, frame->score_loadings + columns[i] * c->narrow,
+ frame->kept * sizeof *loading);
         c->solved[i] = fd_dot(loading, pull, count);
         for (size_t j = i; frame->precision && j < order; j++)
             c->system[i * given->span + j] =
@@ -74,27 +75,40 @@ static void solve_by_columns(conditioning *c)
         &(fd_product){1, order, count, c->solved, 0, 1, loadings, stride, c->products, 0, true});
 }
 
-/* Returns A A' on the missing columns. */
+/* A A' on the missing columns. */
+static const double *missing_gram(conditioning *c)
+{
+    const fd_frame *frame = c->frame;
+    size_t count = c->count, stride = c->stride, gathered = 0;
+    double *gram = memset(fd_carve(&c->work, count * stride), 0, count * stride * sizeof *gram);
+    for (size_t j = 0; j < frame->width; j++) {
+        if (is_missing(c, j))
+            memcpy(c->work + gathered++ * stride, frame->loadings + j * stride, stride * sizeof *gram);
+        if (gathered == FD_GATHERED || j + 1 == frame->width) {
+            fd_kernels()->multiply(&(fd_product){count, gathered, count, c->work, 1, stride, c->work,
+                                                 stride, gram, stride, true});
+            gathered = 0;
+        }
+    }
+    return gram;
+}
+
+/* Returns A A' on the missing columns, times to_scores. */
 static const double *solve_by_axes(conditioning *c)
 {
     const fd_frame *frame = c->frame;
     fd_conditioned *given = &c->given;
-    size_t count = c->count, stride = c->stride;
-    double *gram = memset(fd_carve(&c->work, count * stride), 0, count * stride * sizeof *gram);
-    for (size_t first = 0, end; first < frame->width; first = end + 1) {
-        for (end = first; end < frame->width && is_missing(c, end);)
-            end++;
-        const double *run = frame->loadings + first * stride;
-        if (end > first)
-            fd_kernels()->multiply(&(fd_product){count, end - first, count, run, 1, stride, run,
-                                                 stride, gram, stride, true});
-    }
+    size_t count = c->count, stride = c->stride, narrow = c->narrow;
+    const double *gram = missing_gram(c);
+    double *mixed = fd_carve(&c->work, count * narrow);
+    fd_kernels()->multiply(&(fd_product){count, count, frame->kept, gram, stride, 1,
+                                         frame->to_scores, narrow, mixed, narrow, false});
     for (size_t i = 0; i < count; i++) {
         for (size_t j = i; j < count; j++)
             c->system[i * given->span + j] =
                 (i == j) - frame->signal[i] * gram[i * stride + j] * frame->signal[j];
         for (size_t j = 0; j < frame->kept; j++)
-            given->cross[i * given->span + j] = frame->signal[i] * gram[i * stride + j];
+            given->cross[i * given->span + j] = frame->signal[i] * mixed[i * narrow + j];
         c->solved[i] = frame->signal[i] * c->products[i];
     }
     solve(c);
@@ -102,7 +116,7 @@ static const double *solve_by_axes(conditioning *c)
         c->solved[i] *= frame->signal[i];
     fd_kernels()->multiply(
         &(fd_product){1, count, count, c->solved, 0, 1, gram, stride, c->products, 0, true});
-    return gram;
+    return mixed;
 }
 
 /* Pivoted Cholesky: rows h with sum h h' = the semidefinite v, which is used up. Counts them. */
@@ -125,26 +139,23 @@ static size_t factor_spread(double *v, size_t n, double *rows)
     return found;
 }
 
-/* The kept products have covariance cross' cross + gram. Few rows of `cross` serve as they are. */
-static size_t find_directions(const conditioning *c, const double *gram, double *directions)
+/* The scores' covariance is cross' cross + to_scores' mixed. Few rows of `cross` serve as is. */
+static size_t find_directions(const conditioning *c, const double *mixed, double *directions)
 {
     const fd_conditioned *given = &c->given;
-    const double *shrink = c->frame->shrink;
     size_t kept = c->frame->kept, narrow = c->narrow;
-    if (!gram && given->order <= kept) {
+    if (!mixed && given->order <= kept) {
         for (size_t i = 0; i < given->order; i++)
             for (size_t j = 0; j < narrow; j++)
-                directions[i * narrow + j] =
-                    j < kept ? given->cross[i * given->span + j] * shrink[j] : 0;
+                directions[i * narrow + j] = j < kept ? given->cross[i * given->span + j] : 0;
         return given->order;
     }
     double *spread = c->work;
     fd_kernels()->multiply(&(fd_product){kept, given->order, kept, given->cross, 1, given->span,
                                          given->cross, given->span, spread, narrow, false});
-    for (size_t i = 0; i < kept; i++)
-        for (size_t j = 0, at = i * narrow; j < kept; j++, at++)
-            spread[at] =
-                (spread[at] + (gram ? gram[i * c->stride + j] : 0)) * shrink[i] * shrink[j];
+    if (mixed)
+        fd_kernels()->multiply(&(fd_product){kept, c->count, kept, c->frame->to_scores, 1, narrow,
+                                             mixed, narrow, spread, narrow, true});
     return factor_spread(spread, kept, directions);
 }
 
@@ -171,21 +182,23 @@ fd_conditioned fd_frame_condition(const fd_frame *frame, const double *row, doub
     c.system = memset(fd_carve(work, size), 0, size * sizeof(double));
     given->cross = c.system + fd_padded(given->order);
     given->amounts = c.solved = fd_carve(work, c.stride);
-    given->view.point = c.products = memset(fd_carve(work, c.stride), 0, c.stride * sizeof(double));
+    c.products = memset(fd_carve(work, c.stride), 0, c.stride * sizeof(double));
+    double *point = fd_carve(work, c.narrow);
     double *directions = fd_carve(work, kept * c.narrow), norm = 0;
     c.work = *work;
     if (row)
         fd_frame_standardise(frame, row, 1, c.work, c.products, &norm, &(bool){false});
-    const double *gram = given->by_columns ? NULL : solve_by_axes(&c);
+    const double *mixed = given->by_columns ? NULL : solve_by_axes(&c);
     if (given->by_columns)
         solve_by_columns(&c);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         given->amounts[i] = frame->signal[i] * frame->signal[i] * c.products[i];
-        c.products[i] *= frame->shrink[i];
-    }
+    fd_kernels()->multiply(&(fd_product){1, count, kept, c.products, 0, 1, frame->to_scores,
+                                         c.narrow, point, 0, false});
+    given->view.point = point;
     given->view.observed = frame->width - missing;
-    given->view.outside = norm - c.explained - fd_dot(c.products, c.products, kept);
-    given->view.unknowns = find_directions(&c, gram, directions);
+    given->view.outside = norm - c.explained - fd_dot(point, point, kept);
+    given->view.unknowns = find_directions(&c, mixed, directions);
     given->view.directions = directions;
     return *given;
 }
@@ -207,7 +220,7 @@ double fd_frame_spread(const fd_frame *frame, const fd_conditioned *given, size_
     fd_kernels()->multiply(&(fd_product){1, order, frame->kept, work, 0, 1, given->cross,
                                          given->span, shared, 0, false});
     for (size_t i = 0; i < frame->kept; i++)
-        shared[i] = (shared[i] + own * loading[i]) * frame->shrink[i];
+        shared[i] += own * frame->score_loadings[column * fd_padded(frame->kept) + i];
     return own + fd_dot(work, work, order);
 }
 

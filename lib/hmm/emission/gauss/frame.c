@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_BATCH = 32, BATCH_VALUES = 1 << 16, MAX_AXES = 1024, MAX_TABLED = 512 };
+enum { MAX_BATCH = 32, BATCH_VALUES = 1 << 16, FD_MAX_AXES = 1024, MAX_TABLED = 512 };
 
 void fd_frame_precision(const fd_frame *frame, const double *loadings, size_t n, double *out,
                         size_t out_stride, double *work)
@@ -35,7 +35,19 @@ static int tabulate_precision(fd_arena *arena, fd_frame *frame)
     return frame->precision ? 0 : -1;
 }
 
-static int prepare(fd_arena *arena, fd_frame *frame)
+static void tabulate_scores(const fd_frame *frame)
+{
+    size_t count = frame->count, narrow = fd_padded(frame->kept);
+    for (size_t a = 0; a < count; a++)
+        for (size_t i = 0; i < frame->kept; i++)
+            frame->to_scores[a * narrow + i] =
+                frame->shrink[a] * (frame->rotation ? frame->rotation[i * count + a] : a == i);
+    fd_kernels()->multiply(&(fd_product){frame->width, count, frame->kept, frame->loadings,
+                                         fd_padded(count), 1, frame->to_scores, narrow,
+                                         frame->score_loadings, narrow, false});
+}
+
+int fd_frame_prepare(fd_arena *arena, fd_frame *frame)
 {
     size_t width = frame->width, stride = fd_padded(frame->count);
     frame->origin = fd_doubles(arena, fd_padded(width));
@@ -43,6 +55,8 @@ static int prepare(fd_arena *arena, fd_frame *frame)
     frame->loadings = fd_doubles(arena, width * stride);
     frame->shrink = fd_doubles(arena, stride);
     frame->signal = fd_doubles(arena, stride);
+    frame->to_scores = fd_doubles(arena, frame->count * fd_padded(frame->kept));
+    frame->score_loadings = fd_doubles(arena, width * fd_padded(frame->kept));
     if (arena->failed)
         return -1;
     fd_transpose(frame->axes, frame->count, width, width, frame->loadings, stride);
@@ -57,37 +71,14 @@ static int prepare(fd_arena *arena, fd_frame *frame)
         frame->signal[i] = sqrt(1 - 1 / frame->variances[i]);
         frame->log_det += log(frame->variances[i]);
     }
+    tabulate_scores(frame);
     return width <= MAX_TABLED ? tabulate_precision(arena, frame) : 0;
-}
-
-int fd_frame_from_basis(fd_arena *arena, const fd_basis *basis, const double *weights, double rest,
-                        size_t kept, fd_frame *frame)
-{
-    size_t width = basis->width;
-    *frame = (fd_frame){.width = width,
-                        .count = basis->count,
-                        .kept = kept,
-                        .centre = basis->mean,
-                        .units = fd_doubles(arena, width),
-                        .variances = fd_doubles(arena, basis->count),
-                        .axes = fd_doubles(arena, basis->count * width)};
-    if (arena->failed)
-        return -1;
-    for (size_t j = 0; j < width; j++) {
-        double root = sqrt(weights[j]);
-        frame->units[j] = sqrt(rest) / root;
-        for (size_t i = 0; i < basis->count; i++)
-            frame->axes[i * width + j] = basis->functions[i * width + j] * root;
-    }
-    for (size_t i = 0; i < basis->count; i++)
-        frame->variances[i] = fmax(basis->variances[i] / rest, 1);
-    return prepare(arena, frame);
 }
 
 static int check(fd_keys *keys, const fd_frame *frame)
 {
     size_t width = frame->width;
-    double products[MAX_AXES];
+    double products[FD_MAX_AXES];
     for (size_t j = 0; j < width; j++)
         if (!(frame->units[j] > 0))
             return fd_keys_reject(keys, "units", 0, "units must be positive");
@@ -101,13 +92,17 @@ static int check(fd_keys *keys, const fd_frame *frame)
             if (!(fabs(products[k] - (i == k)) < 1e-6))
                 return fd_keys_reject(keys, "axis", i + 1, "the axes must be orthonormal");
     }
+    for (size_t i = 0, n = frame->count; frame->rotation && i < frame->kept; i++)
+        for (size_t k = 0; k <= i; k++)
+            if (!(fabs(fd_dot(frame->rotation + i * n, frame->rotation + k * n, n) - (i == k)) < 1e-6))
+                return fd_keys_reject(keys, "rotation", i + 1, "its rows must be orthonormal");
     return 0;
 }
 
 int fd_frame_keys(fd_keys *keys, size_t width, fd_frame *frame)
 {
     frame->width = width;
-    fd_keys_count(keys, "axes", &frame->count, 1, FD_MIN(width, (size_t)MAX_AXES));
+    fd_keys_count(keys, "axes", &frame->count, 1, FD_MIN(width, (size_t)FD_MAX_AXES));
     if (fd_keys_failed(keys))
         return -1;
     fd_keys_count(keys, "scores", &frame->kept, 1, FD_MIN(frame->count, width - 1));
@@ -115,9 +110,11 @@ int fd_frame_keys(fd_keys *keys, size_t width, fd_frame *frame)
     fd_keys_vector(keys, "units", &frame->units, width);
     fd_keys_vector(keys, "axis-variances", &frame->variances, frame->count);
     fd_keys_matrix(keys, "axis", &frame->axes, frame->count, width);
+    if (!fd_keys_failed(keys) && fd_keys_has(keys, "rotation", frame->rotation != NULL))
+        fd_keys_matrix(keys, "rotation", &frame->rotation, frame->kept, frame->count);
     if (fd_keys_failed(keys) || !fd_keys_reading(keys))
         return fd_keys_failed(keys) ? -1 : 0;
-    return prepare(fd_keys_arena(keys), frame) < 0 ? -1 : check(keys, frame);
+    return fd_frame_prepare(fd_keys_arena(keys), frame) < 0 ? -1 : check(keys, frame);
 }
 
 static size_t batch_of(const fd_frame *frame)
@@ -128,8 +125,8 @@ static size_t batch_of(const fd_frame *frame)
 size_t fd_frame_work(const fd_frame *frame)
 {
     size_t stride = fd_padded(frame->count);
-    return frame->count ? batch_of(frame) * (fd_padded(frame->width) + stride) +
-                              (4 * frame->count + 3 * frame->kept + 32) * stride
+    return frame->count ? batch_of(frame) * (fd_padded(frame->width) + 2 * stride) +
+                              (5 * frame->count + 3 * frame->kept + FD_GATHERED + 32) * stride
                         : 0;
 }
 
@@ -147,21 +144,23 @@ void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, 
                       size_t stride, double *work)
 {
     size_t batch = batch_of(frame), padded = fd_padded(frame->count);
+    size_t kept = frame->kept, narrow = fd_padded(kept);
     double *y = fd_carve(&work, batch * fd_padded(frame->width)), norms[MAX_BATCH];
+    double *scores = fd_carve(&work, batch * narrow);
     bool gappy[MAX_BATCH];
     for (size_t first = 0; first < rows; first += batch) {
         size_t count = FD_MIN(batch, rows - first);
         fd_frame_standardise(frame, values + first * frame->width, count, y, work, norms, gappy);
+        fd_kernels()->multiply(&(fd_product){count, frame->count, kept, work, padded, 1,
+                                             frame->to_scores, narrow, scores, narrow, false});
         for (size_t row = 0; row < count; row++, out += stride) {
             double *products = work + row * padded;
-            double outside = norms[row] - fd_dot(products, products, frame->count);
+            double across = norms[row] - fd_dot(products, products, frame->count);
             for (size_t i = 0; i < frame->count; i++)
                 products[i] *= frame->shrink[i];
-            memcpy(out, products, frame->kept * sizeof *out);
-            products += frame->kept;
-            outside = (outside < 0 ? 0 : outside) +
-                      fd_dot(products, products, frame->count - frame->kept);
-            out[frame->kept] = gappy[row] ? NAN : outside;
+            memcpy(out, scores + row * narrow, kept * sizeof *out);
+            double along = fd_dot(products, products, frame->count) - fd_dot(out, out, kept);
+            out[kept] = gappy[row] ? NAN : (across < 0 ? 0 : across) + (along < 0 ? 0 : along);
         }
     }
 }
@@ -169,9 +168,10 @@ void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, 
 void fd_frame_curve(const fd_frame *frame, const double *scores, double *row)
 {
     memset(row, 0, frame->width * sizeof *row);
-    for (size_t i = 0; i < frame->kept; i++) {
-        double amount = scores[i] / frame->shrink[i];
-        for (size_t j = 0; j < frame->width; j++)
+    for (size_t i = 0; i < frame->count; i++) {
+        double amount = frame->variances[i] *
+                        fd_dot(frame->to_scores + i * fd_padded(frame->kept), scores, frame->kept);
+        for (size_t j = 0; amount != 0 && j < frame->width; j++)
             row[j] += amount * frame->axes[i * frame->width + j];
     }
     for (size_t j = 0; j < frame->width; j++)

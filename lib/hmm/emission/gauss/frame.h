@@ -1,24 +1,30 @@
 /*
  * The frame in which wide rows are modelled: one fixed Gaussian, learnt from all states together.
  * With y = (x - centre) / units its covariance is F = I + sum (variance_i - 1) axis_i axis_i'.
- * States differ only in the first `kept` scores, z_i = axis_i . y / sqrt(variance_i).
+ * The whitened coordinates are w_i = axis_i . y / sqrt(variance_i), and states differ only in the
+ * `kept` scores z = rotation w.
  */
 #ifndef FD_HMM_EMISSION_GAUSS_FRAME_H
 #define FD_HMM_EMISSION_GAUSS_FRAME_H
 
-#include "fd/curve/pca.h"
 #include "fd/num/random.h"
+#include "fd/stream/keys.h"
 #include "hmm/emission/gauss/kernels.h"
+
+enum { FD_MAX_AXES = 1024, FD_GATHERED = 64 /* loadings that are multiplied at once */ };
 
 typedef struct {
     size_t width, count, kept; /* count is 0 where there is no frame */
     double *centre, *units;    /* width */
     double *variances;         /* count, each at least 1 */
     double *axes;              /* count x width, orthonormal */
+    double *rotation;          /* kept x count, orthonormal; NULL picks the first coordinates */
     /* What fd_frame_prepare adds. */
     double *origin, *inverse_units; /* padded */
     double *loadings;               /* width x padded count: the axes, transposed */
     double *shrink, *signal;        /* 1 / sqrt(variance) and sqrt(1 - 1 / variance) */
+    double *to_scores;              /* count x padded kept: from the products with the axes */
+    double *score_loadings;         /* width x padded kept: from y */
     double *precision;              /* of y, in padded rows; NULL if the frame is too wide */
     double log_det;
 } fd_frame;
@@ -52,9 +58,7 @@ static inline double *fd_carve(double **work, size_t count)
     return taken;
 }
 
-/* From principal components under `weights`; what they leave out has variance `rest`. */
-int fd_frame_from_basis(fd_arena *arena, const fd_basis *basis, const double *weights, double rest,
-                        size_t kept, fd_frame *frame);
+int fd_frame_prepare(fd_arena *arena, fd_frame *frame);
 int fd_frame_keys(fd_keys *keys, size_t width, fd_frame *frame);
 /* Doubles of scratch that any function below needs. */
 size_t fd_frame_work(const fd_frame *frame);

@@ -24,6 +24,8 @@ typedef struct {
     size_t flat;    /* directions in which the data does not vary */
     bool learns_df;
     size_t usual_gaps; /* the directions that a derived row has room for */
+    /* See prior.c. The shape is laid out like one state's covariance, or NULL for no prior. */
+    double prior_rows, *prior_shape;
 } fd_gauss_form;
 
 typedef struct {
@@ -37,7 +39,7 @@ typedef struct {
     double *locations;
     double *roots, *whiteners, *transposed; /* L with L L' = covariance, L^-1 and its transpose */
     double *precisions; /* inverse covariances; diagonal ones have nothing else */
-    double *log_dets;
+    double *log_dets, prior_log_det;
     double
         *log_normalisers; /* the log of the density's constant, by the number of observed values */
     double *work;
@@ -159,17 +161,30 @@ int fd_gauss_update(fd_model *model, const double *statistics, const double *occ
 void fd_gauss_move_origin(const fd_model *model, double *statistics, double sign);
 bool fd_gauss_collapsed(const fd_model *model, const double *statistics, const double *occupancy);
 
+/* prior.c */
+
+/* Sets the prior from the statistics of groups, and each covariance to their shrunk pooled one. */
+int fd_gauss_set_prior(fd_model *model, const double *statistics, const double *widths);
+/* The multiple of the prior's shape that lies nearest to the state's covariance. */
+double fd_gauss_prior_scale(const fd_gauss_model *self, size_t state);
+/* The rows of white noise that are added to a scatter: as many as it lacks to have full rank. */
+double fd_gauss_ridge(size_t columns, double rows);
+double fd_gauss_log_prior(const fd_model *model);
+
 /* preprocess.c and start.c */
 
 typedef struct {
     fd_gauss_form form;
     double df;
     bool chooses;         /* the structure varies with the start */
+    bool uses_prior;
     const double *centre; /* a mean curve */
+    const double *floors; /* under a frame: the least variance of each column of y, then the noise's */
     const double *widths; /* a variance for each coordinate; NULL for scores */
     /* The sample, with its gaps filled. Wholly missing rows have NaN scores. */
     size_t rows, features;
-    const double *completed; /* its values, where a frame had gaps to fill; else NULL */
+    const double *values;    /* with wild ones clipped, and under a frame with no gaps */
+    const double *completed; /* the same, where a frame had gaps to fill; else NULL */
     double *points;          /* rows x (dims + 1): the coordinates, and then `outside` */
     double *scores;          /* rows x features: whitened principal components */
     double *tamed;           /* rows x (features + 1): the same on a sphere */
@@ -178,6 +193,14 @@ typedef struct {
 
 const void *fd_gauss_preprocess(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
                                 const fd_fit_options *options);
+/* The same for other rows of the model's columns, with a form of the same shape as its own. */
+const fd_gauss_findings *fd_gauss_preprocess_like(fd_arena *arena, const fd_model *model,
+                                                  const double *values, size_t rows);
+/* Given a frame and the values, finds the floors and the points. */
+int fd_gauss_score_in_frame(fd_arena *arena, fd_gauss_findings *found);
+/* Parameters of the findings' structure, from each row's group or -1; weights may be NULL. */
+int fd_gauss_from_groups(fd_model *model, const fd_gauss_findings *found, const int32_t *groups,
+                         const double *weights);
 const double *fd_gauss_completed(const void *form);
 extern const fd_starter fd_gauss_starter;
 

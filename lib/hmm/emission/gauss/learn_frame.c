@@ -2,10 +2,13 @@
 #include "hmm/emission/gauss/preprocess.h"
 
 #include "fd/num/linalg.h"
+#include "fd/num/robust.h"
 #include "fd/num/threads.h"
 
 #include <math.h>
 #include <string.h>
+
+#define LEAST_RESIDUAL 0.1 /* of the mean one, added to each column's */
 
 enum {
     RARE = 500,       /* one row in so many may have more gaps than there is room for */
@@ -20,6 +23,29 @@ static double least_variance(const fd_gauss_columns *s)
 }
 
 /*
+ * Weighs each column by the inverse of the variance that the leading components leave in it, as
+ * factor analysis does, so that the noise is about as large in every column.
+ */
+static int weigh_by_residuals(fd_gauss_columns *s, const fd_gauss_findings *found, size_t axes)
+{
+    fd_arena scratch = {0};
+    fd_basis basis;
+    double *residuals = fd_doubles(&scratch, s->width), mean = 0, known = 0;
+    size_t leading = FD_MIN(FD_MIN(axes, (size_t)FD_SCORES), s->width / 2);
+    int status = residuals ? fd_gauss_find_axes(&scratch, s, s->values, s->rows, leading, &basis, residuals) : -1;
+    for (size_t j = 0; status == 0 && j < s->width; j++)
+        if (!fd_gauss_is_unknown(s, found, j))
+            mean += (residuals[j] - mean) / ++known;
+    double least = LEAST_RESIDUAL * mean + fd_gauss_least_variance(s);
+    for (size_t j = 0; status == 0 && j < s->width; j++) {
+        double own = fd_gauss_is_unknown(s, found, j) ? s->weights[j] * s->variances[j] : residuals[j];
+        s->weights[j] *= (mean + least) / (own + least);
+    }
+    fd_arena_free(&scratch);
+    return status;
+}
+
+/*
  * Ends the axes at the first that white noise could have made: it is under the Marchenko-Pastur
  * edge for the directions that remain. Returns the mean variance of those directions.
  */
@@ -30,19 +56,44 @@ static double drop_noise(const fd_gauss_columns *s, size_t kept, fd_basis *basis
     for (; count < basis->count; count++) {
         double left = (double)(s->width - count), edge = 1 + sqrt(left / (double)s->present);
         if (count >= kept && (basis->variances[count] < edge * edge * rest / left ||
-                              basis->variances[count] < least_variance(s)))
+                              basis->variances[count] < fd_gauss_least_variance(s)))
             break;
         rest -= basis->variances[count];
     }
     basis->count = count;
-    return fmax(rest / (double)(s->width - count), least_variance(s));
+    return fmax(rest / (double)(s->width - count), fd_gauss_least_variance(s));
+}
+
+/* What the components leave out has variance `rest`. */
+static int frame_from_basis(const fd_gauss_columns *s, const fd_basis *basis, double rest, size_t kept,
+                            fd_frame *frame)
+{
+    size_t width = basis->width;
+    *frame = (fd_frame){.width = width,
+                        .count = basis->count,
+                        .kept = kept,
+                        .centre = basis->mean,
+                        .units = fd_doubles(s->arena, width),
+                        .variances = fd_doubles(s->arena, basis->count),
+                        .axes = fd_doubles(s->arena, basis->count * width)};
+    if (s->arena->failed)
+        return -1;
+    for (size_t j = 0; j < width; j++) {
+        double root = sqrt(s->weights[j]);
+        frame->units[j] = sqrt(rest) / root;
+        for (size_t i = 0; i < basis->count; i++)
+            frame->axes[i * width + j] = basis->functions[i * width + j] * root;
+    }
+    for (size_t i = 0; i < basis->count; i++)
+        frame->variances[i] = fmax(basis->variances[i] / rest, 1);
+    return fd_frame_prepare(s->arena, frame);
 }
 
 static int make_frame(fd_gauss_columns *s, const fd_rows *rows, size_t axes, size_t scores,
                       fd_frame *frame)
 {
     fd_basis *basis = &s->basis;
-    if (fd_principal_components(s->arena, s->layout, s->weights, rows, axes, basis) < 0)
+    if (fd_gauss_find_axes(s->arena, s, rows->values, rows->count, axes, basis, NULL) < 0)
         return -1;
     if (basis->count == 0) { /* all rows are the same, so any axis will do */
         basis->count = 1;
@@ -51,11 +102,11 @@ static int make_frame(fd_gauss_columns *s, const fd_rows *rows, size_t axes, siz
             return -1;
         basis->functions[0] = 1 / sqrt(s->weights[0]);
     }
-    size_t kept =
-        FD_MIN(FD_MIN((size_t)FD_SCORES, basis->count), FD_MAX(s->present / 8, (size_t)2));
+    size_t kept = s->like ? s->like->frame.kept : FD_MAX(s->present / 8, (size_t)2);
+    kept = FD_MIN(FD_MIN((size_t)FD_SCORES, basis->count), kept);
     fd_basis useful = *basis;
     double rest = drop_noise(s, kept, &useful);
-    return fd_frame_from_basis(s->arena, &useful, s->weights, rest, FD_MIN(kept, scores), frame);
+    return frame_from_basis(s, &useful, rest, FD_MIN(kept, scores), frame);
 }
 
 typedef struct {
@@ -111,7 +162,7 @@ static int fill_rows(filling *f)
 {
     fd_arena scratch = {0};
     f->work = fd_doubles(&scratch, fd_threads() * fd_frame_work(f->frame));
-    int status = f->work ? fd_parallel(f->s->sample->rows, fill_row, f) : -1;
+    int status = f->work ? fd_parallel(f->s->rows, fill_row, f) : -1;
     fd_arena_free(&scratch);
     return status;
 }
@@ -124,7 +175,7 @@ static int redraw(filling f, const fd_rows *rows, size_t axes)
     fd_frame frame = {0};
     draft.arena = &scratch;
     f.frame = &frame;
-    f.mirrored = f.filled + draft.sample->rows * draft.width;
+    f.mirrored = f.filled + draft.rows * draft.width;
     int status = make_frame(&draft, rows, axes, 1, &frame) < 0 ? -1 : fill_rows(&f);
     fd_arena_free(&scratch);
     return status;
@@ -137,7 +188,7 @@ static int redraw(filling f, const fd_rows *rows, size_t axes)
  */
 static int learn_frame(fd_gauss_columns *s, size_t axes, fd_gauss_findings *found)
 {
-    size_t count = s->sample->rows, size = count * s->width;
+    size_t count = s->rows, size = count * s->width;
     size_t missing = fd_count_missing(s->values, size) - (count - s->present) * s->width;
     size_t rounds = (size_t)(FILL_ROUNDS * sqrt((double)missing / (double)(s->present * s->width)));
     fd_frame *frame = &found->form.frame;
@@ -155,28 +206,31 @@ static int learn_frame(fd_gauss_columns *s, size_t axes, fd_gauss_findings *foun
     return s->gappy ? fill_rows(&f) : 0;
 }
 
-/* A lone column can have a score to itself, which must then keep that column's floor. */
-static void floor_stepped_scores(const fd_gauss_columns *s, fd_gauss_form *form)
+/*
+ * In y. Where a lone column's values come in steps, a narrower Gaussian would give one of them a
+ * chance above 1.
+ */
+static const double *floor_columns(const fd_gauss_columns *s, const fd_frame *frame, double floor)
 {
-    const fd_frame *frame = &form->frame;
-    for (size_t c = 0; c < s->layout->components; c++) {
+    double *floors = fd_doubles(s->arena, s->width + 1);
+    for (size_t j = 0; floors && j <= s->width; j++)
+        floors[j] = fmin(1, floor);
+    for (size_t c = 0; floors && c < s->layout->components; c++) {
         const fd_component *part = &s->layout->component[c];
         for (size_t point = 0; !part->is_curve && point < part->points; point++) {
             size_t j = part->columns[point];
-            double least = fd_step_variance(s->values + j, s->sample->rows, s->width);
-            for (size_t i = 0; i < form->dims; i++) {
-                double loading = frame->axes[i * s->width + j] / frame->units[j];
-                form->floors[i] += least * loading * loading / frame->variances[i];
-            }
+            double step = fd_robust_column(s->values + j, s->rows, s->width).step / frame->units[j];
+            floors[j] += step * step / (2 * M_PI);
         }
     }
+    return floors;
 }
 
 /* The most missing values that any but rare rows have, up to `dims`. */
 static size_t usual_gaps(const fd_gauss_columns *s, size_t dims)
 {
     size_t rows[FD_SCORES + 1] = {0}, most = dims;
-    for (size_t row = 0; s->gappy && row < s->sample->rows; row++) {
+    for (size_t row = 0; s->gappy && row < s->rows; row++) {
         size_t missing = fd_count_missing(s->values + row * s->width, s->width);
         rows[FD_MIN(missing, dims)] += missing < s->width;
     }
@@ -185,36 +239,49 @@ static size_t usual_gaps(const fd_gauss_columns *s, size_t dims)
     return most;
 }
 
+int fd_gauss_score_in_frame(fd_arena *arena, fd_gauss_findings *found)
+{
+    fd_gauss_form *form = &found->form;
+    const fd_frame *frame = &form->frame;
+    size_t dims = form->dims = frame->kept;
+    form->floors = fd_doubles(arena, dims + 1);
+    found->points = fd_doubles(arena, found->rows * (dims + 1));
+    double *work = fd_doubles(arena, fd_frame_work(frame));
+    if (arena->failed)
+        return -1;
+    fd_frame_project(frame, found->values, found->rows, found->points, dims + 1, work);
+    for (size_t j = 0; j < frame->width; j++)
+        for (size_t i = 0; i < dims; i++) {
+            double loading = frame->score_loadings[j * fd_padded(dims) + i];
+            form->floors[i] += loading * loading * found->floors[j];
+        }
+    form->floors[dims] = found->floors[frame->width];
+    return 0;
+}
+
 int fd_gauss_learn_frame(fd_gauss_columns *s, fd_gauss_findings *found)
 {
     fd_gauss_form *form = &found->form;
-    size_t most = FD_MAX((size_t)AXES, AXIS_VALUES / s->width);
-    size_t axes = FD_MIN(FD_MIN(most, s->width - 1), FD_MAX(s->present / 6, (size_t)2));
-    if (learn_frame(s, axes, found) < 0)
+    size_t most = FD_MAX((size_t)AXES, AXIS_VALUES / s->width), rows = FD_MAX(s->present / 6, (size_t)2);
+    size_t axes = FD_MIN(FD_MIN(most, s->width - 1), s->like ? s->like->frame.count : rows);
+    if (weigh_by_residuals(s, found, axes) < 0 || learn_frame(s, axes, found) < 0)
         return -1;
-    const double *values = found->completed ? found->completed : s->values;
-    size_t dims = form->dims = found->features = form->frame.kept;
+    size_t dims = found->features = form->frame.kept;
+    double floor = fd_gauss_least_variance(s);
+    double rest = form->frame.units[0] * s->weights[0] * form->frame.units[0];
     form->usual_gaps = usual_gaps(s, dims);
-    form->floors = fd_doubles(s->arena, dims + 1);
-    found->points = fd_doubles(s->arena, found->rows * (dims + 1));
+    form->flat = rest < 2 * floor ? s->width - form->frame.count : 0;
+    form->flat = FD_MAX(form->flat, fd_gauss_count_flat(s, axes));
+    found->values = found->completed ? found->completed : s->values;
+    found->floors = floor_columns(s, &form->frame, floor / rest);
+    found->spreads = form->frame.variances;
     found->scores = fd_doubles(s->arena, found->rows * dims);
-    double *work = fd_doubles(s->arena, fd_frame_work(&form->frame));
-    if (s->arena->failed)
+    if (s->arena->failed || fd_gauss_score_in_frame(s->arena, found) < 0)
         return -1;
-    fd_frame_project(&form->frame, values, found->rows, found->points, dims + 1, work);
     for (size_t row = 0; row < found->rows; row++) {
         const double *point = found->points + row * (dims + 1);
         for (size_t i = 0; i < dims; i++)
             found->scores[row * dims + i] = isnan(point[dims]) ? NAN : point[i];
     }
-    double floor = least_variance(s);
-    double rest = form->frame.units[0] * s->weights[0] * form->frame.units[0];
-    for (size_t i = 0; i < dims; i++)
-        form->floors[i] = fmin(1, floor / (rest * form->frame.variances[i]));
-    form->floors[dims] = fmin(1, floor / rest);
-    floor_stepped_scores(s, form);
-    found->spreads = form->frame.variances;
-    form->flat = rest < 2 * floor ? s->width - form->frame.count : 0;
-    form->flat = FD_MAX(form->flat, fd_gauss_count_flat(s, axes));
     return 0;
 }

@@ -117,9 +117,23 @@ static void tabulate_normalisers(double df, size_t width, double *log_normaliser
         log_normalisers[n] = log_normalisers[n - 2] + log1p((double)(n - 2) / df) - log_two_pi;
 }
 
+/* Of a matrix that is laid out like one state's covariance; not finite unless it is definite. */
+static double log_determinant(const fd_gauss_model *self, const double *matrix)
+{
+    size_t dims = self->form.dims, entries = fd_gauss_entries(&self->form);
+    double *root = memcpy(self->work, matrix, entries * sizeof *root), sum = 0;
+    if (entries > dims && !fd_cholesky(root, dims, dims))
+        return NAN;
+    for (size_t j = 0; j < dims; j++)
+        sum += entries > dims ? 2 * log(root[j * (dims + 1)]) : log(root[j]);
+    return sum;
+}
+
 int fd_gauss_refresh(const fd_model *model, size_t *state)
 {
-    const fd_gauss_model *self = model->parameters;
+    fd_gauss_model *self = model->parameters;
+    if (self->form.prior_shape)
+        self->prior_log_det = log_determinant(self, self->form.prior_shape);
     tabulate_normalisers(self->df, model->columns.values, self->log_normalisers);
     for (*state = 0; *state < model->states; ++*state) {
         locate(model, *state);
@@ -171,12 +185,6 @@ static bool fits_structure(const fd_gauss_model *self, size_t state)
     return true;
 }
 
-static bool shared_is_definite(const fd_gauss_model *self)
-{
-    size_t dims = self->form.dims;
-    return fd_cholesky(memcpy(self->work, self->shared, dims * dims * sizeof(double)), dims, dims);
-}
-
 static int accept(fd_model *model, fd_keys *keys)
 {
     fd_gauss_model *self = model->parameters;
@@ -191,8 +199,12 @@ static int accept(fd_model *model, fd_keys *keys)
             return fd_keys_reject(keys, "floors", 0, "they must be positive");
     if (fd_gauss_prepare(model) < 0)
         return -1;
-    if (form->rank && !shared_is_definite(self))
+    if (form->rank && !isfinite(log_determinant(self, self->shared)))
         return fd_keys_reject(keys, "shared", 0, "the covariance is not positive definite");
+    if (form->prior_shape && !(form->prior_rows > 0))
+        return fd_keys_reject(keys, "prior-rows", 0, "it must be positive");
+    if (form->prior_shape && !isfinite(log_determinant(self, form->prior_shape)))
+        return fd_keys_reject(keys, "prior-shape", 0, "the covariance is not positive definite");
     if (fd_gauss_refresh(model, &state) < 0)
         return fd_keys_reject(keys, "cov", state + 1, "the covariance is not positive definite");
     for (size_t k = 0; k < model->states; k++) {
@@ -204,7 +216,7 @@ static int accept(fd_model *model, fd_keys *keys)
                                   structures[form->structure]);
         if (!(locate(model, k) < 1))
             return fd_keys_reject(keys, "mean", k + 1,
-                                  "it must be the centre plus a mixture of the first %zu axes",
+                                  "it must be the centre plus a mixture of the directions of the %zu scores",
                                   form->dims);
     }
     return form->floors ? 0 : assume_floors(model);
@@ -226,12 +238,10 @@ static int form_keys(fd_model *model, fd_keys *keys, fd_gauss_form *form)
     if (fd_frame_keys(keys, model->columns.values, &form->frame) < 0)
         return -1;
     form->dims = form->frame.kept;
-    bool many = form->usual_gaps == form->dims;
-    fd_keys_flag(keys, "many-gaps", &many, many);
-    if (many)
-        form->usual_gaps = form->dims;
-    if (fd_keys_has(keys, "usual-gaps", !many && form->usual_gaps > 0))
-        fd_keys_count(keys, "usual-gaps", &form->usual_gaps, 0, form->dims);
+    /* Earlier versions wrote these two, which changed no result. */
+    fd_keys_flag(keys, "many-gaps", &(bool){false}, false);
+    if (fd_keys_has(keys, "usual-gaps", false))
+        fd_keys_count(keys, "usual-gaps", &(size_t){0}, 0, form->dims);
     return 0;
 }
 
@@ -256,6 +266,10 @@ int fd_gauss_keys(fd_model *model, fd_keys *keys)
         fd_keys_vector(keys, "shared", &self->shared, fd_gauss_entries(form));
     if (form->frame.count)
         fd_keys_number(keys, "noise", &self->noise);
+    if (fd_keys_has(keys, "prior-rows", form->prior_shape != NULL)) {
+        fd_keys_number(keys, "prior-rows", &form->prior_rows);
+        fd_keys_vector(keys, "prior-shape", &form->prior_shape, fd_gauss_entries(form));
+    }
     if (fd_keys_has(keys, "flat", form->flat > 0))
         fd_keys_count(keys, "flat", &form->flat, 0, model->columns.values);
     if (fd_keys_has(keys, "floors", true))

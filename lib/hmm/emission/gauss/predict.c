@@ -7,19 +7,23 @@
 #include <math.h>
 #include <string.h>
 
-/* White noise in y is stretched along each axis; along the kept ones the scores replace it. */
-static void draw_in_frame(const fd_gauss_model *self, const double *scores, double stretch,
+/* White noise in y is stretched along each axis; the scores replace its own. */
+static void draw_in_frame(const fd_gauss_model *self, double *scores, double stretch,
                           fd_random *random, double *row, double *amounts)
 {
     const fd_frame *frame = &self->form.frame;
-    size_t count = frame->count, stride = fd_padded(count);
+    size_t count = frame->count, stride = fd_padded(count), narrow = fd_padded(frame->kept);
     double deviation = stretch * sqrt(self->noise);
     for (size_t j = 0; j < frame->width; j++)
         row[j] = deviation * fd_random_normal(random);
     fd_kernels()->multiply(&(fd_product){1, frame->width, count, row, 0, 1, frame->loadings, stride,
                                          amounts, 0, false});
     for (size_t i = 0; i < count; i++)
-        amounts[i] = (i < frame->kept ? scores[i] : amounts[i]) / frame->shrink[i] - amounts[i];
+        for (size_t k = 0; k < frame->kept; k++)
+            scores[k] -= amounts[i] / frame->shrink[i] * frame->to_scores[i * narrow + k];
+    for (size_t i = 0; i < count; i++)
+        amounts[i] = amounts[i] / frame->shrink[i] - amounts[i] +
+                     frame->variances[i] * fd_dot(frame->to_scores + i * narrow, scores, frame->kept);
     for (size_t j = 0; j < frame->width; j++)
         row[j] = frame->centre[j] +
                  frame->units[j] * (row[j] + fd_dot(frame->loadings + j * stride, amounts, count));

@@ -16,7 +16,21 @@ enum {
     CLIP_SCALES = 50,
 };
 
-/* Each column's variance. A constant borrows its own size, or else the largest variance. */
+/* A point of a curve that does not vary borrows the variance of the nearest that does. */
+static void borrow_along(const fd_component *part, double *variances)
+{
+    const size_t *columns = part->columns;
+    for (size_t first = 0, end; first < part->points; first = end + 1) {
+        for (end = first; end < part->points && !(variances[columns[end]] > 0);)
+            end++;
+        for (size_t i = first; i < end && (first > 0 || end < part->points); i++) {
+            bool before = end == part->points || (first > 0 && i - first < end - i);
+            variances[columns[i]] = variances[columns[before ? first - 1 : end]];
+        }
+    }
+}
+
+/* Each column's variance. Any other constant borrows the largest, or else its own size. */
 static int measure_columns(fd_gauss_columns *s)
 {
     size_t width = s->width;
@@ -28,7 +42,7 @@ static int measure_columns(fd_gauss_columns *s)
     if (s->arena->failed)
         return -1;
     s->present = s->gappy = s->constants = 0;
-    for (size_t row = 0; row < s->sample->rows; row++) {
+    for (size_t row = 0; row < s->rows; row++) {
         const double *x = s->values + row * width;
         size_t missing = fd_count_missing(x, width);
         s->present += missing < width;
@@ -54,6 +68,8 @@ static int measure_columns(fd_gauss_columns *s)
         s->only_values[j] = seen[j] > 0 && farthest[j] == 0 ? first[j] : NAN;
         largest = fmax(largest, s->variances[j]);
     }
+    for (size_t c = 0; c < s->layout->components; c++)
+        borrow_along(&s->layout->component[c], s->variances);
     for (size_t j = 0; j < width; j++) {
         double size = fmin(first[j] * first[j], 1e290);
         double borrowed = largest > 0 ? largest : size > 1e-280 ? size : 1;
@@ -66,7 +82,7 @@ static int measure_columns(fd_gauss_columns *s)
 /* The sample's values, copied so that they may be changed. */
 static double *own_values(fd_gauss_columns *s)
 {
-    size_t count = s->sample->rows * s->width;
+    size_t count = s->rows * s->width;
     if (!s->copy && (s->copy = fd_doubles(s->arena, count)))
         s->values = memcpy(s->copy, s->values, count * sizeof *s->copy);
     return s->copy;
@@ -75,7 +91,7 @@ static double *own_values(fd_gauss_columns *s)
 /* Bridged from its neighbours, a constant column would seem to vary. */
 static int fill_constants(fd_gauss_columns *s)
 {
-    for (size_t row = 0; s->constants && s->gappy && row < s->sample->rows; row++) {
+    for (size_t row = 0; s->constants && s->gappy && row < s->rows; row++) {
         size_t at = row * s->width, missing = fd_count_missing(s->values + at, s->width);
         for (size_t j = 0; missing < s->width && j < s->width; j++) {
             if (!isnan(s->values[at + j]) || isnan(s->only_values[j]))
@@ -114,7 +130,7 @@ static void close_gaps(const fd_gauss_columns *s, double *row)
 {
     for (size_t j = 0; j < s->width; j++)
         if (isnan(row[j]) && s->seen[j] > 0)
-            row[j] = fd_robust_column(s->values + j, s->sample->rows, s->width).median;
+            row[j] = fd_robust_column(s->values + j, s->rows, s->width).median;
 }
 
 /*
@@ -126,7 +142,7 @@ static void close_gaps(const fd_gauss_columns *s, double *row)
  */
 static int clip_outliers(fd_gauss_columns *s, bool has_tails)
 {
-    size_t rows = s->sample->rows, width = s->width;
+    size_t rows = s->rows, width = s->width;
     if (!(s->inflation = fd_doubles(s->arena, width)))
         return -1;
     for (size_t j = 0; j < width; j++) {
@@ -200,6 +216,12 @@ static void score_row(const fd_gauss_columns *s, const double *point, size_t fea
     }
 }
 
+bool fd_gauss_is_unknown(const fd_gauss_columns *s, const fd_gauss_findings *found, size_t column)
+{
+    return s->seen[column] == 0 || (found->uses_prior && !isnan(s->only_values[column]) &&
+                                    found->form.structure != FD_SPHERICAL);
+}
+
 static int score_plain_rows(fd_gauss_columns *s, fd_gauss_findings *found)
 {
     size_t width = found->form.dims = s->width;
@@ -212,6 +234,7 @@ static int score_plain_rows(fd_gauss_columns *s, fd_gauss_findings *found)
                        : found->form.structure == FD_DIAGONAL ? s->constants
                                                               : fd_gauss_count_flat(s, axes);
     found->widths = s->variances;
+    found->values = s->values;
     size_t features =
         FD_MIN(width - fd_gauss_count_flat(s, axes), FD_MIN(s->basis.count, (size_t)FD_SCORES));
     found->features = features = FD_MAX(features, (size_t)1);
@@ -221,16 +244,18 @@ static int score_plain_rows(fd_gauss_columns *s, fd_gauss_findings *found)
     found->spreads = s->basis.count ? s->basis.variances : s->weights;
     if (s->arena->failed)
         return -1;
-    /* A column that was never seen stays as uncertain as any. */
-    for (size_t j = 0; j < width; j++)
-        found->form.floors[j] = fmax((s->seen[j] > 0 ? FD_GAUSS_FLOOR : 1) * s->variances[j],
-                                     fd_step_variance(s->values + j, found->rows, width));
+    for (size_t j = 0; j < width; j++) {
+        double step = fd_robust_column(s->values + j, s->rows, width).step;
+        found->form.floors[j] = fmax((fd_gauss_is_unknown(s, found, j) ? 1 : FD_GAUSS_FLOOR) * s->variances[j],
+                                     step * step / (2 * M_PI));
+    }
     for (size_t row = 0; row < found->rows; row++) {
         double *point = found->points + row * (width + 1), *scores = found->scores + row * features;
         memcpy(point, s->values + row * width, width * sizeof *point);
         size_t missing = fd_count_missing(point, width);
         if (missing)
             fd_bridge_gaps(s->layout, s->basis.mean, point);
+        point[width] = missing == width ? NAN : 0;
         score_row(s, point, features, scores);
         for (size_t i = 0; missing == width && i < features; i++)
             scores[i] = NAN;
@@ -256,9 +281,43 @@ static bool needs_frame(const fd_gauss_columns *s, const fd_gauss_findings *foun
     bool has_curve = false;
     for (size_t c = 0; c < s->layout->components; c++)
         has_curve |= s->layout->component[c].is_curve;
+    if (s->like)
+        return s->like->frame.count > 0;
     if (found->chooses)
         return s->width > MOST_PLAIN || (s->width > 4 && s->present < 3 * s->width);
     return !fd_gauss_is_diagonal(&found->form) && s->width > (has_curve ? MOST_PLAIN : MOST_ASKED);
+}
+
+static int examine(fd_gauss_columns *s, bool has_df, fd_gauss_findings *found)
+{
+    if (measure_columns(s) < 0 || fill_constants(s) < 0 || clip_outliers(s, has_df) < 0 ||
+        weigh_columns(s) < 0 ||
+        (needs_frame(s, found) ? fd_gauss_learn_frame : score_plain_rows)(s, found) < 0)
+        return -1;
+    found->centre = s->basis.mean;
+    found->form.rank = FD_MIN(found->form.rank, found->form.dims);
+    return 0;
+}
+
+const fd_gauss_findings *fd_gauss_preprocess_like(fd_arena *arena, const fd_model *model,
+                                                  const double *values, size_t rows)
+{
+    const fd_gauss_model *self = model->parameters;
+    fd_gauss_columns s = {.arena = arena,
+                          .layout = &model->layout,
+                          .rows = rows,
+                          .like = &self->form,
+                          .values = values,
+                          .width = model->columns.values};
+    fd_gauss_findings *found = fd_take(arena, 1, sizeof *found);
+    if (!found)
+        return NULL;
+    *found = (fd_gauss_findings){.form.structure = self->form.structure,
+                                 .form.rank = self->form.rank,
+                                 .df = self->df,
+                                 .uses_prior = model->uses_prior,
+                                 .rows = rows};
+    return examine(&s, isfinite(self->df), found) < 0 ? NULL : found;
 }
 
 const void *fd_gauss_preprocess(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
@@ -266,24 +325,20 @@ const void *fd_gauss_preprocess(fd_arena *arena, const fd_model *blank, const fd
 {
     fd_gauss_columns s = {.arena = arena,
                           .layout = &blank->layout,
-                          .sample = sample,
+                          .rows = sample->rows,
                           .values = sample->values,
                           .width = blank->columns.values};
     fd_gauss_findings *found = fd_take(arena, 1, sizeof *found);
     if (!found)
         return NULL;
     *found = (fd_gauss_findings){
-        .form.structure = FD_FULL, .chooses = !options->covariance, .rows = sample->rows};
+        .form.structure = FD_FULL, .chooses = !options->covariance, .uses_prior = !options->no_prior, .rows = sample->rows};
     bool has_df = fd_takes(blank->emission, "df");
     if ((options->covariance && fd_gauss_parse_structure(options->covariance, &found->form) < 0) ||
-        measure_columns(&s) < 0 || fill_constants(&s) < 0 || clip_outliers(&s, has_df) < 0 ||
-        weigh_columns(&s) < 0 ||
-        (needs_frame(&s, found) ? fd_gauss_learn_frame : score_plain_rows)(&s, found) < 0 ||
+        examine(&s, has_df, found) < 0 ||
         tame_scores(arena, found) < 0)
         return NULL;
     tell_of_unseen(&s, &blank->columns);
-    found->centre = s.basis.mean;
-    found->form.rank = FD_MIN(found->form.rank, found->form.dims);
     found->form.learns_df = has_df && options->df == 0;
     found->df = !has_df            ? INFINITY
                 : options->df != 0 ? options->df

@@ -2,6 +2,7 @@
 #ifndef FD_HMM_EMISSION_GAUSS_PREPROCESS_H
 #define FD_HMM_EMISSION_GAUSS_PREPROCESS_H
 
+#include "fd/curve/pca.h"
 #include "hmm/emission/gauss/gauss.h"
 
 #define FD_START_DF 4.0
@@ -11,7 +12,8 @@ enum { FD_SCORES = 24 }; /* in which states differ */
 typedef struct {
     fd_arena *arena;
     const fd_layout *layout;
-    const fd_subsample *sample;
+    size_t rows;
+    const fd_gauss_form *like;    /* whose numbers of axes and scores are to be kept, or NULL */
     const double *values;         /* the sample's, or `copy` */
     double *copy;                 /* with outliers drawn in, and no gaps in constant columns */
     bool *suspect;                /* for each column: does it have a value far from the rest? */
@@ -23,9 +25,32 @@ typedef struct {
     fd_basis basis;
 } fd_gauss_columns;
 
+/* The least variance of a direction, under the columns' weights. */
+static inline double fd_gauss_least_variance(const fd_gauss_columns *s)
+{
+    return FD_GAUSS_FLOOR * (double)s->layout->components / (double)s->width;
+}
+
+/*
+ * Do the rows say nothing of the column's spread? Under the prior that goes for a constant too, which
+ * may be a dead sensor. Such a column keeps the variance that it borrowed.
+ */
+bool fd_gauss_is_unknown(const fd_gauss_columns *s, const fd_gauss_findings *found, size_t column);
 /* How many directions hold nothing above the floor, as far as the basis shows. */
 size_t fd_gauss_count_flat(const fd_gauss_columns *s, size_t asked);
 /* Given the columns' weights, learns the frame and scores the sample in it. */
 int fd_gauss_learn_frame(fd_gauss_columns *s, fd_gauss_findings *found);
+
+/* axes.c */
+
+/* The product, on all threads. */
+void fd_gauss_multiply(fd_product product);
+
+/*
+ * Up to `most` principal components of the rows, in time linear in rows and in columns. Gaps are
+ * bridged. Unless it is NULL, `residuals` gets the weighted variance that they leave in each column.
+ */
+int fd_gauss_find_axes(fd_arena *arena, const fd_gauss_columns *s, const double *values,
+                       size_t rows, size_t most, fd_basis *basis, double *residuals);
 
 #endif

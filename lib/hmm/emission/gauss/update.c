@@ -1,6 +1,6 @@
 /*
- * The M-step. Every part of it maximises the expected log-likelihood over some parameters, within
- * the floors, so the likelihood never falls.
+ * The M-step. Every part of it maximises the expected log-likelihood plus the log prior over some
+ * parameters, within the floors, so the penalised likelihood never falls.
  *
  * For the t, the mean of u is set free as well and then folded into the covariances (Liu, Rubin and
  * Wu's parameter expansion). Otherwise the overall scale would creep, the slower the wider the
@@ -19,6 +19,7 @@
 #define CONDITION 1e-13    /* Cholesky fails on variances this far below the diagonal */
 #define LEAST_GAIN 1e-3    /* in log-likelihood, for each entry of a shared covariance */
 #define FLATTENED 100.0    /* a ratio of variances */
+#define POINT_MASS 1e-6 /* another */
 #define MOST_DF 200.0
 
 enum { ROUNDS = 2 };
@@ -26,7 +27,7 @@ enum { ROUNDS = 2 };
 typedef struct {
     fd_gauss_model *self;
     size_t states, dims, stride, size; /* size is of one state's scatter, in padded rows */
-    double totals[FD_TOTALS];
+    double totals[FD_TOTALS], weight; /* the last counts the prior's rows too */
     double *weights, *scatters; /* each state's, the scatter already divided by the weight */
     double *parts;              /* each state's low-rank part */
     double *shared, *root, *whitener, *matrix, *product, *values, *floors;
@@ -134,7 +135,7 @@ static void pool_scatters(const step *s, double *pooled)
 {
     memset(pooled, 0, s->size * sizeof *pooled);
     for (size_t k = 0; k < s->states; k++) {
-        double share = s->weights[k] / s->totals[FD_WEIGHT];
+        double share = s->weights[k] / s->weight;
         for (size_t i = 0, at = k * s->size; i < s->size; i++, at++)
             pooled[i] += share * (s->factor * s->scatters[at] - s->parts[at]);
     }
@@ -153,7 +154,7 @@ static bool is_worth_taking(step *s, const double *proposed)
         row[i] -= 1;
         squares += fd_dot(row, row, s->dims);
     }
-    return s->totals[FD_WEIGHT] * squares / 4 > LEAST_GAIN * entries;
+    return s->weight * squares / 4 > LEAST_GAIN * entries;
 }
 
 static int fit_shared(step *s)
@@ -270,6 +271,26 @@ static void fit_mean(step *s, fd_model *model, size_t state, const double *total
         s->totals[i] += totals[i];
 }
 
+/* Adds the prior's rows to the scatter of each state whose covariance is to change. */
+static void add_prior(step *s)
+{
+    const fd_gauss_form *form = &s->self->form;
+    size_t entries = fd_gauss_entries(form);
+    bool tied = form->structure == FD_SHARED && form->rank == 0;
+    for (size_t k = 0; k < s->states; k++) {
+        if (s->weights[k] == 0 && !tied)
+            continue;
+        double share = form->prior_rows / (s->weights[k] + form->prior_rows);
+        double scale = fd_gauss_prior_scale(s->self, k), *scatter = s->scatters + k * s->size;
+        for (size_t i = 0; i < entries; i++) {
+            double *entry = scatter + i / s->dims * s->stride + i % s->dims;
+            *entry += share * (scale * form->prior_shape[i] - *entry);
+        }
+        s->weights[k] += form->prior_rows;
+        s->weight += form->prior_rows;
+    }
+}
+
 static int take_step(step *s, fd_model *model, const double *statistics, unsigned fixed)
 {
     size_t each = fd_gauss_statistics(&s->self->form), state;
@@ -279,6 +300,9 @@ static int take_step(step *s, fd_model *model, const double *statistics, unsigne
     for (size_t k = 0; k < s->states; k++, statistics += each)
         if (statistics[FD_WEIGHT] > LEAST_WEIGHT && statistics[FD_SUM_U] > 0)
             fit_mean(s, model, k, statistics, !(fixed & FD_FIX_MEAN));
+    s->weight = s->totals[FD_WEIGHT];
+    if (model->uses_prior && s->self->form.prior_shape)
+        add_prior(s);
     if (!(fixed & FD_FIX_COV) && s->totals[FD_WEIGHT] > 0 && fit_spread(s) < 0)
         return -1;
     return fd_gauss_refresh(model, &state) < 0 ? fail_range() : 0;
@@ -338,6 +362,19 @@ static double variance_ratio(const fd_gauss_model *self, size_t wide, size_t nar
     return trace / (double)dims;
 }
 
+/* Is `narrow` one repeated row, within a standard deviation of the middle of `wide`? */
+static bool is_tie_within(const fd_gauss_model *self, size_t wide, size_t narrow)
+{
+    size_t dims = self->form.dims, stride = fd_padded(dims), entries = fd_gauss_entries(&self->form);
+    for (size_t j = 0, at = 0; j < dims; j++, at += entries > dims ? dims + 1 : 1) {
+        double gap = self->locations[narrow * stride + j] - self->locations[wide * stride + j];
+        double variance = self->covariances[wide * entries + at];
+        if (self->covariances[narrow * entries + at] > POINT_MASS * variance || gap * gap > variance)
+            return false;
+    }
+    return true;
+}
+
 /*
  * A state needs more rows than its own covariance has directions. With fewer than there are
  * coordinates it can also flatten a shared covariance, where the others' own parts make up for it.
@@ -356,6 +393,9 @@ bool fd_gauss_collapsed(const fd_model *model, const double *statistics, const d
         if (spare < (double)directions || (form->rank && spare < (double)form->dims &&
                                            variance_ratio(self, largest, k) > FLATTENED))
             return true;
+        for (size_t other = 0; other < model->states; other++)
+            if (is_tie_within(self, other, k))
+                return true;
     }
     return false;
 }
