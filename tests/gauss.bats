@@ -72,14 +72,14 @@ never_falls() {
     close_to 1e-12 got wanted
 }
 
-@test "the likelihood never falls, in any structure, with gaps, narrow or wide" {
+@test "without the prior the likelihood never falls, in any structure, with gaps, narrow or wide" {
     curves 150 6 0.15 >narrow
     curves 150 40 0.05 >wide
     for data in narrow wide; do
         for emission in gauss student; do
             for cov in spherical diag tied full rank:2; do
                 hmm-bw -q -k 3 -e $emission --cov $cov --restarts 1 --tol 0 --max-iter 15 --no-prior \
-                    --trace trace $data >model
+                    --no-prior --trace trace $data >model
                 never_falls trace
                 [ "$(key covariance model)" = $cov ]
             done
@@ -95,9 +95,10 @@ never_falls() {
         holds 'error < 0.02' "error=$(error model gappy --truth truth)"
         holds '(a - b) ^ 2 < 1e-10' "a=$(key loglik model)" \
             "b=$(hmm-fb -m model --loglik gappy | awk 'END { print $2 }')"
-        grep -q '^[a-z]*-gaps' model
-        hmm-fb -m model --score gappy >kept
-        grep -v '^[a-z]*-gaps' model | hmm-fb -m - --score gappy | cmp - kept
+        hmm-fb -m model --score gappy >plain
+        sed $'/^noise/i\\\nusual-gaps\t2' model >older
+        grep -q usual-gaps older
+        hmm-fb -m older --score gappy | cmp - plain
     done
 }
 
@@ -206,7 +207,7 @@ same_mean() {
     for points in 12 40; do
         curves 200 $points | awk -v OFS='\t' 'NR == 50 { $8 = "NA"; $9 = 1e12 } 1' >data
         for cov in tied rank:2; do
-            hmm-bw -q -k 2 -e gauss --cov $cov --no-prior --restarts 3 --trace trace data >model
+            hmm-bw -q -k 2 -e gauss --cov $cov --no-prior --restarts 3 --no-prior --trace trace data >model
             never_falls trace 1e-5 # a variance at its floor has eight digits left
         done
         hmm-bw -q -k 2 -e gauss data >model
@@ -219,7 +220,7 @@ same_mean() {
     curves 42 300 >wide
     for data in flat wide; do
         for emission in gauss student; do
-            hmm-bw -q -k 2 -e $emission --trace trace $data >model
+            hmm-bw -q -k 2 -e $emission --no-prior --trace trace $data >model
             holds 'error < 0.03' error="$(error model $data)"
             never_falls trace
         done

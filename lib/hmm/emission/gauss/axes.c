@@ -20,8 +20,8 @@ typedef struct {
 } iteration;
 
 /* Sums are taken about each column's first value, so that a constant has no variance at all. */
-static void find_centre(const fd_gauss_columns *s, const double *values, size_t rows, double *centre,
-                        double *sums, double *seen)
+static void find_centre(const fd_gauss_columns *s, const double *values, size_t rows,
+                        double *centre, double *sums, double *seen)
 {
     for (size_t row = 0; row < rows; row++, values += s->width)
         for (size_t j = 0; j < s->width; j++)

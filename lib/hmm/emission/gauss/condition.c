@@ -62,7 +62,7 @@ static void solve_by_columns(conditioning *c)
         const double *loading = frame->loadings + columns[i] * stride;
         memcpy(loadings + i * stride, loading, stride * sizeof *loading);
         memcpy(given->cross + i * given->span, frame->score_loadings + columns[i] * c->narrow,
- frame->kept * sizeof *loading);
+               frame->kept * sizeof *loading);
         c->solved[i] = fd_dot(loading, pull, count);
         for (size_t j = i; frame->precision && j < order; j++)
             c->system[i * given->span + j] =
@@ -83,10 +83,11 @@ static const double *missing_gram(conditioning *c)
     double *gram = memset(fd_carve(&c->work, count * stride), 0, count * stride * sizeof *gram);
     for (size_t j = 0; j < frame->width; j++) {
         if (is_missing(c, j))
-            memcpy(c->work + gathered++ * stride, frame->loadings + j * stride, stride * sizeof *gram);
+            memcpy(c->work + gathered++ * stride, frame->loadings + j * stride,
+                   stride * sizeof *gram);
         if (gathered == FD_GATHERED || j + 1 == frame->width) {
-            fd_kernels()->multiply(&(fd_product){count, gathered, count, c->work, 1, stride, c->work,
-                                                 stride, gram, stride, true});
+            fd_kernels()->multiply(&(fd_product){count, gathered, count, c->work, 1, stride,
+                                                 c->work, stride, gram, stride, true});
             gathered = 0;
         }
     }

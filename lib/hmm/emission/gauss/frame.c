@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_BATCH = 32, BATCH_VALUES = 1 << 16, FD_MAX_AXES = 1024, MAX_TABLED = 512 };
+enum { MAX_BATCH = 32, BATCH_VALUES = 1 << 16, MAX_TABLED = 512 };
 
 void fd_frame_precision(const fd_frame *frame, const double *loadings, size_t n, double *out,
                         size_t out_stride, double *work)
@@ -94,7 +94,8 @@ static int check(fd_keys *keys, const fd_frame *frame)
     }
     for (size_t i = 0, n = frame->count; frame->rotation && i < frame->kept; i++)
         for (size_t k = 0; k <= i; k++)
-            if (!(fabs(fd_dot(frame->rotation + i * n, frame->rotation + k * n, n) - (i == k)) < 1e-6))
+            if (!(fabs(fd_dot(frame->rotation + i * n, frame->rotation + k * n, n) - (i == k)) <
+                  1e-6))
                 return fd_keys_reject(keys, "rotation", i + 1, "its rows must be orthonormal");
     return 0;
 }

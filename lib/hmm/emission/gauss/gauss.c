@@ -10,7 +10,7 @@
         .derive = fd_gauss_derive, .evaluate = fd_gauss_evaluate,                                  \
         .accumulate = fd_gauss_accumulate, .update = fd_gauss_update,                              \
         .collapsed = fd_gauss_collapsed, .sample = fd_gauss_sample, .predict = fd_gauss_predict,   \
-        .log_prior = fd_gauss_log_prior, .tail = fd_gauss_tail, .summarize = fd_gauss_summarize                                     \
+        .log_prior = fd_gauss_log_prior, .tail = fd_gauss_tail, .summarize = fd_gauss_summarize    \
     }
 
 const fd_emission fd_gauss = EMISSION("gauss", "cov");

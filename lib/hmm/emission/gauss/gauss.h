@@ -176,10 +176,11 @@ double fd_gauss_log_prior(const fd_model *model);
 typedef struct {
     fd_gauss_form form;
     double df;
-    bool chooses;         /* the structure varies with the start */
+    bool chooses; /* the structure varies with the start */
     bool uses_prior;
     const double *centre; /* a mean curve */
-    const double *floors; /* under a frame: the least variance of each column of y, then the noise's */
+    const double
+        *floors; /* under a frame: the least variance of each column of y, then the noise's */
     const double *widths; /* a variance for each coordinate; NULL for scores */
     /* The sample, with its gaps filled. Wholly missing rows have NaN scores. */
     size_t rows, features;

@@ -17,32 +17,23 @@ enum {
     AXIS_VALUES = 1 << 16,
 };
 
-static double least_variance(const fd_gauss_columns *s)
-{
-    return FD_GAUSS_FLOOR * (double)s->layout->components / (double)s->width;
-}
-
 /*
  * Weighs each column by the inverse of the variance that the leading components leave in it, as
  * factor analysis does, so that the noise is about as large in every column.
  */
-static int weigh_by_residuals(fd_gauss_columns *s, const fd_gauss_findings *found, size_t axes)
+static void weigh_by_residuals(fd_gauss_columns *s, const fd_gauss_findings *found,
+                               const double *residuals)
 {
-    fd_arena scratch = {0};
-    fd_basis basis;
-    double *residuals = fd_doubles(&scratch, s->width), mean = 0, known = 0;
-    size_t leading = FD_MIN(FD_MIN(axes, (size_t)FD_SCORES), s->width / 2);
-    int status = residuals ? fd_gauss_find_axes(&scratch, s, s->values, s->rows, leading, &basis, residuals) : -1;
-    for (size_t j = 0; status == 0 && j < s->width; j++)
+    double mean = 0, known = 0;
+    for (size_t j = 0; j < s->width; j++)
         if (!fd_gauss_is_unknown(s, found, j))
             mean += (residuals[j] - mean) / ++known;
     double least = LEAST_RESIDUAL * mean + fd_gauss_least_variance(s);
-    for (size_t j = 0; status == 0 && j < s->width; j++) {
-        double own = fd_gauss_is_unknown(s, found, j) ? s->weights[j] * s->variances[j] : residuals[j];
+    for (size_t j = 0; j < s->width; j++) {
+        double own =
+            fd_gauss_is_unknown(s, found, j) ? s->weights[j] * s->variances[j] : residuals[j];
         s->weights[j] *= (mean + least) / (own + least);
     }
-    fd_arena_free(&scratch);
-    return status;
 }
 
 /*
@@ -65,8 +56,8 @@ static double drop_noise(const fd_gauss_columns *s, size_t kept, fd_basis *basis
 }
 
 /* What the components leave out has variance `rest`. */
-static int frame_from_basis(const fd_gauss_columns *s, const fd_basis *basis, double rest, size_t kept,
-                            fd_frame *frame)
+static int frame_from_basis(const fd_gauss_columns *s, const fd_basis *basis, double rest,
+                            size_t kept, fd_frame *frame)
 {
     size_t width = basis->width;
     *frame = (fd_frame){.width = width,
@@ -262,26 +253,28 @@ int fd_gauss_score_in_frame(fd_arena *arena, fd_gauss_findings *found)
 int fd_gauss_learn_frame(fd_gauss_columns *s, fd_gauss_findings *found)
 {
     fd_gauss_form *form = &found->form;
-    size_t most = FD_MAX((size_t)AXES, AXIS_VALUES / s->width), rows = FD_MAX(s->present / 6, (size_t)2);
+    size_t most = FD_MAX((size_t)AXES, AXIS_VALUES / s->width),
+           rows = FD_MAX(s->present / 6, (size_t)2);
     size_t axes = FD_MIN(FD_MIN(most, s->width - 1), s->like ? s->like->frame.count : rows);
-    if (weigh_by_residuals(s, found, axes) < 0 || learn_frame(s, axes, found) < 0)
+    fd_basis leading;
+    double *residuals = fd_doubles(s->arena, s->width), *weights = fd_doubles(s->arena, s->width);
+    size_t count =
+        FD_MIN(FD_MIN(FD_MAX(s->present / 8, (size_t)2), (size_t)FD_SCORES), s->width / 2);
+    if (s->arena->failed ||
+        fd_gauss_find_axes(s->arena, s, s->values, s->rows, count, &leading, residuals) < 0)
         return -1;
-    size_t dims = found->features = form->frame.kept;
+    memcpy(weights, s->weights, s->width * sizeof *weights);
+    weigh_by_residuals(s, found, residuals);
+    if (learn_frame(s, axes, found) < 0)
+        return -1;
     double floor = fd_gauss_least_variance(s);
     double rest = form->frame.units[0] * s->weights[0] * form->frame.units[0];
-    form->usual_gaps = usual_gaps(s, dims);
+    form->usual_gaps = usual_gaps(s, form->frame.kept);
     form->flat = rest < 2 * floor ? s->width - form->frame.count : 0;
     form->flat = FD_MAX(form->flat, fd_gauss_count_flat(s, axes));
     found->values = found->completed ? found->completed : s->values;
     found->floors = floor_columns(s, &form->frame, floor / rest);
-    found->spreads = form->frame.variances;
-    found->scores = fd_doubles(s->arena, found->rows * dims);
-    if (s->arena->failed || fd_gauss_score_in_frame(s->arena, found) < 0)
+    if (!found->floors || fd_gauss_score_in_frame(s->arena, found) < 0)
         return -1;
-    for (size_t row = 0; row < found->rows; row++) {
-        const double *point = found->points + row * (dims + 1);
-        for (size_t i = 0; i < dims; i++)
-            found->scores[row * dims + i] = isnan(point[dims]) ? NAN : point[i];
-    }
-    return 0;
+    return fd_gauss_find_features(s, &leading, weights, found);
 }

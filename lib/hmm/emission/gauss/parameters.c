@@ -215,9 +215,10 @@ static int accept(fd_model *model, fd_keys *keys)
             return fd_keys_reject(keys, "cov", k + 1, "the covariance is not %s",
                                   structures[form->structure]);
         if (!(locate(model, k) < 1))
-            return fd_keys_reject(keys, "mean", k + 1,
-                                  "it must be the centre plus a mixture of the directions of the %zu scores",
-                                  form->dims);
+            return fd_keys_reject(
+                keys, "mean", k + 1,
+                "it must be the centre plus a mixture of the directions of the %zu scores",
+                form->dims);
     }
     return form->floors ? 0 : assume_floors(model);
 }

@@ -22,8 +22,9 @@ static void draw_in_frame(const fd_gauss_model *self, double *scores, double str
         for (size_t k = 0; k < frame->kept; k++)
             scores[k] -= amounts[i] / frame->shrink[i] * frame->to_scores[i * narrow + k];
     for (size_t i = 0; i < count; i++)
-        amounts[i] = amounts[i] / frame->shrink[i] - amounts[i] +
-                     frame->variances[i] * fd_dot(frame->to_scores + i * narrow, scores, frame->kept);
+        amounts[i] =
+            amounts[i] / frame->shrink[i] - amounts[i] +
+            frame->variances[i] * fd_dot(frame->to_scores + i * narrow, scores, frame->kept);
     for (size_t j = 0; j < frame->width; j++)
         row[j] = frame->centre[j] +
                  frame->units[j] * (row[j] + fd_dot(frame->loadings + j * stride, amounts, count));

@@ -205,15 +205,33 @@ size_t fd_gauss_count_flat(const fd_gauss_columns *s, size_t asked)
     return live < asked ? s->width - live : 0;
 }
 
-static void score_row(const fd_gauss_columns *s, const double *point, size_t features,
-                      double *scores)
+int fd_gauss_find_features(const fd_gauss_columns *s, const fd_basis *basis, const double *weights,
+                           fd_gauss_findings *found)
 {
-    for (size_t i = 0; i < FD_MIN(features, s->basis.count); i++) {
-        const double *function = s->basis.functions + i * s->width;
-        for (size_t j = 0; j < s->width; j++)
-            scores[i] += (point[j] - s->basis.mean[j]) * s->weights[j] * function[j];
-        scores[i] /= sqrt(s->basis.variances[i]);
+    size_t width = s->width, dims = found->form.dims, live = 0;
+    double floor = FD_GAUSS_FLOOR * basis->total / (double)width;
+    while (live < FD_MIN(basis->count, (size_t)FD_SCORES) && basis->variances[live] > floor)
+        live++;
+    size_t features = found->features = FD_MAX(live, (size_t)1);
+    found->spreads = live ? basis->variances : weights;
+    if (s->like)
+        return 0;
+    double *weighted = fd_doubles(s->arena, width);
+    if (!(found->scores = fd_doubles(s->arena, s->rows * features)) || !weighted)
+        return -1;
+    for (size_t row = 0; row < s->rows; row++) {
+        const double *point = found->points + row * (dims + 1);
+        const double *values = found->form.frame.count ? found->values + row * width : point;
+        double *scores = found->scores + row * features;
+        for (size_t j = 0; j < width; j++)
+            weighted[j] = (values[j] - basis->mean[j]) * weights[j];
+        for (size_t i = 0; i < live; i++)
+            scores[i] =
+                fd_dot(weighted, basis->functions + i * width, width) / sqrt(basis->variances[i]);
+        for (size_t i = 0; isnan(point[dims]) && i < features; i++)
+            scores[i] = NAN;
     }
+    return 0;
 }
 
 bool fd_gauss_is_unknown(const fd_gauss_columns *s, const fd_gauss_findings *found, size_t column)
@@ -235,32 +253,25 @@ static int score_plain_rows(fd_gauss_columns *s, fd_gauss_findings *found)
                                                               : fd_gauss_count_flat(s, axes);
     found->widths = s->variances;
     found->values = s->values;
-    size_t features =
-        FD_MIN(width - fd_gauss_count_flat(s, axes), FD_MIN(s->basis.count, (size_t)FD_SCORES));
-    found->features = features = FD_MAX(features, (size_t)1);
     found->form.floors = fd_doubles(s->arena, width);
     found->points = fd_doubles(s->arena, found->rows * (width + 1));
-    found->scores = fd_doubles(s->arena, found->rows * features);
-    found->spreads = s->basis.count ? s->basis.variances : s->weights;
     if (s->arena->failed)
         return -1;
     for (size_t j = 0; j < width; j++) {
         double step = fd_robust_column(s->values + j, s->rows, width).step;
-        found->form.floors[j] = fmax((fd_gauss_is_unknown(s, found, j) ? 1 : FD_GAUSS_FLOOR) * s->variances[j],
-                                     step * step / (2 * M_PI));
+        found->form.floors[j] =
+            fmax((fd_gauss_is_unknown(s, found, j) ? 1 : FD_GAUSS_FLOOR) * s->variances[j],
+                 step * step / (2 * M_PI));
     }
     for (size_t row = 0; row < found->rows; row++) {
-        double *point = found->points + row * (width + 1), *scores = found->scores + row * features;
+        double *point = found->points + row * (width + 1);
         memcpy(point, s->values + row * width, width * sizeof *point);
         size_t missing = fd_count_missing(point, width);
         if (missing)
             fd_bridge_gaps(s->layout, s->basis.mean, point);
         point[width] = missing == width ? NAN : 0;
-        score_row(s, point, features, scores);
-        for (size_t i = 0; missing == width && i < features; i++)
-            scores[i] = NAN;
     }
-    return 0;
+    return fd_gauss_find_features(s, &s->basis, s->weights, found);
 }
 
 static void tell_of_unseen(const fd_gauss_columns *s, const fd_columns *columns)
@@ -331,12 +342,13 @@ const void *fd_gauss_preprocess(fd_arena *arena, const fd_model *blank, const fd
     fd_gauss_findings *found = fd_take(arena, 1, sizeof *found);
     if (!found)
         return NULL;
-    *found = (fd_gauss_findings){
-        .form.structure = FD_FULL, .chooses = !options->covariance, .uses_prior = !options->no_prior, .rows = sample->rows};
+    *found = (fd_gauss_findings){.form.structure = FD_FULL,
+                                 .chooses = !options->covariance,
+                                 .uses_prior = !options->no_prior,
+                                 .rows = sample->rows};
     bool has_df = fd_takes(blank->emission, "df");
     if ((options->covariance && fd_gauss_parse_structure(options->covariance, &found->form) < 0) ||
-        examine(&s, has_df, found) < 0 ||
-        tame_scores(arena, found) < 0)
+        examine(&s, has_df, found) < 0 || tame_scores(arena, found) < 0)
         return NULL;
     tell_of_unseen(&s, &blank->columns);
     found->form.learns_df = has_df && options->df == 0;

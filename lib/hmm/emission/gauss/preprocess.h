@@ -32,12 +32,15 @@ static inline double fd_gauss_least_variance(const fd_gauss_columns *s)
 }
 
 /*
- * Do the rows say nothing of the column's spread? Under the prior that goes for a constant too, which
- * may be a dead sensor. Such a column keeps the variance that it borrowed.
+ * Do the rows say nothing of the column's spread? Under the prior that goes for a constant too,
+ * which may be a dead sensor. Such a column keeps the variance that it borrowed.
  */
 bool fd_gauss_is_unknown(const fd_gauss_columns *s, const fd_gauss_findings *found, size_t column);
 /* How many directions hold nothing above the floor, as far as the basis shows. */
 size_t fd_gauss_count_flat(const fd_gauss_columns *s, size_t asked);
+/* The features that starts cluster on: whitened scores of the points, or of a frame's values. */
+int fd_gauss_find_features(const fd_gauss_columns *s, const fd_basis *basis, const double *weights,
+                           fd_gauss_findings *found);
 /* Given the columns' weights, learns the frame and scores the sample in it. */
 int fd_gauss_learn_frame(fd_gauss_columns *s, fd_gauss_findings *found);
 
@@ -48,7 +51,8 @@ void fd_gauss_multiply(fd_product product);
 
 /*
  * Up to `most` principal components of the rows, in time linear in rows and in columns. Gaps are
- * bridged. Unless it is NULL, `residuals` gets the weighted variance that they leave in each column.
+ * bridged. Unless it is NULL, `residuals` gets the weighted variance that they leave in each
+ * column.
  */
 int fd_gauss_find_axes(fd_arena *arena, const fd_gauss_columns *s, const double *values,
                        size_t rows, size_t most, fd_basis *basis, double *residuals);

@@ -26,7 +26,8 @@ static double trace_against(const fd_gauss_model *self, size_t state, const doub
     size_t dims = self->form.dims, lines = fd_gauss_entries(&self->form) / dims;
     double trace = 0;
     for (size_t i = 0; i < lines; i++)
-        trace += fd_dot(self->precisions + (state * lines + i) * fd_padded(dims), matrix + i * dims, dims);
+        trace += fd_dot(self->precisions + (state * lines + i) * fd_padded(dims), matrix + i * dims,
+                        dims);
     return trace;
 }
 
@@ -63,8 +64,8 @@ static void add_scatter(const fd_gauss_form *form, const double *totals, double 
 }
 
 /*
- * Under a frame the diagonal is its white noise, as the scores see that. Otherwise it is the groups'
- * own, for as many rows as there are columns.
+ * Under a frame the diagonal is its white noise, as the scores see that. Otherwise it is the
+ * groups' own, for as many rows as there are columns.
  */
 static void shrink(const fd_gauss_form *form, const double *widths, double rows, double *scatter)
 {

@@ -73,7 +73,7 @@ static void follow_leader(fd_model *model, const fd_gauss_model *leader)
 
 /* The statistics that the groups would have as states, with these weights for u. */
 static void sum_groups(const fd_model *model, const fd_gauss_findings *found, const int32_t *groups,
-const double *weights, double *statistics, double *work)
+                       const double *weights, double *statistics, double *work)
 {
     const fd_gauss_model *self = model->parameters;
     size_t dims = self->form.dims, stride = fd_padded(dims),

@@ -19,7 +19,7 @@
 #define CONDITION 1e-13    /* Cholesky fails on variances this far below the diagonal */
 #define LEAST_GAIN 1e-3    /* in log-likelihood, for each entry of a shared covariance */
 #define FLATTENED 100.0    /* a ratio of variances */
-#define POINT_MASS 1e-6 /* another */
+#define POINT_MASS 1e-6    /* another */
 #define MOST_DF 200.0
 
 enum { ROUNDS = 2 };
@@ -27,9 +27,9 @@ enum { ROUNDS = 2 };
 typedef struct {
     fd_gauss_model *self;
     size_t states, dims, stride, size; /* size is of one state's scatter, in padded rows */
-    double totals[FD_TOTALS], weight; /* the last counts the prior's rows too */
-    double *weights, *scatters; /* each state's, the scatter already divided by the weight */
-    double *parts;              /* each state's low-rank part */
+    double totals[FD_TOTALS], weight;  /* the last counts the prior's rows too */
+    double *weights, *scatters;        /* each state's, the scatter already divided by the weight */
+    double *parts;                     /* each state's low-rank part */
     double *shared, *root, *whitener, *matrix, *product, *values, *floors;
     double factor; /* 1 / the mean of u, or 1 */
     bool floored;
@@ -365,11 +365,13 @@ static double variance_ratio(const fd_gauss_model *self, size_t wide, size_t nar
 /* Is `narrow` one repeated row, within a standard deviation of the middle of `wide`? */
 static bool is_tie_within(const fd_gauss_model *self, size_t wide, size_t narrow)
 {
-    size_t dims = self->form.dims, stride = fd_padded(dims), entries = fd_gauss_entries(&self->form);
-    for (size_t j = 0, at = 0; j < dims; j++, at += entries > dims ? dims + 1 : 1) {
+    size_t dims = self->form.dims, stride = fd_padded(dims),
+           entries = fd_gauss_entries(&self->form);
+    for (size_t j = 0, at = 0; j<dims; j++, at += entries> dims ? dims + 1 : 1) {
         double gap = self->locations[narrow * stride + j] - self->locations[wide * stride + j];
         double variance = self->covariances[wide * entries + at];
-        if (self->covariances[narrow * entries + at] > POINT_MASS * variance || gap * gap > variance)
+        if (self->covariances[narrow * entries + at] > POINT_MASS * variance ||
+            gap * gap > variance)
             return false;
     }
     return true;
