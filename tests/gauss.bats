@@ -222,7 +222,7 @@ same_mean() {
         for emission in gauss student; do
             hmm-bw -q -k 2 -e $emission --no-prior --trace trace $data >model
             holds 'error < 0.03' error="$(error model $data)"
-            never_falls trace
+            never_falls trace 1e-5 # a variance at its floor has eight digits left
         done
     done
 }

@@ -22,7 +22,7 @@ typedef struct {
     fd_frame frame;
     double *floors; /* the least variance of each coordinate, then of the noise under a frame */
     size_t flat;    /* directions in which the data does not vary */
-    bool learns_df;
+    bool learns_df, many_gaps;
     size_t usual_gaps; /* the directions that a derived row has room for */
     /* See prior.c. The shape is laid out like one state's covariance, or NULL for no prior. */
     double prior_rows, *prior_shape;

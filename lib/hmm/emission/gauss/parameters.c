@@ -239,8 +239,8 @@ static int form_keys(fd_model *model, fd_keys *keys, fd_gauss_form *form)
     if (fd_frame_keys(keys, model->columns.values, &form->frame) < 0)
         return -1;
     form->dims = form->frame.kept;
-    /* Earlier versions wrote these two, which changed no result. */
-    fd_keys_flag(keys, "many-gaps", &(bool){false}, false);
+    /* Earlier versions wrote these two, which change no result. */
+    fd_keys_flag(keys, "many-gaps", &form->many_gaps, form->many_gaps);
     if (fd_keys_has(keys, "usual-gaps", false))
         fd_keys_count(keys, "usual-gaps", &(size_t){0}, 0, form->dims);
     return 0;

@@ -81,7 +81,7 @@ static void shrink(const fd_gauss_form *form, const double *widths, double rows,
         double *own = scatter + j * step, least = form->floors[j] * (rows + ridge);
         if (!frame->count)
             *own += ridge * (*own > least ? *own / rows : widths[j]);
-        *own += least;
+        *own = fmax(*own, least);
     }
     for (size_t at = 0; at < entries; at++)
         scatter[at] /= rows + ridge;

@@ -362,19 +362,25 @@ static double variance_ratio(const fd_gauss_model *self, size_t wide, size_t nar
     return trace / (double)dims;
 }
 
-/* Is `narrow` one repeated row, within a standard deviation of the middle of `wide`? */
+/*
+ * Is `narrow` one repeated row, within two standard deviations of the middle of `wide`? A row of
+ * zeros is no mere tie: it is a machine that is off, or a dry day.
+ */
 static bool is_tie_within(const fd_gauss_model *self, size_t wide, size_t narrow)
 {
     size_t dims = self->form.dims, stride = fd_padded(dims),
            entries = fd_gauss_entries(&self->form);
+    bool zeros = true;
     for (size_t j = 0, at = 0; j<dims; j++, at += entries> dims ? dims + 1 : 1) {
-        double gap = self->locations[narrow * stride + j] - self->locations[wide * stride + j];
-        double variance = self->covariances[wide * entries + at];
-        if (self->covariances[narrow * entries + at] > POINT_MASS * variance ||
-            gap * gap > variance)
+        double value = self->locations[narrow * stride + j];
+        double gap = value - self->locations[wide * stride + j];
+        double own = self->covariances[narrow * entries + at];
+        double other = self->covariances[wide * entries + at];
+        if (own > POINT_MASS * other || gap * gap > 4 * other)
             return false;
+        zeros &= value * value < own;
     }
-    return true;
+    return !zeros && !self->form.frame.count;
 }
 
 /*
