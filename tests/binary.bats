@@ -221,8 +221,8 @@ every_cut_fails() {
     refuses empty lie
     array "$start (1, 1, 1, 1)}" >lie
     refuses '4 dimensions' lie
-    array "{'descr': '<i8', 'fortran_order': False, 'shape': (1, 1)}" >whole
-    refuses 'holds <i8.*astype' whole
+    array "{'descr': '<c8', 'fortran_order': False, 'shape': (1, 1)}" >complex
+    refuses 'holds <c8.*astype' complex
     { large_text && printf 'z\tn\t1\tabc\n'; } >bad
     fails_with 1 'command that wrote this .npy' sh -c 'fd-grid --npy bad 2>/dev/null | fd-grid'
 }

@@ -1,30 +1,11 @@
 # Text as people and programs save it. Plain fd-grid shows what the shared reader made of it.
 load helpers
-
-# In these, text is a printf format, and | stands for a tab in what is expected.
-
-# reads_as TEXT EXPECTED [option ...]: from a file and from a pipe. Remarks are left in `remarks`.
-reads_as() {
-    # shellcheck disable=SC2059
-    printf -- "$1" >input && printf -- "$2" | tr '|' '\t' >expected
-    shift 2
-    fd-grid "$@" input >output 2>remarks || { cat remarks; false; }
-    diff expected output
-    fd-grid -q "$@" < <(cat input) | diff expected -
-}
+load text
 
 # is_clean TEXT [option ...]: the same as the clean table, with nothing to remark.
 is_clean() {
     reads_as "$1" 'seq|id|0|0.5|1\n1|a|1.5|2|NA\n1|b|4|-0.25|3\n' "${@:2}"
     diff /dev/null remarks
-}
-
-# refused TEXT PATTERN [option ...]
-refused() {
-    # shellcheck disable=SC2059
-    printf -- "$1" >input
-    fails_with 1 "$2" fd-grid "${@:3}" input
-    fails_with 1 "${2#input}" fd-grid "${@:3}" < <(cat input)
 }
 
 # names_are HEADER EXPECTED [option ...]: the header written for a comma-separated one.
@@ -76,9 +57,10 @@ names_are() {
     is_clean 'id,0,0.5,1\na,+1.5,2e0,\nb,4.,\342\210\222.25,3\n'
 }
 
-@test "blank rows are counted where no label shows that they are not curves" {
-    reads_as 'x:0,x:1\n1,2\n,\n\n4,3\n' 'seq|x:0|x:1\n1|1|2\n1|4|3\n'
-    grep 'skipped 2 blank rows' remarks
+@test "a row of empty cells is a missing curve where no label shows that it is none" {
+    reads_as 'x:0,x:1\n1,2\n,\n\n4,3\n' 'seq|x:0|x:1\n1|1|2\n1|NA|NA\n1|4|3\n'
+    reads_as 'x:0\n1\n""\n\n4\n\n\n' 'seq|x:0\n1|1\n1|NA\n1|NA\n1|4\n'
+    reads_as 'x:0\r\n1\r\n\r\n4\r\n\r\n' 'seq|x:0\n1|1\n1|NA\n1|4\n'
 }
 
 @test "comments and titles are skipped" {
@@ -117,7 +99,7 @@ names_are() {
     reads_as ',0,0.5,1\n1,1.5,2.0,\n2,4.0,-0.25,3.0\n' "$expected"
     reads_as 'Unnamed: 0,0,0.5,1\n1,1.5,2.0,\n2,4.0,-0.25,3.0\n' "$expected"
     reads_as '"seq" "x:0" "x:1"\n"1" "a" 1 2\n' 'seq|row|x:0|x:1\na|1|1|2\n'
-    reads_as 'seq\tx:0\tx:1\n1\ta\t1\t2\n2\ta\t4\t3\n' 'seq|row|x:0|x:1\na|1|1|2\na|2|4|3\n'
+    refused 'seq\tx:0\tx:1\n1\ta\t1\t2\n2\ta\t4\t3\n' 'input:2: '
 }
 
 @test "a header of the wrong width is an error, not a title or row names" {
@@ -142,7 +124,9 @@ names_are() {
     names_are Nov,Dec,Jan,Feb '11 12 13 14'
     diff /dev/null remarks
     names_are load.0,load.0.5,load.1,v..2,v.0,v.2 'load:0 load:0.5 load:1 v:-2 v:0 v:2'
-    grep 'numbered columns' remarks
+    names_are X0,X50000,X1e.05,X150000,X2e.05 '0 50000 100000 150000 200000'
+    names_are X1e.05,X2e.05,X250000 '100000 200000 250000'
+    names_are X0,X1e.04,X2e.04,X0.00025 '0 0.0001 0.0002 0.00025'
 }
 
 @test "a label with a number in its name stays a label" {
@@ -160,11 +144,9 @@ names_are() {
     grep -x $'columns\tV1\tV2' model
 }
 
-@test "a stray name among grid points and a row of totals are remarked on" {
+@test "a stray name among grid points is remarked on" {
     names_are id,0,1,2x,3 'id 2x 0 1 3'
     grep '"2x" stands among grid points' remarks
-    reads_as 'id,x:0\na,1\nTotal,1\n' 'seq|id|x:0\n1|a|1\n1|Total|1\n'
-    grep 'looks like a total' remarks
 }
 
 @test "with no header the grid is even on [0, 1]" {
@@ -176,9 +158,12 @@ names_are() {
     reads_as '5\n3\n' 'seq|0\n1|5\n1|3\n'
 }
 
-@test "a counter in front of bare rows is remarked on" {
-    printf '%s\n' 1950,7,2,9 1951,4,6,1 1952,5,8,2 1953,3,1,7 | fd-grid >output 2>remarks
-    grep -- '-c 2-' remarks
+@test "a counter in front of bare rows could be a label or a value" {
+    local rows='1001,1.5,2.5,1.2\n1002,1.1,2.9,1\n1003,1.3,2.2,1.4\n'
+    refused "$rows" 'input:1: .*counts upwards.*-c 2-'
+    refused "$rows" 'counts upwards' --no-header
+    reads_as "$rows" 'seq|id|0|0.5|1\n1|1001|1.5|2.5|1.2\n1|1002|1.1|2.9|1\n1|1003|1.3|2.2|1.4\n' -c 2-
+    refused '@data\n0.5,0.1,0.9,0.3:1\n0.7,0.2,0.4,0.8:2\n' 'input:2: column 4: "0.3:1"' --no-header
 }
 
 @test "many title lines are skipped" {
@@ -189,13 +174,6 @@ names_are() {
 
 @test "a label that equals its column's name does not make a header" {
     reads_as 'day,0,1,2\nnight,5,1,2\nday,3,9,4\n' 'seq|day|0|1|2\n1|night|5|1|2\n1|day|3|9|4\n'
-}
-
-@test "uneven ages are a grid above enough growth curves that lie far from them" {
-    { echo child,1,1.25,2,4,8 && seq 10 19 | sed 's/.*/c&,70.&,80.&,90.&,100.&,120.&/'; } >input
-    fd-grid input >output 2>remarks
-    [ "$(head -n 1 output | tr '\t' ' ')" = 'seq child 1 1.25 2 4 8' ]
-    grep 'taking the first row as the grid' remarks
 }
 
 @test "a first row of numbers is a grid where the rows below show it" {
@@ -211,6 +189,8 @@ names_are() {
     local growth='76.2,88.1,96.3,103.8,110.1\n74.6,86,95.4,101.9,109\n78,90.4,97.7,106,112.5\n'
     refused "$growth" 'input:1: .*--header or --no-header'
     refused 'ann,76,88,96,103\nbob,74,86,95,101\n' '--header or --no-header'
+    refused 'child,1,1.25,2,4,8\nann,70.1,80.2,90.3,100.4,120.5\n' '--header or --no-header'
+    refused ',1,2,4\n,1.5,2.5,1\n,3,1,2\n' '--header or --no-header'
     refused '1,2,3\n4,5,6\n' '--header or --no-header'
     refused '1.5,abc,3.5,2\n4,5,6,1\n' '--header or --no-header'
     reads_as '1,2,3\n4,5,6\n' 'seq|1|2|3\n1|4|5|6\n' --header
@@ -236,11 +216,18 @@ names_are() {
     reads_as 'x:0,x:1\n"1,234",987\n' 'seq|x:0|x:1\n1|1.234|987\n' --decimal comma
     reads_as 'x:0;x:1\n1.234;987\n' 'seq|x:0|x:1\n1|1234|987\n' --decimal comma
     reads_as 'x:0;x:1\n23,110;24,200\n' 'seq|x:0|x:1\n1|23.11|24.2\n'
-    reads_as 'x:0;x:1\n23.110;24.200\n' 'seq|x:0|x:1\n1|23.11|24.2\n'
-    grep -- --decimal remarks
-    printf 'time;x\n17.30;4.770\n17.45;5.120\n' | fd-grid --window 2 --value x 2>&1 | grep -- --decimal
-    awk 'BEGIN { print "x:0;x:1"; for (i = 0; i < 90000; i++) print "4.770;1.230"; print "987;1.230" }' >input
-    fails_with 1 'input:90002: column x:0: 987 has no point.*--decimal' fd-grid -o output input
+    reads_as 'x:0\tx:1\n23.110\t24.200\n' 'seq|x:0|x:1\n1|23.11|24.2\n'
+    reads_as 'x:0\tx:1\n1.230\t2\n987\t0.5\n' 'seq|x:0|x:1\n1|1.23|2\n1|987|0.5\n'
+    refused 'x:0;x:1\n4.770;5.120\n3.100;6.250\n' 'input:2: .*"4.770".*--decimal'
+    refused 'x:0\tx:1\n987\t1\n4.770\t2\n' '"4.770".*--decimal'
+    refused 'time;x\n17.30;4.770\n17.45;5.120\n' '--decimal' --window 2 --value x
+    awk 'BEGIN { print "x:0\tx:1"; for (i = 0; i < 9000; i++) print "4.770\t1.230"; print "987\t1.230" }' >input
+    fails_with 1 'input:9002: column x:0: 987 has no decimal mark.*--decimal' fd-grid -o output input
+}
+
+@test "the decimal mark may first show after any number of whole values" {
+    awk 'BEGIN { print "x:0\tx:1"; for (i = 0; i < 90000; i++) print "0\t" i % 7; print "1,5\t2" }' >input
+    [ "$(fd-grid input | tail -n 1)" = $'1\t1.5\t2' ]
 }
 
 @test "other formats are named, with the command that converts them" {
@@ -284,11 +271,10 @@ names_are() {
 
 @test "numbered names are times where only that makes them even, and keep a minus" {
     names_are X0.00,X0.30,X1.00,X1.30 '0 0.5 1 1.5'
-    grep 'taking times.*--decimal point' remarks
+    refused 'X0.00,X0.30,X1.00,X1.30,X3.00\n5,1,4,2,3\n' '0.30 could be.*--decimal point'
     names_are X0.00,X0.30,X1.00,X1.30 '0 0.3 1 1.3' --decimal point
     names_are X0.00,X0.15,X0.30,X0.45,X1.00,X1.15,X1.30,X2.00 '0 0.25 0.5 0.75 1 1.25 1.5 2'
     names_are X0.00,X0.25,X0.50 '0 0.25 0.5'
-    grep 'taking numbers' remarks
     names_are X0.00,X0.50,X1.00 '0 0.5 1'
     diff /dev/null remarks
     names_are h0000,h0030,h0100,h0130 '0 0.5 1 1.5'
@@ -299,10 +285,9 @@ names_are() {
     names_are x-1,x-2,x-3 'x:1 x:2 x:3'
 }
 
-@test "a row of units gets a hint, and the name of pandas' index is no curve" {
-    printf 'id,x:0,x:1\nunit,kW,kW\na,1,3\n' >units.csv
-    run -1 fd-grid units.csv
-    [[ $output == *'units.csv:2: '*'units, remove it or put "# " in front'* ]]
+@test "the name of pandas' index is no curve, and its levels are components" {
+    reads_as ',a,a,b,b\nhour,0,1,0,1\nday,,,,\nmon,4,2,3,1\n' 'seq|day|a:0|a:1|b:0|b:1\n1|mon|4|2|3|1\n'
+    reads_as ',a,a,b,b\n,0,1,0,1\n7,4,2,3,1\n' 'seq|row|b:0|b:1\n1|7|3|1\n' -c b
     reads_as 'id,x:0,x:1\n# unit,kW,kW\na,1,3\n' 'seq|id|x:0|x:1\n1|a|1|3\n'
     reads_as 'hour,00:00,01:00\ndate,,\n2024-01-01,1,2\n' 'seq|date|0|1\n1|2024-01-01|1|2\n'
     reads_as 'id,x:0,x:1\na,,\nb,1,2\n' 'seq|id|x:0|x:1\n1|a|NA|NA\n1|b|1|2\n'

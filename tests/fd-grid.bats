@@ -158,10 +158,8 @@ END
 @test "bad rows are named" {
     printf 'id,t,x\na,0,1\n,1,2\n' >in.csv
     fails_with 1 'in.csv:3: column id is empty' "${long[@]}" in.csv
-    printf 'id,t,x\na,0,1\nTotal,,2\n' >in.csv
+    printf 'id,t,x\na,0,1\nb,,2\n' >in.csv
     fails_with 1 'in.csv:3: the time \(t\) is missing' "${long[@]}" in.csv
-    printf 'id,t,x\na,0,1\na,1,1\nTotal,1,2\n' >in.csv
-    fails_with 1 'in.csv:4: .*row of totals' "${long[@]}" in.csv
     printf 'id,t,x\na,0,1\na,soon,2\n' >in.csv
     fails_with 1 'in.csv:3: column t: "soon" is not a number' "${long[@]}" in.csv
     fails_with 1 '"day".*id, t' fd-grid --long --id day --time t --value x in.csv

@@ -161,7 +161,7 @@ load chains
 @test "log emissions for more states than the model has are refused" {
     table "logb:1 logb:2 logb:3" "-1 -2 -3" >in
     sticky_chain >m
-    fails_with 1 'the model has 2 states, but .* 3 logb: columns' hmm-fb -m m in
+    fails_with 1 'the model takes 2, but .* 3 logb: columns' hmm-fb -m m in
     two_curves >m
     fails_with 1 'the model has 2 states, but .* 3 logb: columns' hmm-decode -m m in
 }

@@ -99,14 +99,9 @@ int fd_find_label(const fd_columns *columns, const char *name, size_t *index)
                    fd_list_names(columns->label_names, columns->labels, list));
 }
 
-bool fd_is_log_emission(const char *name)
-{
-    return strncasecmp(name, "logb:", strlen("logb:")) == 0;
-}
-
 int fd_check_finite(const char *name, double value)
 {
-    if (!isinf(value) || (value < 0 && fd_is_log_emission(name)))
+    if (!isinf(value) || (value < 0 && strncasecmp(name, "logb:", strlen("logb:")) == 0))
         return 0;
     return fd_fail("the value is infinite or too large; write NA where a value is missing");
 }

@@ -201,7 +201,7 @@ int fd_keys_read(const char *kind, const char *path, fd_arena *arena, fd_keys_de
         return -1;
     /* Another kind of stream, which may have no end, is refused by its beginning. */
     int status = fd_source_need(&source, PREAMBLE);
-    if (status > 0 && memmem(source.bytes, PREAMBLE, kind, strlen(kind)))
+    if (status > 0 && fd_holds_word((fd_label){source.bytes, PREAMBLE}, fd_label_of(kind)))
         while (status > 0)
             status = fd_source_need(&source, source.size + PREAMBLE);
     if (status >= 0)

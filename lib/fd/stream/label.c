@@ -11,6 +11,15 @@ bool fd_spells(fd_label text, const char *word)
     return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
 }
 
+bool fd_holds_word(fd_label text, fd_label word)
+{
+    for (size_t at = 0; at + word.size <= text.size; at++)
+        if ((text.bytes[at] | ' ') == (*word.bytes | ' ') &&
+            strncasecmp(text.bytes + at, word.bytes, word.size) == 0)
+            return true;
+    return false;
+}
+
 int fd_compare_labels(fd_label a, fd_label b)
 {
     int order = a.size && b.size ? memcmp(a.bytes, b.bytes, FD_MIN(a.size, b.size)) : 0;

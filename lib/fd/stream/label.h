@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define FD_NA_LABEL ((fd_label){"NA", 2})
+#define FD_NO_BREAK_SPACE "\xc2\xa0"
 #define FD_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static inline fd_label fd_label_of(const char *text)
@@ -32,6 +33,7 @@ static inline bool fd_starts_with(fd_label text, const char *prefix)
 
 /* In any letter case. */
 bool fd_spells(fd_label text, const char *word);
+bool fd_holds_word(fd_label text, fd_label word);
 /* As strcmp. */
 int fd_compare_labels(fd_label a, fd_label b);
 

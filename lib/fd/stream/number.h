@@ -16,8 +16,9 @@ static inline bool fd_is_digit(char byte)
 bool fd_parse_number(const char *bytes, size_t size, double *value);
 /*
  * Reads the longest decimal number at `at` and returns where it ended, or NULL if none is there.
- * `point` is '.' or ','. It takes no spaces and no "inf", but overflow gives infinity. Nothing from
- * `end` on is touched; it is fastest when `end` is the end of the buffer and not of the cell.
+ * `point` is '.', ',' or 0 for none. It takes no spaces and no "inf", but overflow gives infinity.
+ * Nothing from `end` on is touched; it is fastest when `end` is the end of the buffer and not of
+ * the cell.
  */
 const char *fd_scan_number(const char *at, const char *end, char point, double *value);
 /*

@@ -4,7 +4,6 @@
 #include "fd/stream/stored/stored.h"
 #include "fd/stream/text/text.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +27,7 @@ struct fd_reader {
     fd_text text;
     fd_row_arrays rows;
     fd_sequencer sequencer;
+    fd_date_order order;
     bool ended;
     char failure[FD_MESSAGE_SIZE]; /* held back until the rows before it have been read */
 };
@@ -62,15 +62,20 @@ static int open_file(fd_reader *self, const fd_columns *first)
             return -1;
     } else {
         const fd_text_header *header = &self->text.header;
-        if (fd_text_open(&self->text, arena, &self->source, &self->options, self->text.lines) < 0)
+        if (fd_text_open(&self->text, arena, &self->source, self->text.lines) < 0)
             return -1;
-        heading = (fd_heading){self->source.name, header->count, header->names, header->numeric,
-                               header->numeric != NULL};
+        heading = (fd_heading){.file = self->source.name,
+                               .count = header->count,
+                               .names = header->names,
+                               .numeric = header->numeric,
+                               .nameless = header->numeric != NULL};
     }
     if (fd_select(arena, &heading, &self->options, first, &self->selection) < 0)
         return -1;
     fd_sequencer_next_file(&self->sequencer, self->selection.label_from[0] != FD_NO_COLUMN,
+                           !decoder && !self->text.header.ours && !self->options.seq,
                            self->options.seq_length);
+    self->order = (fd_date_order){.settled = self->options.any_order};
     return decoder ? 0 : fd_text_plan(&self->text, arena, &self->selection);
 }
 
@@ -170,10 +175,10 @@ static int read_block(fd_reader *self, fd_block *block)
     int status = self->stored.decoder ? fd_stored_read(&self->stored, self->use, &self->selection,
                                                        &self->rows, block)
                                       : fd_text_read(&self->text, &self->rows, block);
+    if (status == 0 && fd_refuse_backwards(&self->order, &self->columns) < 0)
+        return fd_fail("%s: %s", self->source.name, fd_error());
     if (status == 0)
         return next_file(self);
-    if (status < 0 && !self->stored.decoder)
-        block->rows = 0;
     if (!block->rows)
         return status;
     size_t width = self->columns.labels;
@@ -183,7 +188,9 @@ static int read_block(fd_reader *self, fd_block *block)
             self->rows.labels[row * width + i] = FD_NA_LABEL;
     block->file = self->source.name;
     self->lent |= block->mapped;
-    return fd_mark_sequences(&self->sequencer, block, self->rows.labels, width) < 0 ? -1 : status;
+    if (fd_mark_sequences(&self->sequencer, block, self->rows.labels, width) < 0)
+        status = -1;
+    return fd_check_order(&self->order, &self->columns, block) < 0 ? -1 : status;
 }
 
 int fd_read(fd_reader *reader, fd_block *block)
@@ -241,11 +248,7 @@ static const fd_dialect *dialect_of(const fd_reader *reader)
 
 bool fd_label_is_missing(const fd_reader *reader, fd_label label)
 {
-    const fd_dialect *dialect = reader ? dialect_of(reader) : NULL;
-    double value;
-    return fd_is_missing(dialect, label) ||
-           (dialect && !isnan(dialect->missing_number) && fd_readings(label, &value) &&
-            value == dialect->missing_number);
+    return fd_is_missing(reader ? dialect_of(reader) : NULL, label);
 }
 
 int fd_label_number(const fd_reader *reader, const fd_block *block, size_t row, size_t column,

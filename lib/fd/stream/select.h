@@ -13,6 +13,7 @@ typedef struct {
     const char *const *names;
     const bool *numeric; /* where the encoding or the rows say which hold numbers, else NULL */
     bool nameless;       /* there was no header, and the names are column numbers */
+    bool on_trial;       /* it may be no header, so nothing is remarked on */
 } fd_heading;
 
 typedef struct {
@@ -24,13 +25,20 @@ typedef struct {
 /* `first` is NULL, or the first file's columns, which every later file must supply. */
 int fd_select(fd_arena *arena, const fd_heading *heading, const fd_read_options *options,
               const fd_columns *first, fd_selection *selection);
+/* Has the heading all the columns that the options ask for? 1, 0 or -1. */
+int fd_has_columns(fd_arena *scratch, fd_heading heading, const fd_read_options *options);
+
+/* Is it left to the reader to say which columns are the curve? */
+static inline bool fd_picks_itself(const fd_read_options *options)
+{
+    return !options->columns && !options->table;
+}
 
 /*
  * Sets grid[i] to the name as [component:]position, or to NULL if column i is no grid point.
- * 1 if that took a guess at names such as t1, t2, t3, which happens only if `guess`; else 0 or -1.
- * `decimal` is that of the options.
+ * Names such as t1, t2, t3 count only if `numbered`. `decimal` is that of the options.
  */
-int fd_grid_names(fd_arena *arena, const fd_heading *heading, bool guess, char decimal,
+int fd_grid_names(fd_arena *arena, const fd_heading *heading, bool numbered, char decimal,
                   const char **grid);
 
 /* Lists the columns that -c names. picked has room for all the heading's. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { REMEMBERED = 1 << 16, LONGEST_PREFIX = 18 };
+enum { REMEMBERED = 1 << 16, LONGEST_PREFIX = 18, COUNTED_ROWS = 16 };
 
 /* Fingerprints of the last sequences, chained from newest to oldest in each bucket. */
 struct fd_recent {
@@ -13,8 +13,9 @@ struct fd_recent {
     } ring[REMEMBERED];
 };
 
-void fd_sequencer_next_file(fd_sequencer *self, bool has_seq, size_t length)
+void fd_sequencer_next_file(fd_sequencer *self, bool has_seq, bool unasked, size_t length)
 {
+    self->unasked = unasked;
     self->has_seq = has_seq;
     self->length = length;
     self->before_file = self->count;
@@ -63,20 +64,48 @@ static int remember(fd_sequencer *self, fd_label value)
     return 0;
 }
 
-static int follow_column(fd_sequencer *self, fd_block *block, const fd_label *labels, size_t width)
+/* Nobody can see one, so it tells no sequences apart. */
+static fd_label without_no_break_spaces(fd_label value)
+{
+    while (fd_starts_with(value, FD_NO_BREAK_SPACE))
+        value = fd_label_after(value, 2);
+    while (value.size >= 2 &&
+           fd_starts_with(fd_label_after(value, value.size - 2), FD_NO_BREAK_SPACE))
+        value.size -= 2;
+    return value;
+}
+
+static int begin_sequence(fd_sequencer *self, fd_label value)
+{
+    if (self->unasked && self->count - self->before_file == COUNTED_ROWS)
+        return fd_fail(
+            "the seq column changes on every row, as a counter does; rename it, or say "
+            "where sequences begin with " FD_SETTING("seq") " or " FD_SETTING("seq_length"));
+    return remember(self, value);
+}
+
+static int follow_column(fd_sequencer *self, fd_block *block, fd_label *labels, size_t width)
 {
     fd_label last = {self->last.bytes, self->last.size};
     for (size_t row = 0; row < block->rows; row++) {
-        fd_label value = labels[row * width];
-        self->begins[row] = self->count == self->before_file || !fd_same_label(value, last);
-        last = value;
+        fd_label *value = &labels[row * width];
+        bool first = self->count == self->before_file;
+        if (!first && fd_same_label(*value, last)) {
+            self->begins[row] = self->unasked = false;
+            continue;
+        }
+        *value = without_no_break_spaces(*value);
+        self->begins[row] = first || !fd_same_label(*value, last);
+        last = *value;
         self->count += self->begins[row];
-        if (self->begins[row] && remember(self, value) < 0) {
+        if (self->begins[row] && begin_sequence(self, last) < 0) {
             block->rows = row;
             self->count--;
             return fd_locate_error(block, row);
         }
     }
+    if (last.bytes == self->last.bytes)
+        return 0;
     self->last.size = 0;
     fd_append(&self->last, last.bytes, last.size);
     return self->last.failed ? -1 : 0;

@@ -30,7 +30,6 @@ enum { FD_LIST_SIZE = 320 };
 const char *fd_list_names(const char *const *names, size_t count, char out[FD_LIST_SIZE]);
 /* The index of a label column, in any letter case; the error lists the labels that there are. */
 int fd_find_label(const fd_columns *columns, const char *name, size_t *index);
-bool fd_is_log_emission(const char *name);
 /* Fails unless value is finite, or is the log of zero in a logb: column. */
 int fd_check_finite(const char *name, double value);
 

@@ -29,7 +29,7 @@ static int prepare(fd_writer *writer, const fd_columns *columns)
         return fd_fail("%s: cannot write %zu columns; a stream has from 1 to %d", writer->name,
                        count, FD_MAX_COLUMNS);
     if (writer->options.encoding != FD_TEXT && isatty(writer->descriptor))
-        return fd_misuse("binary is not written to a terminal; use -o FILE or a pipe");
+        return fd_misuse("binary is not written to a terminal; use a file or a pipe");
     struct stat status;
     if (fstat(writer->descriptor, &status) == 0) {
         writer->regular = S_ISREG(status.st_mode);

@@ -151,7 +151,7 @@ const char *fd_scan_number(const char *at, const char *end, char point, double *
     uint64_t digits = 0;
     at = scan_digits(at, end, &digits);
     int64_t count = at - first, exponent = 0;
-    if (at < end && *at == point) {
+    if (at < end && *at == point && point) {
         const char *fraction = at + 1;
         at = scan_digits(fraction, end, &digits);
         exponent = fraction - at;

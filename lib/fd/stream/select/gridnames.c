@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGE_FAMILY = 8 };
+enum { LARGE_FAMILY = 8, LOOK_AHEAD = 16 };
 
 /* What the members of a family show together. */
 typedef struct {
@@ -40,22 +40,43 @@ static void join(family *kin, const fd_member *point, size_t column)
     kin->last = point;
 }
 
+/* X1e.05 is 1e+05 or 1e-05: whichever lies between its neighbours, or else is nearer their size. */
+static void choose_exponent(fd_member *members, size_t i, size_t count)
+{
+    fd_member *point = &members[i];
+    double small = point->position, large = copysign(point->large, small), lean = 0;
+    double beside[2] = {NAN, NAN};
+    if (i && fd_same_label(point[-1].family, point->family))
+        beside[0] = point[-1].position;
+    for (size_t j = FD_MIN(i + LOOK_AHEAD, count - 1); j > i; j--)
+        if (fd_same_label(members[j].family, point->family) && members[j].large == 0)
+            beside[1] = members[j].position;
+    for (size_t j = 0; j < 2; j++)
+        if (fabs(beside[j]) > 0)
+            lean += fabs(log(fabs(beside[j] / small))) - fabs(log(fabs(beside[j] / large)));
+    bool small_fits = (small - beside[0]) * (beside[1] - small) > 0;
+    bool large_fits = (large - beside[0]) * (beside[1] - large) > 0;
+    if (small_fits == large_fits ? lean > 0 : large_fits)
+        point->position = large;
+}
+
 /* 0.00, 0.30, 1.00 is more even on a clock, and h0100 is no hundredth hour. */
-static void judge_clock(family *kin, const char *file, char decimal)
+static int judge_clock(family *kin, const char *file, char decimal)
 {
     fd_label word = kin->first->family;
     if (!kin->size || kin->first->cycle || kin->no_clock || (kin->has_minutes && decimal == '.'))
-        return;
+        return 0;
     if (!kin->has_minutes) {
         bool in_hours = word.size == 1 && strchr("hH", *word.bytes) && kin->step >= 5;
         kin->is_clock = !kin->clock_jolts && (kin->jolts || in_hours);
-        return;
+        return 0;
     }
     kin->is_clock = kin->clock_jolts < kin->jolts;
-    if (kin->clock_jolts <= kin->jolts)
-        fd_tell(FD_NOTICE, "%s: in the header, 0.30 could be a number or a time of day; %s", file,
-                kin->is_clock ? "taking times, which are more even; --decimal point takes numbers"
-                              : "taking numbers, as --decimal point does; write times as 0:30");
+    if (!kin->is_clock || !kin->clock_jolts || kin->size >= LARGE_FAMILY)
+        return 0;
+    return fd_fail("%s: in the header, 0.30 could be a number or a time of day; give " FD_SETTING(
+                       "decimal") " point for numbers, or write times as 0:30",
+                   file);
 }
 
 static double position_in(const family *kin, const fd_member *point, size_t column)
@@ -122,7 +143,7 @@ static int write_names(fd_arena *arena, const fd_member *members, size_t count,
     return text ? 0 : -1;
 }
 
-static int name_families(fd_arena *arena, const fd_heading *heading, bool guess, char decimal,
+static int name_families(fd_arena *arena, const fd_heading *heading, bool numbered, char decimal,
                          fd_clock_forms clocks, const char **grid)
 {
     fd_arena scratch = {0};
@@ -131,28 +152,30 @@ static int name_families(fd_arena *arena, const fd_heading *heading, bool guess,
     family *families = fd_take(&scratch, heading->count, sizeof *families);
     bool customary = false, timed = false;
     int status = scratch.failed ? -1 : 0;
-    for (size_t i = 0; i < heading->count && status >= 0; i++) {
+    for (size_t i = 0; i < heading->count && status == 0; i++)
         if (!grid[i])
             members[i] = fd_read_member(heading->names[i], clocks);
+    for (size_t i = 0; i < heading->count && status >= 0; i++) {
+        if (members[i].large != 0)
+            choose_exponent(members, i, heading->count);
         if (members[i].family.bytes &&
             (status = fd_dictionary_add(&names, members[i].family, &members[i].number)) >= 0)
             join(&families[members[i].number], &members[i], i);
     }
     status = FD_MIN(status, 0);
     if (status == 0 && choose_families(families, names.count, &customary, &timed) &&
-        (customary || timed || guess)) {
-        for (size_t i = 0; i < names.count; i++)
-            judge_clock(&families[i], heading->file, decimal);
-        status = write_names(arena, members, heading->count, families, customary, grid) < 0
-                     ? -1
-                     : !customary && !timed;
+        (customary || timed || numbered)) {
+        for (size_t i = 0; i < names.count && status == 0; i++)
+            status = judge_clock(&families[i], heading->file, decimal);
+        if (status == 0)
+            status = write_names(arena, members, heading->count, families, customary, grid);
     }
     fd_dictionary_free(&names);
     fd_arena_free(&scratch);
     return status;
 }
 
-int fd_grid_names(fd_arena *arena, const fd_heading *heading, bool guess, char decimal,
+int fd_grid_names(fd_arena *arena, const fd_heading *heading, bool numbered, char decimal,
                   const char **grid)
 {
     bool stored = heading->numeric;
@@ -170,5 +193,5 @@ int fd_grid_names(fd_arena *arena, const fd_heading *heading, bool guess, char d
     bool has_grid = spelt_out > 1 || (spelt_out && strcmp(heading->names[0], "seq") == 0);
     if (stored || (has_grid && !clocks.bare && !clocks.worded))
         return 0;
-    return name_families(arena, heading, guess && !has_grid, decimal, clocks, grid);
+    return name_families(arena, heading, numbered && !has_grid, decimal, clocks, grid);
 }

@@ -59,15 +59,21 @@ static bool read_month(const char *name, double *position)
     return false;
 }
 
-/* R writes a point for each character that it does not allow, so 1e-04 becomes 1e.04. */
-static bool read_position(const char *text, double *position)
+/* R writes a point for each character that it does not allow, so 1e-04 and 1e+04 become 1e.04. */
+static bool read_position(const char *text, fd_member *found)
 {
     char copy[LONGEST_POSITION + 1];
-    memcpy(copy, text, strlen(text) + 1);
+    size_t size = strlen(text);
+    memcpy(copy, text, size + 1);
     char *exponent = strstr(copy, "e.");
-    if (exponent)
+    found->large = 0;
+    if (exponent) {
+        exponent[1] = '+';
+        if (!fd_parse_number(copy, size, &found->large) || isinf(found->large))
+            found->large = 0;
         exponent[1] = '-';
-    return fd_parse_number(copy, strlen(copy), position) && isfinite(*position);
+    }
+    return fd_parse_number(copy, size, &found->position) && isfinite(found->position);
 }
 
 static double as_clock(const char *number)
@@ -86,7 +92,7 @@ static fd_member read_numbered(const char *name)
     size_t size = strlen(name), at = size > LONGEST_POSITION ? size - LONGEST_POSITION : 1;
     fd_member found = {0};
     while (at < size && !(fd_is_digit(name[at]) && !fd_is_digit(name[at - 1]) &&
-                          read_position(name + at, &found.position)))
+                          read_position(name + at, &found)))
         at++;
     if (at >= size)
         return (fd_member){0};
@@ -113,6 +119,14 @@ static const char *find_clock(const char *name)
     return at;
 }
 
+/* Years are counted from March, which puts the leap day last. */
+static double day_number(const struct tm *date)
+{
+    int year = date->tm_year + 2300 - (date->tm_mon < 2), month = (date->tm_mon + 10) % 12;
+    int days = 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5;
+    return days + date->tm_mday;
+}
+
 /* The words before a time name its component, unless they are a date. */
 static fd_member read_worded(const char *name, size_t size, double hours)
 {
@@ -121,8 +135,7 @@ static fd_member read_worded(const char *name, size_t size, double hours)
     struct tm date = {0};
     const char *rest = strptime(name, "%Y-%m-%d", &date);
     if (rest && rest + (*rest == 'T') == name + size)
-        return (fd_member){
-            .family = {"\nstamp", 6}, .position = hours, .day = (double)timegm(&date) / 86400};
+        return (fd_member){.family = {"\nstamp", 6}, .position = hours, .day = day_number(&date)};
     return (fd_member){
         .family = {size ? name : "\nhour", size ? size : 5}, .position = hours, .cycle = 24};
 }

@@ -12,6 +12,7 @@ typedef struct {
     double clock;  /* the hours, if the number could be 1.30 or 0130 for 01:30; else NaN */
     double day;    /* of a timestamp */
     bool hyphen;   /* before the number */
+    double large;  /* the other reading of R's 1e.05, which is 1e+05; else 0 */
     size_t number; /* of the family */
 } fd_member;
 

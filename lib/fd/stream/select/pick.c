@@ -1,4 +1,4 @@
-/* The list of columns that -c takes. */
+/* The list of columns that the caller gives. */
 #include "fd/stream/number.h"
 #include "fd/stream/select.h"
 
@@ -102,7 +102,7 @@ static int take_item(picker *self, char *item)
 {
     size_t first, last;
     if (!*item)
-        return fd_misuse("-c has an empty entry");
+        return fd_misuse(FD_SETTING("columns") " has an empty entry");
     if (find(self, item, &first))
         return take(self, first);
     int status = take_component(self, item);
@@ -111,7 +111,7 @@ static int take_item(picker *self, char *item)
     if (!find_range(self, item, &first, &last))
         return no_such_column(self->heading, item);
     if (first > last)
-        return fd_misuse("-c %s: the range runs backwards", item);
+        return fd_misuse(FD_SETTING("columns") " %s: the range runs backwards", item);
     for (size_t column = first; column <= last && status == 0; column++)
         status = take(self, column);
     return status;
@@ -147,11 +147,11 @@ int fd_pick_columns(const fd_heading *heading, const char *const *grid, const ch
         fd_save_error(&reason);
         self.by_number = false;
         status = take_list(&self, list, copy) < 0 ? fd_restore_error(&reason) : 0;
-    } else if (status == 0 && self.doubtful && list[strlen(list) - 1] != '-' &&
-               picked[self.count - 1] + 1 != heading->count) {
+    } else if (status == 0 && self.doubtful && !heading->on_trial &&
+               list[strlen(list) - 1] != '-' && picked[self.count - 1] + 1 != heading->count) {
         fd_tell(FD_NOTICE,
-                "%s: -c counts columns from 1, and picks \"%s\" to \"%s\"; "
-                "a grid point is written with a colon, as in :6-:18",
+                "%s: " FD_SETTING("columns") " counts columns from 1, and picks \"%s\" to \"%s\"; "
+                                             "a grid point is written with a colon, as in :6-:18",
                 heading->file, heading->names[picked[0]], heading->names[picked[self.count - 1]]);
     }
     *count = self.count;

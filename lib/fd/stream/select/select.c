@@ -13,7 +13,6 @@ typedef struct {
     const fd_read_options *options;
     const char **names; /* under which the columns are read */
     const char **grid;  /* as fd_grid_names gives them */
-    bool guessed;
     size_t seq, replaced_seq;
     size_t *picked, count; /* the values */
 } chooser;
@@ -100,12 +99,11 @@ static int pick(chooser *self, const char *list, const fd_columns *wanted)
     size_t size;
     double position;
     /* Names such as t1, t2, t3 are plain entries to whoever asks for them by those names. */
-    bool guess = !list && (!wanted || !wanted->values ||
-                           fd_split_name(wanted->value_names[0], &size, &position));
-    int status = curves && !heading->nameless ? fd_grid_names(self->arena, heading, guess,
+    bool numbered = !list && (!wanted || !wanted->values ||
+                              fd_split_name(wanted->value_names[0], &size, &position));
+    int status = curves && !heading->nameless ? fd_grid_names(self->arena, heading, numbered,
                                                               self->options->decimal, self->grid)
                                               : 0;
-    self->guessed = status > 0;
     if (status >= 0 && list)
         status = fd_pick_columns(heading, self->grid, list, self->picked, &self->count);
     else
@@ -152,7 +150,8 @@ static int name_values(const chooser *self, fd_columns *columns)
     char list[FD_LIST_SIZE];
     if (!self->count && !self->options->table)
         return fd_fail("%s: no column is named for a grid point, as 0.5 or load:12 would be; name "
-                       "the value columns with -c, or see fd-grid --long; the columns are %s",
+                       "the value columns with " FD_SETTING(
+                           "columns") ", or see fd-grid(1) for long tables; the columns are %s",
                        heading->file, fd_list_names(heading->names, heading->count, list));
     fd_name_index index;
     columns->values = self->count;
@@ -163,13 +162,12 @@ static int name_values(const chooser *self, fd_columns *columns)
     size_t repeated = fd_repeated_name(&index);
     free(index.entries);
     if (repeated != FD_NO_COLUMN)
-        return fd_fail("%s: the header has the column %s twice%s", heading->file,
-                       columns->value_names[repeated],
-                       heading->numeric ? "" : "; if the first row is data, give --no-header");
-    tell_of_holes(self);
-    if (self->guessed)
-        fd_tell(FD_NOTICE, "%s: reading numbered columns as the grid points %s; -c picks others",
-                heading->file, fd_list_names(columns->value_names, self->count, list));
+        return fd_fail(heading->numeric ? "%s: the header has the column %s twice"
+                                        : "%s: the header has the column %s twice; if the first "
+                                          "row is data, give " FD_SETTING("no_header"),
+                       heading->file, columns->value_names[repeated]);
+    if (!heading->on_trial)
+        tell_of_holes(self);
     return 0;
 }
 
@@ -180,7 +178,7 @@ static int mismatch(const chooser *self, const fd_columns *wanted, const char *w
     const char *const *names = self->count ? value_names(self) : self->names;
     if (!names)
         return -1;
-    return fd_fail("%s: %s %s: %s has %s, but this input has %s; fd-grid --grid resamples curves",
+    return fd_fail("%s: %s %s: %s has %s, but this input has %s; fd-grid(1) resamples curves",
                    self->heading->file, problem, name, whose,
                    fd_list_names(wanted->value_names, wanted->values, theirs),
                    fd_list_names(names, self->count ? self->count : self->heading->count, ours));
@@ -208,19 +206,26 @@ static int match(const chooser *self, const fd_columns *wanted, size_t *found, c
     return status;
 }
 
-/* Some of a curve's points still make a curve, but some of the states' emissions mean nothing. */
-static int check_emissions(const chooser *self, const fd_columns *wanted)
+static bool is_point_of(const char *name, const char *component)
 {
-    size_t given = 0;
-    if (!wanted->values || !fd_is_log_emission(wanted->value_names[0]))
+    size_t size = strlen(component);
+    return name && strncasecmp(name, component, size) == 0 && name[size] == ':';
+}
+
+/* Some of a curve's points still make a curve, but the caller may need a component whole. */
+static int check_whole(const chooser *self, const fd_columns *wanted, const char *whose)
+{
+    const char *component = self->options->whole;
+    size_t given = 0, needed = 0;
+    for (size_t i = 0; component && i < wanted->values; i++)
+        needed += is_point_of(wanted->value_names[i], component);
+    for (size_t column = 0; needed && column < self->heading->count; column++)
+        given += is_point_of(self->grid[column], component);
+    if (given <= needed)
         return 0;
-    for (size_t column = 0; column < self->heading->count; column++)
-        given += self->grid[column] && fd_is_log_emission(self->grid[column]);
-    if (given <= wanted->values)
-        return 0;
-    return fd_fail("%s: the model has %zu state%s, but this input has %zu logb: columns; give the "
-                   "model that they were made for",
-                   self->heading->file, wanted->values, fd_plural(wanted->values), given);
+    return fd_fail("%s: %s takes %zu, but this input has %zu %s: columns; give the one that they "
+                   "were made for",
+                   self->heading->file, whose, needed, given, component);
 }
 
 static int find_wanted(chooser *self, const fd_columns *wanted, fd_selection *selection)
@@ -242,7 +247,7 @@ static int find_wanted(chooser *self, const fd_columns *wanted, fd_selection *se
     wanted = missing ? fallback : wanted;
     if (!options->wanted && !options->columns && self->count > wanted->values)
         return mismatch(self, wanted, whose, "too many", "columns");
-    if (options->wanted && !options->columns && check_emissions(self, wanted) < 0)
+    if (options->wanted && !options->columns && check_whole(self, wanted, whose) < 0)
         return -1;
     self->picked = found;
     self->count = wanted->values;
@@ -323,4 +328,22 @@ int fd_select(fd_arena *arena, const fd_heading *heading, const fd_read_options 
         return -1;
     selection->value_from = self.picked;
     return first ? align_labels(&self, first, selection) : 0;
+}
+
+int fd_has_columns(fd_arena *scratch, fd_heading heading, const fd_read_options *options)
+{
+    fd_selection selection;
+    size_t column;
+    heading.on_trial = true;
+    bool found = fd_select(scratch, &heading, options, NULL, &selection) == 0;
+    const char *list = options->named ? options->named : "";
+    char *rest = fd_copy_text(scratch, list, strlen(list));
+    if (scratch->failed)
+        return -1;
+    if (fd_find_name(heading.names, heading.count, list, &column))
+        return found; /* a name may itself hold a comma */
+    for (char *name; found && (name = fd_next_item(&rest, ','));)
+        found =
+            !*name || strcasecmp(name, "seq") == 0 || fd_pick_column(&heading, name, &column) == 0;
+    return found;
 }

@@ -3,6 +3,7 @@
 #include "fd/stream/number.h"
 #include "fd/stream/stored/npy.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,7 +12,8 @@ enum { MAX_HEADER = 1 << 16, MAX_AXES = 3, BLOCK_VALUES = 1 << 17, BLOCK_ROWS = 
 typedef struct {
     fd_arena arena;
     size_t rows, components, points, item_size;
-    bool fortran;
+    char kind; /* NumPy's letter: f, i, u or b */
+    bool fortran, big_endian;
     size_t width, block_rows, rows_read;
     double *converted;
 } npy_state;
@@ -72,10 +74,13 @@ static int parse_header(const char *header, npy_state *array)
     array->fortran = starts_with(order, "True");
     if (!*type || (!array->fortran && !starts_with(order, "False")))
         return fd_fail("the .npy header is damaged: it gives no type or no order");
-    if (!starts_with(type, "<f4") && !starts_with(type, "<f8"))
-        return fd_fail(
-            "the .npy array holds %.*s, not float32 or float64; save array.astype('<f8')",
-            (int)FD_MIN(strcspn(type, "'\"\n"), 16), type);
+    bool known = strcspn(type, "'\"") == 3 && strchr("<>|=", type[0]) && strchr("fiub", type[1]) &&
+                 strchr(type[1] == 'f' ? "248" : "1248", type[2]);
+    if (!known)
+        return fd_fail("the .npy array holds %.*s, not real numbers; save array.astype('<f8')",
+                       (int)FD_MIN(strcspn(type, "'\"\n"), 16), type);
+    array->big_endian = type[0] == '>';
+    array->kind = type[1];
     array->item_size = (size_t)(type[2] - '0');
     return parse_shape(value_of(header, "shape"), array);
 }
@@ -153,17 +158,51 @@ static void *open_npy(fd_source *source, fd_columns *columns)
 
 /* The values. */
 
-static void convert(const char *from, size_t item_size, size_t count, double *to, size_t stride)
+static bool holds(const npy_state *array, size_t float_size)
+{
+    return array->kind == 'f' && !array->big_endian && array->item_size == float_size;
+}
+
+static double from_half(uint64_t bits)
+{
+    int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
+    double size = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
+    if (exponent == 31)
+        size = fraction ? NAN : INFINITY;
+    return bits >> 15 ? -size : size;
+}
+
+static double read_item(const npy_state *array, const unsigned char *bytes)
+{
+    size_t size = array->item_size;
+    bool negative = array->kind == 'i' && bytes[array->big_endian ? 0 : size - 1] > INT8_MAX;
+    uint64_t bits = negative ? UINT64_MAX : 0;
+    for (size_t i = 0; i < size; i++)
+        bits = bits << 8 | bytes[array->big_endian ? i : size - 1 - i];
+    if (array->kind != 'f')
+        return negative ? (double)(int64_t)bits : (double)bits;
+    double value;
+    float single;
+    memcpy(&value, &bits, sizeof value);
+    memcpy(&single, &bits, sizeof single);
+    return size == sizeof value ? value : size == sizeof single ? single : from_half(bits);
+}
+
+static void convert(const npy_state *array, const char *from, size_t count, double *to,
+                    size_t stride)
 {
     float single;
-    if (item_size == sizeof single)
+    if (holds(array, sizeof single))
         for (size_t i = 0; i < count; i++) {
             memcpy(&single, from + i * sizeof single, sizeof single);
             to[i * stride] = single;
         }
-    else
+    else if (holds(array, sizeof *to))
         for (size_t i = 0; i < count; i++)
             memcpy(&to[i * stride], from + i * sizeof *to, sizeof *to);
+    else
+        for (size_t i = 0; i < count; i++)
+            to[i * stride] = read_item(array, (const unsigned char *)from + i * array->item_size);
 }
 
 /* The array is passed over only once its last row has been read. */
@@ -171,8 +210,8 @@ static void read_fortran(npy_state *array, fd_source *source, size_t rows)
 {
     for (size_t column = 0; column < array->width; column++) {
         size_t stored = column % array->points * array->components + column / array->points;
-        convert(source->bytes + (stored * array->rows + array->rows_read) * array->item_size,
-                array->item_size, rows, array->converted + column, array->width);
+        convert(array, source->bytes + (stored * array->rows + array->rows_read) * array->item_size,
+                rows, array->converted + column, array->width);
     }
     if (array->rows_read + rows == array->rows)
         fd_source_skip(source, array->rows * array->width * array->item_size);
@@ -185,11 +224,11 @@ static int read_in_order(npy_state *array, fd_source *source, fd_block *block)
     if (need(source, row_size) || fd_source_gather(source, block->rows * row_size) < 0)
         return -1;
     block->rows = FD_MIN(block->rows, source->size / row_size);
-    if (array->item_size == sizeof(double) && (uintptr_t)source->bytes % sizeof(double) == 0) {
+    if (holds(array, sizeof(double)) && (uintptr_t)source->bytes % sizeof(double) == 0) {
         block->values = (const void *)source->bytes;
         block->mapped = source->mapped;
     } else {
-        convert(source->bytes, array->item_size, block->rows * array->width, array->converted, 1);
+        convert(array, source->bytes, block->rows * array->width, array->converted, 1);
     }
     fd_source_skip(source, block->rows * row_size);
     return 0;

@@ -19,7 +19,8 @@ int fd_stored_open(fd_stored *self, fd_arena *arena, const fd_decoder *decoder, 
                    const fd_read_options *options, fd_heading *heading)
 {
     *self = (fd_stored){.decoder = decoder, .source = source};
-    self->dialect = fd_dialect_of(options);
+    if (fd_dialect_of(arena, options, &self->dialect) < 0)
+        return -1;
     if (!(self->state = decoder->open(source, &self->columns)))
         return in_file(self);
     size_t labels = self->columns.labels, count = labels + self->columns.values;
@@ -32,7 +33,8 @@ int fd_stored_open(fd_stored *self, fd_arena *arena, const fd_decoder *decoder, 
         names[i] =
             numeric[i] ? self->columns.value_names[i - labels] : self->columns.label_names[i];
     }
-    *heading = (fd_heading){source->name, count, names, numeric, false};
+    *heading =
+        (fd_heading){.file = source->name, .count = count, .names = names, .numeric = numeric};
     return 0;
 }
 
@@ -86,16 +88,14 @@ static int gather_values(const fd_stored *self, const fd_selection *selection, c
                 *value = in->values[row * self->columns.values + from - labels];
             else if (fd_read_numeral(&self->dialect, in->labels[row * labels + from], value) < 0)
                 return fail_in_cell(selection, block, row, i);
-            if (*value == self->dialect.missing_number)
-                *value = NAN;
+            fd_clear_codes(&self->dialect, value, 1);
         }
     return 0;
 }
 
 static bool is_in_place(const fd_stored *self, const fd_selection *selection)
 {
-    bool same =
-        selection->columns.values == self->columns.values && isnan(self->dialect.missing_number);
+    bool same = selection->columns.values == self->columns.values && !self->dialect.codes;
     for (size_t i = 0; same && i < self->columns.values; i++)
         same = selection->value_from[i] == self->columns.labels + i;
     return same;

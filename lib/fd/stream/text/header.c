@@ -1,57 +1,14 @@
-/* Finds a text file's header and names its columns. */
-#include "fd/stream/text/header.h"
-
+/* Finds the line that has the caller's names, and reads a header's names. */
 #include "fd/stream/number.h"
+#include "fd/stream/text/layout.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
-typedef struct {
-    fd_arena *arena;
-    const char *file;
-    const fd_read_options *options;
-    const fd_dialect *dialect;
-    fd_sample sample;
-    fd_text_header *header;
-} search;
-
-static int fail_on_line(const search *self, const fd_cursor *cursor)
-{
-    return fd_fail("%s:%zu: %s", self->file, cursor->lines + 1, fd_error());
-}
-
-static fd_label copy_line(const search *self, const fd_cursor *cursor)
-{
-    fd_label line = fd_line_at(self->dialect, cursor);
-    return (fd_label){fd_copy_text(self->arena, line.bytes, line.size), line.size};
-}
-
-/* Row names all differ, and bare numbers among them rise. One long row is just a ragged row. */
-static bool has_row_names(const search *self, const fd_sample_row *top)
-{
-    const fd_sample *sample = &self->sample;
-    double before = -1, number;
-    size_t below = (size_t)(sample->row + sample->rows - top) - 1;
-    fd_field field, previous = {0};
-    if (below == 0 || (below == 1 && *top[1].cursor.at != '"') ||
-        sample->extent != top->width + 1 || top->extent != top->width)
-        return false;
-    for (const fd_sample_row *row = top + 1; row < sample->row + sample->rows; row++) {
-        fd_cursor cursor = row->cursor;
-        if (row->width == top->width || fd_next_field(self->dialect, &cursor, &field) <= 0)
-            return false;
-        if (previous.text.size && fd_same_label(field.text, previous.text))
-            return false;
-        previous = field;
-        if (row->width != sample->width || field.quoted || !fd_readings(field.text, &number))
-            continue;
-        if (number != floor(number) || number <= before || top->width == 1)
-            return false;
-        before = number;
-    }
-    return true;
-}
+enum {
+    SEARCHED_BYTES = FD_MAX_LINE,
+    ROWS_BELOW_TITLES = 3, /* that must fit a line with the names, as a title may have them too */
+};
 
 /* In a header too, 0,5 is a half. */
 static void mend_decimal_comma(char *name)
@@ -64,43 +21,32 @@ static void mend_decimal_comma(char *name)
 }
 
 /* A name for a column that has none, or only the one that pandas made up. */
-static const char *stand_in(const search *self, size_t column)
+static const char *stand_in(fd_arena *arena, size_t column)
 {
-    char name[sizeof "column" + 20];
+    char name[sizeof "column" + FD_COUNT_SIZE];
     snprintf(name, sizeof name, "column%zu", column + 1);
-    return column ? fd_copy_text(self->arena, name, strlen(name)) : "row";
+    return column ? fd_copy_text(arena, name, strlen(name)) : "row";
 }
 
-static int read_names(const search *self, fd_cursor cursor, bool row_names)
+static int read_names(fd_arena *arena, const fd_dialect *dialect, const fd_shape *row,
+                      bool row_names, fd_text_header *header)
 {
-    fd_text_header *header = self->header;
-    fd_sample_row row;
-    header->body = cursor;
-    bool ours = fd_starts_as_ours(&cursor);
-    int status = fd_measure_row(self->dialect, &header->body, &row);
-    if (status == 0 || header->body.at - cursor.at > FD_MAX_LINE)
-        status = fd_refuse_long_line();
-    if (status < 0)
-        return fail_on_line(self, &cursor);
-    size_t size = (size_t)(header->body.at - cursor.at);
-    header->count = row.extent + row_names;
-    header->names = fd_take(self->arena, header->count, sizeof *header->names);
-    char *text = fd_take(self->arena, size + 1, 1);
-    if (self->arena->failed)
-        return -1;
-    if (memchr(cursor.at, '\0', size))
-        return fd_fail("%s:%zu: the header holds a zero byte", self->file, cursor.lines + 1);
-    for (size_t column = 0; column < header->count; column++) {
+    fd_cursor cursor = row->cursor, after = cursor;
+    fd_measure_row(dialect, &after, &(fd_shape){0});
+    header->count = row->extent + row_names;
+    header->names = fd_take(arena, header->count, sizeof *header->names);
+    char *text = fd_take(arena, (size_t)(after.at - cursor.at) + 1, 1);
+    for (size_t column = 0; column < header->count && !arena->failed; column++) {
         fd_field field = {.text = {"", 0}};
         if (column >= row_names)
-            fd_next_field(self->dialect, &cursor, &field);
-        if (!ours)
+            fd_next_field(dialect, &cursor, &field);
+        if (!header->ours)
             field.text = fd_trimmed(field.text);
         if (!field.text.size || fd_starts_with(field.text, "Unnamed: ")) {
-            header->names[column] = stand_in(self, column);
+            header->names[column] = stand_in(arena, column);
             continue;
         }
-        size = field.text.size;
+        size_t size = field.text.size;
         if (field.escaped)
             size = fd_unescape(field.text, text);
         else
@@ -109,166 +55,265 @@ static int read_names(const search *self, fd_cursor cursor, bool row_names)
         header->names[column] = text;
         text += size + 1;
     }
-    header->padded = row.width > row.extent && self->sample.width == row.width;
-    return self->arena->failed ? -1 : 0;
+    return arena->failed ? -1 : 0;
 }
 
-static fd_label first_cell(const search *self, const fd_sample_row *row)
+int fd_names_columns(const fd_source *source, const fd_dialect *dialect, const fd_shape *row)
+{
+    fd_arena scratch = {0};
+    fd_text_header header = {0};
+    int status = read_names(&scratch, dialect, row, false, &header);
+    fd_heading heading = {.file = source->name, .count = header.count, .names = header.names};
+    if (status == 0)
+        status = fd_has_columns(&scratch, heading, source->options);
+    fd_arena_free(&scratch);
+    return status;
+}
+
+/* The search by name. */
+
+/* The first word of a list of columns, other than seq. Any line that has the names holds it. */
+static fd_label first_word(const char *list)
+{
+    static const char others[] = "0123456789,-+.: ";
+    double number;
+    while (list && *(list += strspn(list, others))) {
+        fd_label word = {list, strcspn(list, others)};
+        bool exponent =
+            fd_spells(word, "e") && fd_scan_number(list + 1, strchr(list, 0), '.', &number);
+        if (!exponent && !fd_spells(word, "seq"))
+            return word;
+        list += word.size;
+    }
+    return (fd_label){0};
+}
+
+static fd_label sought_word(const fd_read_options *options)
+{
+    const fd_columns *wanted = options->wanted;
+    const char *lists[] = {options->columns, options->named,
+                           wanted && wanted->values ? wanted->value_names[0] : NULL,
+                           options->keep_seq ? NULL : options->seq};
+    fd_label word = {0};
+    for (size_t i = 0; i < FD_COUNT(lists) && !word.size; i++)
+        word = first_word(lists[i]);
+    return word;
+}
+
+/* Tries each separator on a line, and then none. 1 leaves the one that gives the names. */
+static int split_into_names(const fd_source *source, fd_dialect *dialect, fd_cursor line,
+                            fd_shape *row)
+{
+    fd_dialect trial = *dialect;
+    line.at += *line.at == '#';
+    for (const char *separator = FD_SEPARATORS;; separator++) {
+        fd_cursor cursor = line;
+        trial.separator = *separator ? *separator : fd_no_separator(dialect);
+        if (*separator && !memchr(line.at, *separator, fd_rest(&line).size))
+            continue;
+        int status = fd_measure_row(&trial, &cursor, row) > 0 && row->count[FD_WORD] &&
+                             (row->width > 1 || !*separator)
+                         ? fd_names_columns(source, &trial, row)
+                         : 0;
+        if (status > 0)
+            *dialect = trial;
+        if (status || !*separator)
+            return status;
+    }
+}
+
+int fd_has_names(const fd_source *source, fd_dialect dialect, fd_cursor line)
+{
+    fd_label word = sought_word(source->options);
+    if (!word.size || *line.at == '#' || !fd_holds_word(fd_rest(&line), word))
+        return 0;
+    return split_into_names(source, &dialect, line, &(fd_shape){0});
+}
+
+int fd_find_named_header(fd_source *source, fd_dialect *dialect, fd_place *place)
+{
+    fd_label word = sought_word(source->options);
+    size_t extent = 0;           /* of the line that has the names; 0 while there is none */
+    size_t rows = 0, needed = 0; /* that fit below it */
+    bool commented = false, at_top = true;
+    for (fd_place next = *place; word.size && next.offset <= SEARCHED_BYTES;) {
+        fd_place start = next;
+        fd_cursor line;
+        fd_shape row;
+        int status = fd_next_line(source, dialect->newline, &next, &line);
+        if (status <= 0 || fd_starts_with(fd_rest(&line), FD_ERROR_LINE))
+            return status < 0 ? -1 : extent > 0;
+        bool comment = *line.at == '#';
+        if (*line.at == '\r' || *line.at == '\n' || (comment && extent && !commented))
+            continue;
+        fd_dialect trial = *dialect;
+        if ((at_top || fd_holds_word(fd_rest(&line), word)) &&
+            (status = split_into_names(source, &trial, line, &row))) {
+            if (status < 0 || (rows && row.extent == extent)) /* a joined file's header */
+                return status;
+            *dialect = trial;
+            *place = start;
+            extent = row.extent;
+            commented = comment;
+            rows = 0;
+            needed = at_top ? 1 : ROWS_BELOW_TITLES;
+        } else if (extent && !comment && fd_measure_row(dialect, &line, &row) > 0 && row.filled) {
+            if (row.width < extent || row.extent > extent + !commented)
+                extent = 0;
+            else if (row.count[FD_WORD] < row.width && ++rows == needed)
+                return 1;
+        }
+        at_top &= comment;
+    }
+    return 0;
+}
+
+/* The lines below a header. */
+
+static fd_field first_cell(const fd_dialect *dialect, const fd_shape *row)
 {
     fd_cursor cursor = row->cursor;
     fd_field field;
-    return fd_next_field(self->dialect, &cursor, &field) > 0 ? field.text : fd_label_of("");
+    return fd_next_field(dialect, &cursor, &field) > 0 ? field : (fd_field){.text = {"", 0}};
 }
 
-/* pandas may give its index's name a row. Unlike a missing curve's label, it is not like the next.
- */
-static bool names_index(const search *self, const fd_sample_row *row)
+/* R leaves the row names out of the header. They all differ, and bare numbers among them rise. */
+static bool has_row_names(const fd_dialect *dialect, const fd_shape *top, fd_cursor below)
 {
-    fd_label name = first_cell(self, row);
-    if (row->filled != 1 || row->extent != 1 || !row->words || row->width < 3 ||
-        row[-1].extent != row->width)
-        return false;
-    bool is_last = row + 1 == self->sample.row + self->sample.rows;
-    fd_label next = is_last ? fd_label_of("") : first_cell(self, row + 1);
-    if (fd_is_usual_name(name))
-        return !fd_is_usual_name(next);
-    return !fd_is_digit(*name.bytes) && next.size && fd_is_digit(*next.bytes);
-}
-
-static int look_below_header(const search *self, const fd_sample_row *row)
-{
-    const fd_sample_row *end = self->sample.row + self->sample.rows;
-    size_t line = row->cursor.lines + 1;
-    if (names_index(self, row)) {
-        fd_label name = first_cell(self, row);
-        fd_sample_row skipped;
-        self->header->body = row->cursor;
-        fd_measure_row(self->dialect, &self->header->body, &skipped);
-        self->header->names[0] = fd_copy_text(self->arena, name.bytes, name.size);
-        fd_tell(FD_NOTICE,
-                "%s:%zu: taking this row as the first column's name, not as a missing curve",
-                self->file, line);
-    } else if (row + 1 < end && !row->numbers && row[1].numbers && row->words > row[1].words) {
-        fd_tell(FD_NOTICE,
-                "%s:%zu: this row has words where the next has numbers; if they are units, remove "
-                "it or put \"# \" in front",
-                self->file, line);
-    }
-    return self->arena->failed ? -1 : 0;
-}
-
-static int use_header(const search *self, const fd_sample_row *row)
-{
-    self->header->numeric = NULL;
-    self->header->line = copy_line(self, &row->cursor);
-    if (row > self->sample.row)
-        self->header->title = copy_line(self, &self->sample.row[0].cursor);
-    if (read_names(self, row->cursor, has_row_names(self, row)))
-        return -1;
-    bool has_more = row + 1 < self->sample.row + self->sample.rows;
-    return has_more && !fd_starts_as_ours(&row->cursor) ? look_below_header(self, row + 1) : 0;
-}
-
-/* NumPy and gnuplot put the header in a comment. Prose seldom splits into as many fields. */
-static bool has_commented_header(const search *self, fd_cursor *names)
-{
-    fd_sample_row row;
-    if (!self->sample.comment.at || self->sample.first)
-        return false;
-    *names = self->sample.comment;
-    names->at++;
-    fd_cursor cursor = *names;
-    if (fd_measure_row(self->dialect, &cursor, &row) <= 0 || row.extent != self->sample.extent ||
-        cursor.at != self->sample.row[0].cursor.at)
-        return false;
-    fd_label line = fd_line_at(self->dialect, names);
-    bool prose =
-        row.width == 1 || self->dialect->separator == ' ' || memmem(line.bytes, line.size, ", ", 2);
-    return !prose || row.numbers > row.words;
-}
-
-static bool counts_rows(const search *self)
-{
-    const fd_sample *sample = &self->sample;
-    double before = NAN, number;
-    for (size_t i = sample->first; i < sample->rows; i++, before = number) {
-        fd_cursor cursor = sample->row[i].cursor;
-        fd_field field;
-        if (fd_next_field(self->dialect, &cursor, &field) <= 0 ||
-            !fd_readings(field.text, &number) || (i > sample->first && number != before + 1))
+    fd_shape row;
+    fd_field field = {0};
+    size_t rows = 0;
+    double before = -1, number;
+    for (; fd_next_row(dialect, &below, &row) && below.at <= below.end; rows++) {
+        fd_label previous = field.text;
+        field = first_cell(dialect, &row);
+        if (rows >= 2 && row.width != top->width + 1)
+            break;
+        if (row.width != top->width + 1 || fd_same_label(field.text, previous))
             return false;
+        if (field.quoted || !fd_readings(field.text, &number))
+            continue;
+        if (number != floor(number) || number <= before || top->width == 1)
+            return false;
+        before = number;
     }
-    return sample->rows - sample->first >= 4 && sample->extent > 1;
+    return rows >= 2 || field.quoted;
 }
 
-static int do_without_header(const search *self)
+/* pandas writes a component above each of its positions: load, load over 0, 1. 1 if it has. */
+static int join_levels(fd_arena *arena, const fd_dialect *dialect, const fd_shape *row,
+                       fd_text_header *header)
 {
-    const fd_sample *sample = &self->sample;
-    fd_text_header *header = self->header;
-    /* A last column that is empty all the way down is a trailing separator. */
-    header->count = sample->extent;
-    header->names = fd_numbered_names(self->arena, "", header->count);
-    header->body = sample->row[sample->first].cursor;
-    fd_tell(FD_DETAIL, "%s: no header", self->file);
-    if (!self->options->columns && !self->options->table && !self->options->seq &&
-        counts_rows(self))
-        fd_tell(
-            FD_NOTICE,
-            "%s: the first column counts upwards, but is read as a value; -c 2- makes it a label",
-            self->file);
-    return header->names ? 0 : -1;
-}
-
-static int judge_row(search *self, size_t row)
-{
-    const fd_sample_row *top = &self->sample.row[row];
-    self->sample.first = row;
-    if (self->options->header != FD_HEADER_ABSENT) {
-        if (fd_starts_as_ours(&top->cursor) ||
-            (top->words >= FD_MIN(top->width, (size_t)FD_FIELDS_READ)) ||
-            (has_row_names(self, top) && (top->words || *top->cursor.at == '"')))
-            return 1;
-        if (self->options->header == FD_HEADER_PRESENT)
-            return 1;
-    }
-    return fd_judge_header(self->file, self->dialect, &self->sample, self->options,
-                           self->header->numeric);
-}
-
-static int find_header(search *self)
-{
-    fd_sample *sample = &self->sample;
-    bool may_have = self->options->header != FD_HEADER_ABSENT;
-    int found = judge_row(self, sample->first);
-    /* Titles stand above a header. With none below them, they were a header or data themselves. */
-    if (found == 0 && may_have && sample->first)
-        found = judge_row(self, 0);
-    fd_cursor names;
-    if (found <= 0 && may_have && has_commented_header(self, &names)) {
-        self->header->numeric = NULL;
-        self->header->line = copy_line(self, &sample->comment);
-        return read_names(self, names, false);
-    }
-    if (found < 0)
+    size_t count = header->count, size;
+    const char **names = header->names;
+    if (count < 3 || strcmp(names[0], "row") != 0 || strcmp(names[1], names[2]) != 0 ||
+        row->extent != count || row->columns[FD_NUMBER] & 1)
+        return 0;
+    fd_text_header level = {0};
+    if (read_names(arena, dialect, row, false, &level) < 0)
         return -1;
-    return found ? use_header(self, &sample->row[sample->first]) : do_without_header(self);
+    double position, before = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (!fd_split_name(level.names[i], &size, &position) ||
+            (strcmp(names[i], names[i - 1]) == 0 && position <= before))
+            return 0;
+        before = position;
+    }
+    for (size_t i = 1; i < count; i++) {
+        size = strlen(names[i]) + strlen(level.names[i]) + sizeof ":";
+        char *name = fd_take(arena, size, 1);
+        if (!name)
+            return -1;
+        snprintf(name, size, "%s:%s", names[i], level.names[i]);
+        names[i] = name;
+    }
+    return 1;
 }
 
-int fd_read_header(fd_arena *arena, fd_source *source, const fd_read_options *options,
-                   fd_dialect *dialect, fd_text_header *header)
+static fd_place place_of(const fd_source *source, const fd_cursor *cursor)
 {
-    search self = {arena, source->name, options, dialect, .header = header};
-    *header = (fd_text_header){0};
-    if (fd_take_sample(source, dialect, &self.sample) < 0)
+    return (fd_place){(size_t)(cursor->at - source->bytes), cursor->lines};
+}
+
+/* pandas gives the name of its index a row. A missing curve's label would be like the next. */
+static int read_index_name(fd_arena *arena, fd_source *source, const fd_dialect *dialect,
+                           bool has_levels, fd_text_header *header)
+{
+    fd_cursor text;
+    fd_shape row, next;
+    for (size_t lines = 1; lines <= 2; lines++) {
+        if (fd_take_lines(source, dialect->newline, header->body, lines, &text) < 0)
+            return -1;
+        if (!fd_next_row(dialect, &text, &row) || row.extent != 1 || !row.count[FD_WORD] ||
+            row.width < FD_MAX(header->count, 3))
+            return 0;
+    }
+    fd_place after = place_of(source, &text);
+    fd_label name = first_cell(dialect, &row).text;
+    if (!fd_next_row(dialect, &text, &next))
+        return 0;
+    if (!has_levels && next.columns[FD_WORD] & 1 &&
+        (!fd_is_usual_name(name) || fd_is_usual_name(first_cell(dialect, &next).text)))
+        return 0;
+    header->body = after;
+    return (header->names[0] = fd_copy_text(arena, name.bytes, name.size)) ? 0 : -1;
+}
+
+/* A quoted name may run over several lines. */
+static int take_header(fd_source *source, const fd_dialect *dialect, fd_place place, fd_shape *top,
+                       fd_place *body)
+{
+    for (fd_place end = place;;) {
+        fd_cursor text;
+        size_t had = end.offset - place.offset;
+        do /* Trying again only as the text doubles keeps the time linear. */
+            if (fd_next_line(source, dialect->newline, &end, &text) < 0)
+                return -1;
+        while (!text.ended && had > FD_PREFIX_LINES && end.offset - place.offset < 2 * had &&
+               !memchr(text.at, '"', fd_rest(&text).size));
+        text = (fd_cursor){source->bytes + place.offset, text.end, text.ended, place.lines};
+        text.at += *text.at == '#';
+        int status = fd_measure_row(dialect, &text, top);
+        *body = place_of(source, &text);
+        if (status >= 0 && end.offset - place.offset > FD_MAX_LINE)
+            status = fd_refuse_long_line();
+        if (status > 0 && memchr(top->cursor.at, '\0', (size_t)(text.at - top->cursor.at)))
+            status = fd_fail("the header holds a zero byte");
+        if (status)
+            return status < 0 ? fd_fail_on_line(source, place.lines) : 0;
+    }
+}
+
+int fd_read_header(fd_arena *arena, fd_source *source, const fd_dialect *dialect, fd_place place,
+                   fd_text_header *header)
+{
+    fd_shape top, row = {0};
+    fd_cursor below = {0}, after = {0};
+    bool row_names = false;
+    if (take_header(source, dialect, place, &top, &header->body) < 0)
         return -1;
-    const fd_sample *sample = &self.sample;
-    if (sample->failure.at && !sample->rows &&
-        fd_refuse_error_mark(fd_line_at(dialect, &sample->failure)) < 0)
-        return fail_on_line(&self, &sample->failure);
-    if (!sample->rows && source->size > FD_MAX_LINE && fd_refuse_long_line())
-        return fd_fail("%s: %s", self.file, fd_error());
-    if (!sample->rows)
-        return fd_fail("%s: the input is empty", self.file);
-    header->numeric = fd_take(arena, sample->width, sizeof *header->numeric);
-    return header->numeric ? find_header(&self) : -1;
+    /* Our own header says all, so its rows are not waited for. */
+    for (size_t lines = 1; !header->ours; lines = FD_PREFIX_LINES) {
+        if (fd_take_lines(source, dialect->newline, header->body, lines, &below) < 0 ||
+            take_header(source, dialect, place, &top, &header->body) < 0)
+            return -1;
+        after = below;
+        if (!fd_next_row(dialect, &after, &row) || row.extent <= top.width)
+            break;
+        row_names = top.extent == top.width && has_row_names(dialect, &top, below);
+        if (row_names || lines > 1)
+            break;
+    }
+    fd_cursor start = {source->bytes + place.offset, top.cursor.end, false, 0};
+    fd_label line = fd_line_at(dialect, &start);
+    header->line = (fd_label){fd_copy_text(arena, line.bytes, line.size), line.size};
+    header->padded = top.width > top.extent && row.width == top.width;
+    if (read_names(arena, dialect, &top, row_names, header) < 0)
+        return -1;
+    if (!row.filled)
+        return 0;
+    int has_levels = join_levels(arena, dialect, &row, header);
+    if (has_levels > 0)
+        header->body = place_of(source, &after);
+    return has_levels < 0 ? -1 : read_index_name(arena, source, dialect, has_levels, header);
 }

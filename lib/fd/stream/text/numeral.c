@@ -7,9 +7,20 @@
 
 enum { LONGEST_NUMERAL = 128 };
 
-static const char no_break_space[] = "\xc2\xa0", minus_sign[] = "\xe2\x88\x92";
+static const char no_break_space[] = FD_NO_BREAK_SPACE, minus_sign[] = "\xe2\x88\x92";
 
-bool fd_is_missing(const fd_dialect *dialect, fd_label text)
+bool fd_is_given_missing(const fd_dialect *dialect, fd_label text)
+{
+    for (const char *at = dialect ? dialect->missing : NULL; at && *at; at += *at == '\n') {
+        fd_label spelling = {at, strcspn(at, "\n")};
+        if (fd_same_label(text, spelling))
+            return true;
+        at += spelling.size;
+    }
+    return false;
+}
+
+static bool spells_missing(const fd_dialect *dialect, fd_label text)
 {
     static const char *const words[] = {"NA",   "NaN",  "nan",  "NAN", "-nan",
                                         "null", "NULL", "Null", "#N/A"};
@@ -19,7 +30,7 @@ bool fd_is_missing(const fd_dialect *dialect, fd_label text)
         for (size_t i = 0; i < FD_COUNT(words); i++)
             if (fd_same_label(text, fd_label_of(words[i])))
                 return true;
-    return dialect && dialect->missing && fd_same_label(text, fd_label_of(dialect->missing));
+    return fd_is_given_missing(dialect, text);
 }
 
 fd_label fd_trimmed(fd_label text)
@@ -103,14 +114,73 @@ unsigned fd_readings(fd_label text, double *likeliest)
            (differ && FD_MAX(point, comma) == 2 ? FD_WITH_GROUPS : 0);
 }
 
-fd_dialect fd_dialect_of(const fd_read_options *options)
+/* It has a date, such as 2024-01-31 or 1/2/24, at its start, or a time of day such as 9:30. */
+static bool is_stamp(fd_label text)
 {
-    fd_dialect dialect = {.point = options->decimal == ',' ? ',' : '.',
-                          .grouped = options->decimal,
-                          .missing = options->missing};
-    if (!options->missing || !fd_readings(fd_label_of(options->missing), &dialect.missing_number))
-        dialect.missing_number = NAN;
-    return dialect;
+    size_t digits = leading_digits(text);
+    if (!digits || digits > 8 || digits + 1 >= text.size)
+        return false;
+    char mark = text.bytes[digits];
+    fd_label rest = fd_label_after(text, digits + 1);
+    size_t more = leading_digits(rest);
+    if (mark == ':')
+        return digits <= 2 && more == 2;
+    if (digits == 8)
+        return (mark == 'T' || mark == ' ') && more >= 2;
+    if (!mark || !strchr("-/.", mark) || digits > 4)
+        return false;
+    size_t size = more ? more : 3; /* of a month's number or name */
+    return (size + 1 < rest.size && rest.bytes[size] == mark &&
+            fd_is_digit(rest.bytes[size + 1])) ||
+           (digits == 4 && more == 2 && rest.size == 2);
+}
+
+fd_cell_kind fd_kind_of(const fd_dialect *dialect, fd_label text, double *number)
+{
+    if (spells_missing(dialect, text))
+        return FD_MISSING;
+    if (!fd_readings(text, number))
+        return is_stamp(text) ? FD_STAMP : FD_WORD;
+    if (dialect)
+        fd_clear_codes(dialect, number, 1);
+    return isnan(*number) ? FD_MISSING : FD_NUMBER;
+}
+
+bool fd_is_missing(const fd_dialect *dialect, fd_label text)
+{
+    return dialect && dialect->codes ? fd_kind_of(dialect, text, &(double){0}) == FD_MISSING
+                                     : spells_missing(dialect, text);
+}
+
+int fd_dialect_of(fd_arena *arena, const fd_read_options *options, fd_dialect *dialect)
+{
+    const char *at = options->missing ? options->missing : "";
+    *dialect = (fd_dialect){.point = options->decimal,
+                            .grouped = options->decimal,
+                            .missing = options->missing,
+                            .code = fd_doubles(arena, strlen(at) + 1)};
+    for (; dialect->code && *at; at += *at == '\n') {
+        fd_label spelling = {at, strcspn(at, "\n")};
+        dialect->codes += fd_readings(spelling, &dialect->code[dialect->codes]) != 0;
+        at += spelling.size;
+    }
+    return dialect->code ? 0 : -1;
+}
+
+bool fd_has_new_mark(const fd_dialect *dialect, fd_label text)
+{
+    if (dialect->grouped || dialect->groups_settled)
+        return false;
+    bool marked = (dialect->point != '.' && memchr(text.bytes, '.', text.size)) ||
+                  (dialect->point != ',' && memchr(text.bytes, ',', text.size));
+    return marked && fd_kind_of(dialect, text, &(double){0}) == FD_NUMBER;
+}
+
+int fd_refuse_either_mark(const char *shown)
+{
+    return fd_fail("\"%s\" may have a decimal mark or a thousands separator; give " FD_SETTING(
+                       "decimal") " point or " FD_SETTING("decimal") " comma",
+                   shown);
 }
 
 static int read_unusual(const fd_dialect *dialect, fd_label text, double *value)
@@ -118,37 +188,34 @@ static int read_unusual(const fd_dialect *dialect, fd_label text, double *value)
     char shown[FD_SHOWN_SIZE];
     fd_shown(text, shown);
     unsigned readings = fd_readings(text, value);
+    if (!readings && (*shown == '#' || (text.size <= 4 && strpbrk(shown, "/-?."))))
+        return fd_fail(
+            "\"%s\" is not a number; if it means missing, give it to " FD_SETTING("missing"),
+            shown);
     if (!readings)
-        return fd_fail("\"%s\" is not a number%s", shown,
-                       *shown == '#' || (text.size <= 4 && strpbrk(shown, "/-?."))
-                           ? "; if it means missing, give it to --na"
-                           : "");
+        return fd_fail("\"%s\" is not a number", shown);
     if (readings == (FD_WITH_POINT | FD_WITH_COMMA | FD_WITH_GROUPS)) {
-        int reading = read_with(text, dialect->point, value);
-        if (dialect->grouped || (reading == 1 && !dialect->doubts_points))
-            return 0;
-        return fd_fail("\"%s\" may have a decimal mark or a thousands separator; "
-                       "give --decimal point or --decimal comma",
-                       shown);
+        int reading =
+            read_with(text, dialect->point ? dialect->point : fd_usual_point(dialect), value);
+        return dialect->grouped || reading == 1 ? 0 : fd_refuse_either_mark(shown);
     }
     bool has_points = dialect->point == '.';
-    if (readings & (has_points ? FD_WITH_POINT : FD_WITH_COMMA) ||
-        (dialect->assumed && readings == FD_WITH_POINT))
+    if (!dialect->point || readings & (has_points ? FD_WITH_POINT : FD_WITH_COMMA) ||
+        fd_is_missing(dialect, text))
         return 0;
-    return fd_fail("\"%s\" is not a number with a decimal %s; see --decimal", shown,
+    return fd_fail("\"%s\" is not a number with a decimal %s; see " FD_SETTING("decimal"), shown,
                    has_points ? "point" : "comma");
 }
 
 int fd_read_numeral(const fd_dialect *dialect, fd_label text, double *value)
 {
     const char *end = text.bytes + text.size;
-    bool usual = text.size && !dialect->doubts_points &&
-                 fd_scan_number(text.bytes, end, dialect->point, value) == end;
-    if (!usual && fd_is_missing(dialect, text = fd_trimmed(text)))
+    char point = dialect->point ? dialect->point : fd_usual_point(dialect);
+    bool usual = text.size && fd_scan_number(text.bytes, end, point, value) == end;
+    if (!usual && spells_missing(dialect, text = fd_trimmed(text)))
         *value = NAN;
     else if (!usual && read_unusual(dialect, text, value) < 0)
         return -1;
-    if (*value == dialect->missing_number)
-        *value = NAN;
+    fd_clear_codes(dialect, value, 1);
     return 0;
 }

@@ -1,125 +1,119 @@
-/* Settles a file's decimal mark. Most numbers show it; 1.234 and 1,234 do not. */
-#include "fd/stream/text/header.h"
+/*
+ * The decimal mark. Whole numbers need none, so it is settled at the first value that has one, from
+ * the lines that begin there. Most numbers show it at once; 1.234 and 1,234 do not.
+ */
+#include "fd/stream/text/text.h"
 
 #include <math.h>
-#include <string.h>
-
-enum { GLANCE = 1 << 16, LONG_LOOK = 1 << 20, ENOUGH = 64 };
 
 /* What a column has held. Thousands would leave both; no way of printing decimals leaves both. */
 enum { HAS_SMALL = 1, HAS_PADDED = 2 };
 
-/* Counts of fields by what they say of the mark. */
 typedef struct {
-    size_t points, commas;             /* 1.5 and 1,5 */
-    size_t points_grouped;             /* 1,234.5 */
-    size_t commas_grouped;             /* 1.234,5 */
-    size_t maybe_points, maybe_commas; /* 1.234 and 1,234 */
-    size_t small;                      /* 987 */
-    bool mixed;                        /* 987 and 1.230 in one column */
-    uint8_t held[FD_FIELDS_READ];
-} tally;
+    char point;   /* as a number such as 1,5 shows it */
+    bool grouped; /* a number such as 1.234,5 was seen */
+    char padded[FD_SHOWN_SIZE];
+} evidence;
 
-static unsigned count_field(const fd_dialect *dialect, fd_label text, tally *seen)
+static bool is_small(fd_label text, double value)
 {
+    return value != 0 && fabs(value) < 1000 && !memchr(text.bytes, '.', text.size) &&
+           !memchr(text.bytes, ',', text.size);
+}
+
+static void note_value(const fd_text *text, fd_label cell, fd_role *role, evidence *seen)
+{
+    const fd_dialect *dialect = &text->dialect;
     double value;
-    unsigned readings = fd_is_missing(dialect, text) ? 0 : fd_readings(text, &value);
-    if (!readings || value == dialect->missing_number)
-        return 0;
-    bool groups = readings & FD_WITH_GROUPS;
-    if (!(readings & FD_WITH_COMMA)) {
-        seen->points++;
-        seen->points_grouped += groups;
-    } else if (!(readings & FD_WITH_POINT)) {
-        seen->commas++;
-        seen->commas_grouped += groups;
-    } else if (groups && memchr(text.bytes, ',', text.size)) {
-        seen->maybe_commas++;
-    } else if (groups) {
-        seen->maybe_points++;
-        return text.bytes[text.size - 1] == '0' ? HAS_PADDED : 0;
-    } else if (value != 0 && fabs(value) < 1000) {
-        seen->small++;
-        return HAS_SMALL;
+    if (fd_kind_of(dialect, cell, &value) != FD_NUMBER)
+        return;
+    unsigned readings = fd_readings(cell, &value);
+    bool dotted = memchr(cell.bytes, '.', cell.size), groups = readings & FD_WITH_GROUPS;
+    /* Neither our own filters nor those who separate with commas set off thousands with points. */
+    if (!dialect->point && dotted && readings & FD_WITH_POINT &&
+        (text->header.ours || dialect->separator == ',')) {
+        groups &= !(readings & FD_WITH_COMMA);
+        readings = FD_WITH_POINT;
+    }
+    if (!(readings & FD_WITH_POINT) || !(readings & FD_WITH_COMMA)) {
+        char point = readings & FD_WITH_POINT ? '.' : ',';
+        if (!seen->point)
+            seen->point = point;
+        seen->grouped |= groups && point == seen->point;
+    } else if (groups && cell.bytes[cell.size - 1] == '0') {
+        role->held |= HAS_PADDED;
+        if (!*seen->padded)
+            fd_shown(cell, seen->padded);
+    } else if (is_small(cell, value)) {
+        role->held |= HAS_SMALL;
+    }
+}
+
+static int gather(fd_text *text, bool seeks_groups, evidence *seen)
+{
+    fd_source *source = text->source;
+    fd_place end = {0, text->lines};
+    size_t column = 0, done = 0;
+    for (size_t lines = 0; lines < FD_PREFIX_LINES && done <= FD_PREFIX_BYTES; lines++) {
+        fd_cursor cursor;
+        fd_field field;
+        int status = fd_next_line(source, text->dialect.newline, &end, &cursor);
+        if (status <= 0)
+            return status;
+        if (lines && !column && *cursor.at == '#')
+            done = end.offset;
+        cursor.at = source->bytes + done;
+        while (cursor.at < cursor.end && fd_next_field(&text->dialect, &cursor, &field) > 0) {
+            if (column < text->header.count && text->roles[column].value >= 0)
+                note_value(text, field.text, &text->roles[column], seen);
+            column = field.last ? 0 : column + 1;
+            done = (size_t)(cursor.at - source->bytes);
+            if (seeks_groups ? seen->grouped : seen->point)
+                return 0;
+        }
     }
     return 0;
 }
 
-static tally count_fields(const fd_dialect *dialect, fd_cursor cursor, const bool *trusted,
-                          size_t columns, size_t enough)
+int fd_settle_point(fd_text *text)
 {
-    tally seen = {0};
-    fd_field field;
-    for (size_t column = 0; cursor.at < cursor.end && seen.points + seen.commas < enough &&
-                            fd_next_field(dialect, &cursor, &field) > 0;
-         column = field.last ? 0 : column + 1) {
-        if (column >= columns || (trusted && !trusted[column]))
+    fd_dialect *dialect = &text->dialect;
+    evidence seen = {.point = dialect->point};
+    dialect->groups_settled = dialect->point;
+    if (gather(text, dialect->groups_settled, &seen) < 0)
+        return -1;
+    dialect->grouped = seen.grouped;
+    if (dialect->groups_settled)
+        return 0;
+    dialect->point = seen.point ? seen.point : fd_usual_point(dialect);
+    for (size_t column = 0; !seen.point && column < text->header.count; column++) {
+        const fd_role *role = &text->roles[column];
+        if (!(role->held & HAS_PADDED))
             continue;
-        unsigned held = count_field(dialect, field.text, &seen);
-        if (column < FD_FIELDS_READ)
-            seen.mixed |= (seen.held[column] |= held) == (HAS_SMALL | HAS_PADDED);
+        text->doubts_point = true;
+        /* All the values above were whole. */
+        if (role->held & HAS_SMALL || text->codes[role->value].largest > 0) {
+            fd_refuse_either_mark(seen.padded);
+            return fd_fail_on_line(text->source, text->lines);
+        }
     }
-    return seen;
+    return 0;
 }
 
-static void tell_choice(const char *file, const char *marks)
+int fd_check_point(const fd_text *text, fd_cursor cursor, const double *values)
 {
-    fd_tell(FD_NOTICE,
-            "%s: taking %s as decimal marks, not thousands separators; --decimal settles it", file,
-            marks);
-}
-
-/* Semicolons go with decimal commas, unless the only marks to be seen are points. */
-static void follow_custom(const char *file, fd_dialect *dialect, const tally *seen)
-{
-    if (dialect->separator != ';') {
-        dialect->doubts_points = seen->mixed;
-    } else if (seen->maybe_points && !seen->maybe_commas) {
-        dialect->doubts_points = seen->small > 0;
-        dialect->guessed_points = !dialect->doubts_points;
-        if (dialect->guessed_points)
-            tell_choice(file, "points");
-    } else {
-        dialect->point = ',';
-        dialect->assumed = true;
-        if (seen->maybe_commas && seen->small)
-            tell_choice(file, "commas");
+    bool any_whole = false;
+    for (size_t i = 0; i < text->selection->columns.values; i++)
+        any_whole |= fabs(values[i]) < 1000 && values[i] == (int)values[i];
+    fd_field field;
+    for (size_t column = 0; any_whole && column < text->header.count; column++) {
+        const fd_role *role = &text->roles[column];
+        fd_next_field(&text->dialect, &cursor, &field);
+        if (role->held & HAS_PADDED && is_small(field.text, values[role->value]))
+            return fd_fail("column %s: %g has no decimal mark, so those above may set off "
+                           "thousands; give " FD_SETTING("decimal") " point or " FD_SETTING(
+                               "decimal") " comma",
+                           text->header.names[column], values[role->value]);
     }
-}
-
-static fd_cursor first_bytes(fd_cursor cursor, size_t size)
-{
-    return (size_t)(cursor.end - cursor.at) <= size
-               ? cursor
-               : (fd_cursor){cursor.at, cursor.at + size, false, 0};
-}
-
-static bool holds(fd_cursor text, char byte)
-{
-    return memchr(text.at, byte, (size_t)(text.end - text.at));
-}
-
-void fd_settle_point(const char *file, fd_dialect *dialect, fd_cursor cursor, const bool *trusted,
-                     size_t columns, const fd_read_options *options)
-{
-    if (options->decimal)
-        return;
-    /* The usual file has no comma that could be part of a number, and its first point decides. */
-    fd_cursor glance = first_bytes(cursor, GLANCE);
-    bool usual = dialect->separator != ';' && !holds(glance, dialect->separator == ',' ? '"' : ',');
-    if (usual && !holds(glance, '.'))
-        return;
-    cursor = dialect->separator == ';' ? first_bytes(cursor, LONG_LOOK) : glance;
-    tally seen = count_fields(dialect, cursor, trusted, columns, usual ? 1 : ENOUGH);
-    if (options->table && !seen.points && !seen.commas) {
-        tally all = count_fields(dialect, cursor, NULL, columns, usual ? 1 : ENOUGH);
-        /* Labels may show the mark, but the point of a time such as 17.30 clears no 4.770. */
-        if (dialect->separator != ';' || !seen.maybe_points || all.commas >= all.points)
-            seen = all;
-    }
-    if (seen.commas > seen.points)
-        dialect->point = ',';
-    dialect->grouped = (dialect->point == ',' ? seen.commas_grouped : seen.points_grouped) > 0;
-    if (!seen.points && !seen.commas)
-        follow_custom(file, dialect, &seen);
+    return 0;
 }

@@ -44,9 +44,7 @@ static size_t scan_values(const fd_dialect *dialect, const char **cell, const ch
         at--;
     }
     *cell = at + 1;
-    if (!isnan(dialect->missing_number))
-        for (size_t i = 0; i < done; i++)
-            values[i] = values[i] == dialect->missing_number ? NAN : values[i];
+    fd_clear_codes(dialect, values, done);
     return done;
 }
 
@@ -118,22 +116,34 @@ static int store(const fd_text *text, const fd_role *role, const fd_field *field
     double *value = &values[role->value];
     if (fd_read_numeral(&text->dialect, field->text, value) < 0)
         return -1;
-    if (text->dialect.guessed_points && *value != 0 && fabs(*value) < 1000 &&
-        !memchr(field->text.bytes, '.', field->text.size))
-        return fd_fail("%g has no point, so those above may set off thousands; give --decimal "
-                       "point or --decimal comma",
-                       *value);
     return fd_check_finite(text->selection->columns.value_names[role->value], *value);
 }
 
 static int ragged(const fd_text *text, size_t fields)
 {
     const fd_text_header *header = &text->header;
-    bool titled = header->line.size && header->count == 1;
-    return fd_fail("the row has %zu cell%s, but %s %zu%s", fields, fd_plural(fields),
-                   header->line.size ? "the header has" : "most rows have",
-                   header->count + header->padded,
-                   titled ? "; if that is a title above bare rows, give --no-header" : "");
+    size_t count = header->count + header->padded;
+    const char *whose = header->line.size ? "the header has" : "most rows have";
+    if (text->rows || header->ours)
+        return fd_fail("the row has %zu cell%s, but %s %zu", fields, fd_plural(fields), whose,
+                       count);
+    if (count == 1 && fields == 2 && text->dialect.separator == ',')
+        return fd_fail("the row has 2 cells, but %s 1; give " FD_SETTING(
+                           "decimal") " comma if it is "
+                                      "one number, or " FD_SETTING("skip") " to pass over titles",
+                       whose);
+    return fd_fail("the row has %zu cell%s, but %s %zu; " FD_SETTING("skip") " passes over titles",
+                   fields, fd_plural(fields), whose, count);
+}
+
+/* An empty line is the one cell of a missing observation, unless only empty lines follow. */
+static fd_row_kind judge_empty_line(const char *at, const fd_cursor *start)
+{
+    enum { LOOK_AHEAD = 1024 };
+    for (const char *first = at; at < start->end; at++)
+        if (at - first == LOOK_AHEAD || (unsigned char)*at > ' ')
+            return FD_ROW_READ;
+    return start->ended ? FD_ROW_SKIPPED : FD_ROW_INCOMPLETE;
 }
 
 /* Moves *at and *lines past the row. Empty fields past the last column are trailing separators. */
@@ -157,8 +167,10 @@ static fd_row_kind read_fields(const fd_text *text, const fd_cursor *start, cons
         *lines = cursor.lines;
         if (status == 0)
             return FD_ROW_INCOMPLETE;
-        if (status < 0 ||
-            store(text, &text->roles[FD_MIN(column, count)], &field, values, labels) < 0)
+        const fd_role *role = &text->roles[FD_MIN(column, count)];
+        if (status > 0 && role->value >= 0 && fd_has_new_mark(&text->dialect, field.text))
+            return FD_ROW_NEW_MARK;
+        if (status < 0 || store(text, role, &field, values, labels) < 0)
             return in_column(text, column);
         filled |= field.text.size > 0;
         escaped |= field.escaped;
@@ -168,8 +180,10 @@ static fd_row_kind read_fields(const fd_text *text, const fd_cursor *start, cons
             break;
         }
     }
+    if (!filled && (!text->keeps_blank || column < count))
+        return FD_ROW_SKIPPED;
     if (!filled)
-        return FD_ROW_BLANK;
+        return column > 1 || *start->at == '"' ? FD_ROW_READ : judge_empty_line(*at, start);
     /* Where every row ends with a separator, one that ends a column early is short of a cell. */
     if (column < count || surplus || (text->header.padded && column == count && ends_empty))
         return ragged(text, column);
@@ -179,7 +193,7 @@ static fd_row_kind read_fields(const fd_text *text, const fd_cursor *start, cons
 static bool is_label_name(const fd_text *text, fd_label label)
 {
     const fd_selection *selection = text->selection;
-    for (size_t i = 0; i < FD_MIN(selection->columns.labels, (size_t)FD_FIELDS_READ); i++) {
+    for (size_t i = 0; i < FD_MIN(selection->columns.labels, (size_t)FD_CELLS_JUDGED); i++) {
         size_t from = selection->label_from[i];
         if (from != FD_NO_COLUMN && fd_spells(label, text->header.names[from]))
             return true;
@@ -210,53 +224,36 @@ static inline bool is_line(const fd_text *text, const fd_cursor *cursor, fd_labe
            fd_line_at(&text->dialect, cursor).size == line.size;
 }
 
-/* Does the row start with `seq`, or are its words mostly the names of our columns? */
-static bool is_other_header(const fd_text *text, fd_cursor cursor)
-{
-    const fd_text_header *header = &text->header;
-    size_t known = 0, words = 0, fields = 0, column;
-    for (fd_field field = {0}; !field.last && fields < FD_FIELDS_READ; fields++) {
-        double number;
-        if (fd_next_field(&text->dialect, &cursor, &field) <= 0)
-            return false;
-        if (fields == 0 && fd_spells(field.text, "seq"))
-            return true;
-        if (fd_readings(field.text, &number))
-            continue;
-        for (column = 0; column < header->count; column++)
-            if (fd_spells(field.text, header->names[column]))
-                break;
-        words++;
-        known += column < header->count;
-    }
-    return 2 * known > fields || (text->numeric_names && known && known == words);
-}
-
-/* A row that could not be read may be no row at all. */
-static fd_row_kind explain(const fd_text *text, fd_cursor *cursor)
+/* Below the header, a line that starts with # is a comment only if it cannot be read as a row. */
+static fd_row_kind pass_comment(const fd_text *text, fd_cursor *cursor)
 {
     fd_label line = fd_line_at(&text->dialect, cursor);
-    fd_cursor next = *cursor;
+    fd_cursor next = *cursor, fields = *cursor;
+    fd_shape row;
     if (!fd_skip_line(&text->dialect, &next))
         return FD_ROW_INCOMPLETE;
-    if (fd_refuse_error_mark(line) < 0)
+    if (fd_refuse_error_mark(line) < 0 || fd_starts_with(line, "#N/A"))
         return FD_ROW_BAD;
-    fd_saved_error reason;
-    fd_save_error(&reason);
-    fd_cursor fields = *cursor;
-    fd_sample_row row;
-    bool remark =
-        fd_starts_with(line, "# ") ||
+    bool comment =
+        fd_starts_with(line, "# ") || fd_same_label(line, fd_label_of("\x1a")) ||
         (fd_starts_with(line, "#") && (fd_measure_row(&text->dialect, &fields, &row) <= 0 ||
-                                       2 * row.filled <= text->header.count));
-    if ((remark && !fd_starts_with(line, "#N/A")) || (line.size == 1 && *line.bytes == '\x1a')) {
+                                       !fd_figures(&row) || 2 * row.filled <= text->header.count));
+    if (comment)
         *cursor = next;
-        return FD_ROW_COMMENT;
-    }
-    fd_label rest = {cursor->at, (size_t)(cursor->end - cursor->at)};
-    if (fd_starts_encoded(rest) || (text->header.line.size && is_other_header(text, *cursor)))
-        return FD_ROW_NEW_FILE;
-    return fd_restore_error(&reason);
+    return comment ? FD_ROW_SKIPPED : FD_ROW_BAD;
+}
+
+/* A quick test of the first letters, which most rows fail. */
+static inline bool may_be_total(fd_label row, char separator)
+{
+    const char *at = row.bytes + (*row.bytes == '"');
+    if (row.size < 4 || fd_is_digit(*at))
+        return false;
+    if (*at == separator || *at == ' ')
+        return true;
+    char start[] = {(char)(at[0] | ' '), (char)(at[1] | ' '), (char)(at[2] | ' ')};
+    return !memcmp(start, "tot", 3) || !memcmp(start, "gra", 3) || !memcmp(start, "sum", 3) ||
+           !memcmp(start, "ave", 3) || !memcmp(start, "mea", 3);
 }
 
 fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values, fd_label *labels)
@@ -272,8 +269,15 @@ fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values,
         fd_starts_with(start, FD_BYTE_ORDER_MARK) ||
         (kind == FD_ROW_READ && text->numeric_names && repeats_label_names(text, labels, values)))
         return FD_ROW_NEW_FILE;
+    if (text->seeks_total && may_be_total(start, text->dialect.separator) &&
+        fd_is_total(&text->dialect, *cursor))
+        return FD_ROW_TOTAL;
+    if (kind == FD_ROW_NEW_MARK)
+        return kind;
     if (kind == FD_ROW_BAD)
-        return explain(text, cursor);
+        return pass_comment(text, cursor);
+    if (text->doubts_point && kind >= FD_ROW_READ && fd_check_point(text, *cursor, values) < 0)
+        return FD_ROW_BAD;
     if (*cursor->at == '#' && text->header.count == 1 && fd_refuse_error_mark(start) < 0)
         return FD_ROW_BAD;
     if (start.size > FD_MAX_LINE)

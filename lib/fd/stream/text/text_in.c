@@ -8,8 +8,6 @@
 #include "fd/num/threads.h"
 #include "fd/stream/number.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 enum { CHUNK_BYTES = 1 << 15, MOST_CHUNKS = 32 };
@@ -18,8 +16,8 @@ typedef struct {
     fd_cursor cursor;
     const char *stop;   /* rows that start before this are the chunk's */
     size_t first, room; /* its share of the block */
-    size_t rows, blank_rows;
-    bool escaped;
+    size_t rows;
+    bool escaped, has_code;
 } chunk;
 
 typedef struct {
@@ -29,16 +27,24 @@ typedef struct {
     chunk chunks[MOST_CHUNKS];
 } batch;
 
-int fd_text_open(fd_text *text, fd_arena *arena, fd_source *source, const fd_read_options *options,
-                 uint64_t lines)
+int fd_text_open(fd_text *text, fd_arena *arena, fd_source *source, uint64_t lines)
 {
-    *text = (fd_text){.source = source, .options = options, .chunks = 1};
-    text->dialect = fd_dialect_of(options);
-    if (fd_read_header(arena, source, options, &text->dialect, &text->header) < 0)
+    *text = (fd_text){.source = source, .header.body.lines = lines, .chunks = 1};
+    if (fd_dialect_of(arena, source->options, &text->dialect) < 0 ||
+        fd_find_table(arena, source, &text->dialect, &text->header) < 0)
         return -1;
-    text->lines = lines + text->header.body.lines;
-    fd_source_skip(source, (size_t)(text->header.body.at - source->bytes));
+    text->lines = text->header.body.lines;
+    fd_source_skip(source, text->header.body.offset);
     return 0;
+}
+
+/* The fast way cannot tell a decimal comma from one that separates. */
+static void find_runs(fd_text *text)
+{
+    bool plain = text->dialect.point != text->dialect.separator;
+    for (fd_role *role = text->roles + text->header.count; role-- > text->roles;)
+        if (role->value >= 0 && role->label < 0)
+            role->run = plain ? 1 + (role[1].value == role->value + 1 ? role[1].run : 0) : 0;
 }
 
 int fd_text_plan(fd_text *text, fd_arena *arena, const fd_selection *selection)
@@ -46,13 +52,16 @@ int fd_text_plan(fd_text *text, fd_arena *arena, const fd_selection *selection)
     size_t count = text->header.count;
     text->selection = selection;
     text->roles = fd_take(arena, count + 1, sizeof *text->roles);
-    if (!text->roles)
+    text->codes = fd_take(arena, selection->columns.values, sizeof *text->codes);
+    if (arena->failed)
         return -1;
+    bool has_labels = false, has_seq = selection->label_from[0] != FD_NO_COLUMN;
     for (size_t column = 0; column <= count; column++)
-        text->roles[column] = (fd_role){-1, -1, 0, column == selection->label_from[0]};
+        text->roles[column] =
+            (fd_role){.value = -1, .label = -1, .is_seq = column == selection->label_from[0]};
     for (size_t i = 0; i < selection->columns.labels; i++)
         if (selection->label_from[i] != FD_NO_COLUMN) {
-            text->has_labels = true;
+            has_labels = true;
             text->roles[selection->label_from[i]].label = (int32_t)i;
         }
     for (size_t i = 0; i < selection->columns.values; i++)
@@ -60,8 +69,13 @@ int fd_text_plan(fd_text *text, fd_arena *arena, const fd_selection *selection)
     double number;
     if (selection->columns.values && text->header.line.size) {
         const char *name = text->header.names[selection->value_from[0]];
-        text->numeric_names = text->has_labels && fd_parse_number(name, strlen(name), &number);
+        text->numeric_names = has_labels && fd_parse_number(name, strlen(name), &number);
     }
+    text->keeps_blank = !has_seq && (!has_labels || text->source->options->keep_blank);
+    text->seeks_total = !text->header.ours;
+    text->seeks_codes =
+        !text->header.ours && !fd_is_given_missing(&text->dialect, fd_label_of("none"));
+    find_runs(text);
     return 0;
 }
 
@@ -70,29 +84,6 @@ static fd_cursor at_hand(const fd_source *source)
     size_t size = FD_MIN(source->size, (size_t)FD_MAX_LINE + CHUNK_BYTES * (size_t)MOST_CHUNKS + 1);
     return (fd_cursor){source->bytes, source->bytes + size, source->ended && size == source->size,
                        0};
-}
-
-/* With the first rows at hand, settles the decimal mark and where the fast way applies. */
-static int settle(fd_text *text)
-{
-    fd_arena scratch = {0};
-    size_t count = text->header.count;
-    bool *is_value = fd_take(&scratch, count, sizeof *is_value);
-    if (!is_value)
-        return -1;
-    for (size_t column = 0; column < count; column++)
-        is_value[column] = text->roles[column].value >= 0;
-    fd_dialect *dialect = &text->dialect;
-    fd_settle_point(text->source->name, dialect, at_hand(text->source), is_value, count,
-                    text->options);
-    fd_arena_free(&scratch);
-    bool plain =
-        !dialect->doubts_points && !dialect->guessed_points && dialect->point != dialect->separator;
-    for (fd_role *role = text->roles + count; plain && role-- > text->roles;)
-        if (role->value >= 0 && role->label < 0)
-            role->run = 1 + (role[1].value == role->value + 1 ? role[1].run : 0);
-    text->settled = true;
-    return 0;
 }
 
 static void cut(batch *self)
@@ -154,12 +145,14 @@ static int parse_chunk(void *context, size_t index, size_t thread)
         fd_row_kind kind =
             fd_parse_row(self->text, &piece.cursor, self->rows->values + row * columns->values,
                          self->rows->labels + row * columns->labels);
-        if (kind < FD_ROW_COMMENT)
+        if (kind < FD_ROW_SKIPPED)
             break;
         piece.rows += kind >= FD_ROW_READ;
-        piece.blank_rows += kind == FD_ROW_BLANK;
         piece.escaped |= kind == FD_ROW_ESCAPED;
     }
+    piece.has_code =
+        self->text->seeks_codes && fd_has_code(self->rows->values + piece.first * columns->values,
+                                               piece.rows * columns->values);
     self->chunks[index] = piece;
     return 0;
 }
@@ -207,7 +200,7 @@ static int join(fd_text *text, const batch *self, fd_block *block)
     size_t values = text->selection->columns.values, labels = text->selection->columns.labels;
     const char *end = text->source->bytes;
     size_t count = 0, joined = 0;
-    bool escaped = false;
+    bool escaped = false, has_code = false;
     for (const chunk *piece = self->chunks; joined < self->count; piece++, joined++) {
         if (joined && end != piece[-1].stop)
             break;
@@ -220,7 +213,7 @@ static int join(fd_text *text, const batch *self, fd_block *block)
         for (size_t row = 0; row < piece->rows; row++)
             rows->lines[count++] = text->lines + 1 + rows->lines[piece->first + row];
         text->lines += piece->cursor.lines;
-        text->blank_rows += piece->blank_rows;
+        has_code |= piece->has_code;
         escaped |= piece->escaped;
         end = piece->cursor.at;
     }
@@ -233,12 +226,13 @@ static int join(fd_text *text, const batch *self, fd_block *block)
                         .labels = rows->labels,
                         .first_line = count ? rows->lines[0] : 0,
                         .lines = rows->lines};
-    return escaped ? unescape_labels(text, rows, count, bytes) : 0;
-}
-
-static int fail_on_next_line(const fd_text *text)
-{
-    return fd_fail("%s:%" PRIu64 ": %s", text->source->name, text->lines + 1, fd_error());
+    if (escaped && unescape_labels(text, rows, count, bytes) < 0) {
+        block->rows = 0;
+        return -1;
+    }
+    int status = text->header.ours ? 0 : fd_check_codes(text, block, has_code);
+    text->rows += count;
+    return status;
 }
 
 /* Waits for a newline beyond the first `seen` bytes, or for the end of the file. */
@@ -256,29 +250,7 @@ static int wait_for_line(const fd_text *text, size_t seen)
             return -1;
     }
     (void)fd_refuse_long_line();
-    return fail_on_next_line(text);
-}
-
-/* A spreadsheet's last row often sums the others, but only its owner can know. */
-static void note_last_row(fd_text *text, const fd_block *block)
-{
-    const fd_label *last = block->labels + (block->rows - 1) * text->selection->columns.labels;
-    int32_t place = text->roles[0].label;
-    text->ends_with_total =
-        place >= 0 && (fd_spells(last[place], "total") || fd_spells(last[place], "sum"));
-}
-
-static int end_file(const fd_text *text)
-{
-    if (text->ends_with_total)
-        fd_tell(FD_NOTICE, "%s: the last row looks like a total, and is read like any other",
-                text->source->name);
-    if (text->blank_rows && !text->has_labels)
-        fd_tell(FD_NOTICE,
-                "%s: skipped %" PRIu64 " blank row%s; write NA in each cell of a curve "
-                "that is missing",
-                text->source->name, text->blank_rows, fd_plural(text->blank_rows));
-    return 0;
+    return fd_fail_on_line(source, text->lines);
 }
 
 int fd_text_read(fd_text *text, fd_row_arrays *rows, fd_block *block)
@@ -286,26 +258,32 @@ int fd_text_read(fd_text *text, fd_row_arrays *rows, fd_block *block)
     fd_source *source = text->source;
     for (size_t seen = 0;;) {
         fd_source_release(source);
-        if (wait_for_line(text, seen) < 0 || (!text->settled && settle(text) < 0))
+        if (wait_for_line(text, seen) < 0)
             return -1;
         if (!source->size)
-            return end_file(text);
+            return fd_refuse_codes(text);
         batch self = {.text = text, .rows = rows};
         const char *before = source->bytes;
         if (parse_batch(&self) < 0 || join(text, &self, block) < 0)
             return -1;
-        if (block->rows) {
-            note_last_row(text, block);
+        if (block->rows)
             return 1;
-        }
         seen = 0;
         if (source->bytes != before)
             continue;
         /* Every row before this one has been handed over, so now is the time to look at it. */
         fd_cursor cursor = at_hand(source);
         fd_row_kind kind = fd_parse_row(text, &cursor, rows->values, rows->labels);
-        if (kind != FD_ROW_INCOMPLETE)
-            return kind == FD_ROW_NEW_FILE ? end_file(text) : fail_on_next_line(text);
-        seen = source->size;
+        int status = 1;
+        if (kind == FD_ROW_INCOMPLETE) {
+            seen = source->size;
+        } else if (kind == FD_ROW_NEW_MARK) {
+            status = fd_settle_point(text) < 0 ? -1 : 1;
+            find_runs(text);
+        } else {
+            status = fd_pass_extras(text, kind, cursor, rows);
+        }
+        if (status <= 0)
+            return status < 0 ? -1 : fd_refuse_codes(text);
     }
 }

@@ -1,0 +1,158 @@
+/* Lines that are no rows of the table: units above it, totals and notes below, a joined file. */
+#include "fd/stream/text/text.h"
+
+#include <inttypes.h>
+
+/* The first cell that is not empty. */
+bool fd_is_total(const fd_dialect *dialect, fd_cursor cursor)
+{
+    static const char *const words[] = {"total", "totals", "grand total", "sum", "average", "mean"};
+    fd_field field = {0};
+    while (!field.last && !field.text.size)
+        if (fd_next_field(dialect, &cursor, &field) <= 0)
+            return false;
+    fd_label text = fd_trimmed(field.text);
+    text.size -= text.size && text.bytes[text.size - 1] == ':';
+    for (size_t i = 0; i < FD_COUNT(words); i++)
+        if (fd_spells(text, words[i]))
+            return true;
+    return false;
+}
+
+/* Does the row start with `seq`, or are its words mostly the names of our columns? */
+static bool is_other_header(const fd_text *text, fd_cursor cursor)
+{
+    const fd_text_header *header = &text->header;
+    size_t known = 0, words = 0, fields = 0, column;
+    for (fd_field field = {0}; !field.last && fields < FD_CELLS_JUDGED; fields++) {
+        if (fd_next_field(&text->dialect, &cursor, &field) <= 0)
+            return false;
+        if (fields == 0 && fd_spells(field.text, "seq"))
+            return true;
+        if (fd_readings(field.text, &(double){0}))
+            continue;
+        for (column = 0; column < header->count; column++)
+            if (fd_spells(field.text, header->names[column]))
+                break;
+        words++;
+        known += column < header->count;
+    }
+    return 2 * known > fields || (text->numeric_names && known && known == words);
+}
+
+static bool begins_file(const fd_text *text, fd_row_kind kind, const fd_cursor *line)
+{
+    return kind == FD_ROW_NEW_FILE ||
+           (kind == FD_ROW_BAD && (fd_starts_encoded(fd_rest(line)) ||
+                                   (text->header.line.size && is_other_header(text, *line))));
+}
+
+/* Could it be someone's way to write "missing", as n/a, ? and #DIV/0! are? */
+static bool is_like_missing(fd_label text)
+{
+    static const char *const words[] = {"n/a", "na", "none", "missing", "error",
+                                        "err", "?",  "-",    "--",      "."};
+    for (size_t i = 0; i < FD_COUNT(words); i++)
+        if (fd_spells(text, words[i]))
+            return true;
+    return fd_starts_with(text, "#") && text.size > 1;
+}
+
+/* Mostly words, with no timestamp and no number where a value should be. */
+static bool is_units(const fd_text *text, const fd_shape *row)
+{
+    if (text->rows || !text->header.line.size || row->count[FD_STAMP] ||
+        row->count[FD_NUMBER] >= row->count[FD_WORD] || row->width < text->header.count ||
+        row->extent > text->header.count)
+        return false;
+    fd_cursor cursor = row->cursor;
+    size_t words = 0, numbers = 0;
+    for (size_t column = 0; column < row->extent; column++) {
+        fd_field field;
+        fd_next_field(&text->dialect, &cursor, &field);
+        fd_cell_kind kind = fd_kind_of(&text->dialect, field.text, &(double){0});
+        if (text->roles[column].value < 0)
+            continue;
+        numbers += kind == FD_NUMBER;
+        words += kind == FD_WORD && !is_like_missing(field.text);
+    }
+    return words && !numbers;
+}
+
+/*
+ * Does the table end before the line at hand? It does if no row of it follows in this file. Another
+ * table may follow only where names showed which was meant. 1 leaves the place of the file's end.
+ */
+static int find_end(fd_text *text, fd_row_arrays *rows, fd_place *end, size_t *count)
+{
+    *end = (fd_place){0, text->lines};
+    for (*count = 0; end->offset <= FD_MAX_LINE;) {
+        fd_place next = *end;
+        fd_cursor line;
+        fd_shape row;
+        int status = fd_next_line(text->source, text->dialect.newline, &next, &line);
+        if (status <= 0)
+            return status < 0 ? -1 : 1;
+        if (fd_refuse_error_mark(fd_rest(&line)) < 0)
+            return fd_fail_on_line(text->source, line.lines);
+        fd_cursor cursor = line;
+        fd_row_kind kind = fd_parse_row(text, &cursor, rows->values, rows->labels);
+        if (*count && begins_file(text, kind, &line))
+            return 1;
+        if ((status = fd_has_names(text->source, text->dialect, line)))
+            return status < 0
+                       ? -1
+                       : fd_fail("%s:%zu: a second table has the same columns; remove one, or "
+                                 "pass over the first with " FD_SETTING("skip") " %zu",
+                                 text->source->name, line.lines + 1, line.lines);
+        if (fd_next_row(&text->dialect, &line, &row) && ++*count > 1 && kind != FD_ROW_TOTAL &&
+            (kind == FD_ROW_BAD ? !text->header.by_name && fd_figures(&row) > row.count[FD_WORD]
+                                : fd_figures(&row) || row.count[FD_MISSING]))
+            return 0;
+        *end = next;
+    }
+    return 0;
+}
+
+int fd_pass_extras(fd_text *text, fd_row_kind kind, fd_cursor cursor, fd_row_arrays *rows)
+{
+    fd_source *source = text->source;
+    fd_saved_error reason;
+    fd_save_error(&reason);
+    if (begins_file(text, kind, &cursor))
+        return 0;
+    fd_shape row;
+    bool whole = !fd_starts_with(fd_rest(&cursor), FD_ERROR_LINE) &&
+                 fd_measure_row(&text->dialect, &cursor, &row) > 0;
+    if (kind == FD_ROW_BAD && whole && is_units(text, &row)) {
+        fd_tell(FD_NOTICE, "%s:%" PRIu64 ": passing over a row of units", source->name,
+                text->lines + 1);
+        text->lines += cursor.lines;
+        fd_source_skip(source, (size_t)(cursor.at - source->bytes));
+        return 1;
+    }
+    /* A line that the file ends inside may be a row that was cut short. */
+    bool note = whole && !text->header.ours && cursor.lines && !row.count[FD_NUMBER] &&
+                !(row.columns[FD_STAMP] & 1) &&
+                (row.width != text->header.count || (row.extent == 1 && row.width > 2));
+    fd_place end;
+    size_t count;
+    int ends =
+        text->rows && (kind == FD_ROW_TOTAL || note) ? find_end(text, rows, &end, &count) : 0;
+    if (ends > 0) {
+        fd_tell(FD_NOTICE, "%s:%" PRIu64 ": leaving out %zu line%s of %s below the table",
+                source->name, text->lines + 1, count, fd_plural(count),
+                kind == FD_ROW_TOTAL ? "totals" : "notes");
+        text->lines = end.lines;
+        fd_source_skip(source, end.offset);
+        return 0;
+    }
+    if (ends < 0)
+        return -1;
+    if (kind == FD_ROW_TOTAL) {
+        text->seeks_total = false; /* it is a label like any other */
+        return 1;
+    }
+    (void)fd_restore_error(&reason);
+    return fd_fail_on_line(source, text->lines);
+}
