@@ -163,7 +163,7 @@ load chains
     sticky_chain >m
     fails_with 1 'the model takes 2, but .* 3 logb: columns' hmm-fb -m m in
     two_curves >m
-    fails_with 1 'the model has 2 states, but .* 3 logb: columns' hmm-decode -m m in
+    fails_with 1 'the model takes 2, but .* 3 logb: columns' hmm-decode -m m in
 }
 
 @test "memory is flat with --filter, --lag and --loglik, and where the chain forgets" {
