@@ -3,11 +3,6 @@ load fd-grid
 
 daily=(fd-grid --period day --time t --value x)
 
-# Writes in.csv with these times, and the values 1, 2, 3 ...
-series() {
-    printf '%s\n' "$@" | awk 'BEGIN { print "t,x" } { print "\"" $0 "\"," NR }' >in.csv
-}
-
 @test "days have their ISO date and a grid in hours, and an absent day keeps its row" {
     series '2024-02-28 00:00' '2024-02-28 12:30' '2024-03-01 12:30'
     gives "${daily[@]}" in.csv <<'END'
@@ -202,7 +197,7 @@ END
     [[ $("${daily[@]}" in.csv | cut -f 2 | xargs) == 'id 2024-01-13 2024-01-14' ]]
 }
 
-@test "the place of a short year is settled by the whole column, or remarked on" {
+@test "the place of a short year is settled by the whole column, or asked for" {
     days() { "${daily[@]}" --split-gap 1 in.csv 2>remarks | sed 1d | cut -f 2 | xargs; }
     series '24/01/30 00:00' '24/01/31 00:00' '24/02/01 00:00'
     [[ $(days) == '2024-01-30 2024-01-31 2024-02-01' && ! -s remarks ]]
@@ -210,9 +205,10 @@ END
     [[ $(days) == '2024-01-13 2024-01-14' && ! -s remarks ]]
     series '24/01/13 00:00' '24/03/20 00:00' '24/04/02 00:00'
     fails_with 1 'year first or last' "${daily[@]}" --split-gap 1 in.csv
-    series '24/01/13 00:00' '24/01/13 12:00'
-    [[ $(days) == 2013-01-24 ]]
-    grep '"24/01/13" to stand last.*--date-format' remarks
+    series '24/01/05 00:00' '24/01/05 12:00'
+    fails_with 1 'in.csv:2: .*year first or last: give --date-format' "${daily[@]}" in.csv
+    series 01/01/13 01/01/14
+    fails_with 1 'date-format' fd-grid --period year --time t --value x in.csv
 }
 
 @test "rows whose times are read on several threads land in their own periods" {
@@ -243,14 +239,6 @@ seq id         x:0 x:23
 1   2024-01-02 2   NA
 2   2024-01-13 4   NA
 END
-}
-
-@test "resampling across an outage is reported" {
-    series 2024-01-01T{00,01,02,22,23}:00
-    "${daily[@]}" -n 24 in.csv 2>&1 >/dev/null | grep 'interpolated 19 points.*--max-gap' >/dev/null
-    [[ -z $("${daily[@]}" -n 24 --max-gap 30 in.csv 2>&1 >/dev/null) ]]
-    series 2024-01-01T{00,06,12,18}:00
-    [[ -z $("${daily[@]}" -n 96 in.csv 2>&1 >/dev/null) ]]
 }
 
 @test "--repeats sum adds up the hour that comes twice" {

@@ -81,7 +81,7 @@ seq id       x:-0.25 x:0  x:0.25 x:0.5
 1   1        3       4    5      6
 1   900.3125 3600    3601 3602   3603
 END
-    [[ $("${cut[@]}" -n 2 | tail -n 1) == $'1\t900.3125\t3600.25\t3603.25' ]]
+    [[ $("${cut[@]}" -n 2 --bin pick | tail -n 1) == $'1\t900.3125\t3600.25\t3603.25' ]]
 }
 
 @test "times that were rounded for printing still give whole samples" {
@@ -128,14 +128,16 @@ END
     fails_with 1 'no value at any event' "${cut[@]}" signal.csv
 }
 
-@test "row names and counters are not the events, whose column can be named" {
+@test "row names are not the events, whose column must be named if there is a choice" {
     signal 20
     cut=(fd-grid --events events.csv --after 1 --value x signal.csv)
-    for table in ',peak\n0,5\n1,9' '"","peak"\n"3",5\n"7",9' 'side,stride,peak\nL,1,5\nR,2,9'; do
+    for table in ',peak\n0,5\n1,9' '"","peak"\n"3",5\n"7",9' 'side,peak\nL,5\nR,9'; do
         printf '%b\n' "$table" >events.csv
         [[ $("${cut[@]}" 2>remarks | cut -f 2 | xargs) == 'id 5 9' ]]
-        grep -q '"peak"; --event-time' remarks
+        [[ ! -s remarks ]]
     done
+    printf 'side,stride,peak\nL,1,5\nR,2,9\n' >events.csv
+    fails_with 1 '"stride" or "peak"; name it with --event-time' "${cut[@]}"
     [[ $("${cut[@]}" --event-time stride 2>&1 | cut -f 2 | xargs) == 'id 1 2' ]]
     fails_with 1 'nowhere' "${cut[@]}" --event-time nowhere
 }

@@ -35,3 +35,8 @@ answers_live() {
     wait $!
     [[ $line =~ $pattern ]]
 }
+
+# Writes in.csv with these times, and the values 1, 2, 3 ...
+series() {
+    printf '%s\n' "$@" | awk 'BEGIN { print "t,x" } { print "\"" $0 "\"," NR }' >in.csv
+}

@@ -71,9 +71,9 @@ END
         for (c = 0; c < 40; c++) for (t = -rand(); t < 11; t += rand()) printf "c%d,%.17g,%.17g\n", c, t, c + 3 * t }' >in.csv
     awk 'BEGIN { print "seq\tid\tx:0\tx:5\tx:10"
         for (c = 0; c < 40; c++) print 1 "\tc" c "\t" c "\t" c + 15 "\t" c + 30 }' >expected.tsv
-    "${long[@]}" --grid 0:5:10 in.csv >file.tsv
+    "${long[@]}" --grid 0:5:10 --bin pick in.csv >file.tsv
     close_to 1e-12 file.tsv expected.tsv
-    piped in.csv "${long[@]}" --grid 0:5:10 | cmp - file.tsv
+    piped in.csv "${long[@]}" --grid 0:5:10 --bin pick | cmp - file.tsv
     fails_with 1 'irregular.*--grid' "${long[@]}" in.csv
 }
 

@@ -31,6 +31,7 @@ int fd_axis_even(fd_arena *arena, double from, double step, double points, fd_ax
         return fd_misuse("steps of %g are too fine for a grid that starts at %g", step, from);
     *axis = (fd_axis){.points = (size_t)points,
                       .at = fd_doubles(arena, (size_t)points),
+                      .step = step,
                       .tolerance = fmax(step * CLOSE, reach * 4e-16)};
     for (size_t i = 0; axis->at && i < axis->points; i++)
         axis->at[i] = from + (double)i * step;
@@ -73,8 +74,6 @@ int fd_axis_parse(fd_arena *arena, const char *text, fd_axis *axis)
 static size_t thin(double *times, size_t count, double tolerance)
 {
     size_t kept = 0;
-    if (!times)
-        return 0;
     qsort(times, count, sizeof *times, fd_compare_doubles);
     for (size_t i = 0; i < count; i++)
         if (!kept || times[i] - times[kept - 1] > tolerance)
@@ -82,29 +81,29 @@ static size_t thin(double *times, size_t count, double tolerance)
     return kept;
 }
 
-/* New times gather behind the known ones, and are sorted in when they are as many. */
-static int collect_times(const fd_samples *samples, double **times, size_t *count)
+/* New times gather behind the sorted ones, and are sorted in when they are as many. */
+int fd_time_set_add(fd_time_set *set, const double *times, size_t count)
 {
-    size_t capacity = 0, known = 0, next = 0;
-    for (size_t i = 0; i < samples->count && known <= FD_MAX_POINTS; i++) {
-        double time = fd_sample_at(samples, i)->time;
-        if (next < known && (*times)[next] == time) {
+    for (size_t i = 0, next = 0; i < count && set->sorted <= FD_MAX_POINTS; i++) {
+        if (next + 1 < set->sorted && set->times[next + 1] == times[i])
+            next++; /* past an absent sample */
+        if (next < set->sorted && set->times[next] == times[i]) {
             next++;
             continue;
         }
-        const double *found =
-            known ? bsearch(&time, *times, known, sizeof time, fd_compare_doubles) : 0;
+        const double *found = set->sorted ? bsearch(&times[i], set->times, set->sorted,
+                                                    sizeof *times, fd_compare_doubles)
+                                          : NULL;
         if (found) {
-            next = (size_t)(found - *times) + 1;
+            next = (size_t)(found - set->times) + 1;
             continue;
         }
-        if (fd_reserve(times, &capacity, *count + 1, sizeof time))
+        if (fd_reserve(&set->times, &set->capacity, set->count + 1, sizeof *times))
             return -1;
-        (*times)[(*count)++] = time;
-        if (*count > 2 * known)
-            known = *count = thin(*times, *count, 0);
+        set->times[set->count++] = times[i];
+        if (set->count > 2 * set->sorted)
+            set->sorted = set->count = thin(set->times, set->count, 0);
     }
-    *count = thin(*times, *count, 0);
     return 0;
 }
 
@@ -124,20 +123,16 @@ static int check_shared(const fd_axis *axis, size_t samples, size_t curves)
     return 0;
 }
 
-int fd_axis_learn(fd_arena *arena, const fd_samples *samples, size_t curves, fd_axis *axis)
+int fd_axis_learn(fd_arena *arena, fd_time_set *set, fd_axis *axis)
 {
-    double *times = NULL;
-    *axis = (fd_axis){0};
-    if (!collect_times(samples, &times, &axis->points) && times) {
-        double length = times[axis->points - 1] - times[0];
-        axis->tolerance = length * CLOSE / (double)axis->points;
-        axis->points = thin(times, axis->points, axis->tolerance);
-        axis->at = fd_doubles(arena, axis->points);
-        if (axis->at)
-            memcpy(axis->at, times, axis->points * sizeof *times);
-    }
-    free(times);
-    return axis->at ? check_shared(axis, samples->count, curves) : -1;
+    size_t count = thin(set->times, set->count, 0);
+    double tolerance = (set->times[count - 1] - set->times[0]) * CLOSE / (double)count;
+    count = thin(set->times, count, tolerance);
+    *axis = (fd_axis){.points = count, .at = fd_doubles(arena, count), .tolerance = tolerance};
+    if (!axis->at)
+        return -1;
+    memcpy(axis->at, set->times, count * sizeof *axis->at);
+    return check_shared(axis, set->samples, set->curves);
 }
 
 int fd_axis_names(fd_arena *arena, const fd_axis *axis, const char *component, const char **names)
@@ -154,67 +149,4 @@ int fd_axis_names(fd_arena *arena, const fd_axis *axis, const char *component, c
         *name++ = '\0';
     }
     return name ? 0 : -1;
-}
-
-static void count_step(fd_spacing *spacing, double length, size_t points)
-{
-    uint64_t bits;
-    memcpy(&bits, &length, sizeof bits);
-    int octave = FD_MIN(FD_MAX((int)(bits >> 52) - 1023 + FD_OCTAVES / 2, 0), FD_OCTAVES - 1);
-    spacing->steps[octave]++;
-    spacing->bridged[octave] += points;
-}
-
-uint64_t fd_bridged_far(const fd_spacing *spacing)
-{
-    uint64_t all = 0, shorter = 0, points = 0;
-    size_t octave = 0;
-    for (size_t i = 0; i < FD_OCTAVES; i++)
-        all += spacing->steps[i];
-    while (2 * shorter < all)
-        shorter += spacing->steps[octave++];
-    for (octave += 2; octave < FD_OCTAVES; octave++)
-        points += spacing->bridged[octave];
-    return points;
-}
-
-size_t fd_resample(const fd_samples *samples, size_t value, const fd_axis *axis,
-                   const fd_bridging *bridging, fd_spacing *spacing, double *restrict out)
-{
-    const double *at = axis->at;
-    size_t point = 0, points = axis->points, missed = 0, placed = 0;
-    double left_time = NAN, left = NAN;
-    for (size_t i = 0; i < samples->count && point < points; i++) {
-        const fd_sample *sample = fd_sample_at(samples, i);
-        double time = sample->time, right = sample->values[value];
-        if (isnan(right)) {
-            missed++;
-            continue;
-        }
-        size_t first = point;
-        while (point < points && at[point] < time - axis->tolerance)
-            point++;
-        if (point > first || axis->resamples) {
-            size_t gap = bridging->counts_missed ? missed : point - first;
-            bool bridged = !isnan(left) && gap <= bridging->max_gap &&
-                           (bridging->fill || (axis->resamples && !missed));
-            placed += bridged ? point - first : 0;
-            if (bridged && spacing && axis->resamples && time > left_time)
-                count_step(spacing, time - left_time, point - first);
-            for (; first < point; first++)
-                out[first] =
-                    bridged ? fd_between(left, right, (at[first] - left_time) / (time - left_time))
-                            : NAN;
-        }
-        if (point < points && at[point] <= time + axis->tolerance) {
-            out[point++] = right;
-            placed++;
-        }
-        left_time = time;
-        left = right;
-        missed = 0;
-    }
-    while (point < points)
-        out[point++] = NAN;
-    return placed;
 }

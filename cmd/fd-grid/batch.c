@@ -3,8 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Its values follow those of the run before it in the batch. */
 struct fd_run {
-    size_t first, count, next;
+    size_t values, times; /* where they begin */
+    size_t next;          /* of the same curve, or 0 */
+    uint32_t count;
+    int day;
+    fd_origin origin; /* of the first sample; the others have the next lines */
 };
 
 struct fd_slot {
@@ -12,49 +17,129 @@ struct fd_slot {
     double time;
 };
 
-static struct fd_slot *slot_of(const fd_batch *batch, const fd_held *curve, size_t label)
+static struct fd_slot *slot_of(const fd_batch *batch, const fd_group *curve, size_t label)
 {
     return &batch->slots[curve->index * batch->labels + label];
 }
 
-fd_held *fd_batch_curve(fd_batch *batch, fd_label key, fd_label sequence)
+static fd_group *new_curve(fd_batch *batch, size_t sequence, double rank)
+{
+    size_t index = batch->count;
+    if (fd_reserve(&batch->curves, &batch->curve_capacity, index + 1, sizeof(fd_group)) ||
+        fd_reserve(&batch->slots, &batch->slot_capacity, (index + 1) * batch->labels + 1,
+                   sizeof(struct fd_slot)))
+        return NULL;
+    fd_group *curve = &batch->curves[batch->count++];
+    *curve = (fd_group){.index = index, .sequence = sequence, .rank = rank};
+    for (size_t label = 0; label < batch->labels; label++)
+        *slot_of(batch, curve, label) = (struct fd_slot){.time = INFINITY};
+    return curve;
+}
+
+fd_group *fd_batch_named(fd_batch *batch, fd_label sequence, fd_label key)
 {
     size_t index;
     int is_new = fd_dictionary_add(&batch->keys, key, &index);
     if (is_new <= 0)
         return is_new ? NULL : &batch->curves[index];
-    if (fd_reserve(&batch->curves, &batch->curve_capacity, index + 1, sizeof(fd_held)) ||
-        fd_reserve(&batch->slots, &batch->slot_capacity, (index + 1) * batch->labels,
-                   sizeof(struct fd_slot)))
-        return NULL;
-    fd_held *curve = &batch->curves[index];
-    *curve = (fd_held){.index = index, .rank = NAN};
-    for (size_t label = 0; label < batch->labels; label++)
-        *slot_of(batch, curve, label) = (struct fd_slot){.time = INFINITY};
-    return fd_dictionary_add(&batch->sequences, sequence, &curve->sequence) < 0 ? NULL : curve;
+    return fd_dictionary_add(&batch->sequences, sequence, &index) < 0
+               ? NULL
+               : new_curve(batch, index, NAN);
 }
 
-int fd_batch_assign(fd_batch *batch, fd_held *curve, size_t count)
+static int add_period_key(fd_batch *batch, size_t sequence, double period, size_t *index)
 {
-    if (!curve->count || curve->last_run + 1 != batch->run_count) {
-        size_t run = batch->run_count++;
-        if (fd_reserve(&batch->runs, &batch->run_capacity, run + 1, sizeof(struct fd_run)))
-            return -1;
-        batch->runs[run] = (struct fd_run){.first = batch->samples.count};
-        *(curve->count ? &batch->runs[curve->last_run].next : &curve->first_run) = run;
-        curve->last_run = run;
+    double key[] = {(double)sequence, period};
+    return fd_dictionary_add(&batch->keys, (fd_label){(const char *)key, sizeof key}, index);
+}
+
+/* Periods get keys only when one comes out of order. */
+fd_group *fd_batch_period(fd_batch *batch, fd_label sequence, double period)
+{
+    size_t number, index;
+    int is_new = fd_dictionary_add(&batch->sequences, sequence, &number);
+    if (is_new < 0 ||
+        (is_new && fd_reserve(&batch->latest, &batch->latest_capacity, number + 1, sizeof(size_t))))
+        return NULL;
+    if (is_new || period > batch->curves[batch->latest[number]].rank) {
+        batch->latest[number] = batch->count;
+        return new_curve(batch, number, period);
     }
-    batch->runs[curve->last_run].count += count;
+    if (period == batch->curves[batch->latest[number]].rank)
+        return &batch->curves[batch->latest[number]];
+    for (size_t i = batch->keys.count; i < batch->count; i++)
+        if (add_period_key(batch, batch->curves[i].sequence, batch->curves[i].rank, NULL) < 0)
+            return NULL;
+    is_new = add_period_key(batch, number, period, &index);
+    return is_new < 0 ? NULL : is_new ? new_curve(batch, number, period) : &batch->curves[index];
+}
+
+/* The last run is complete. Its times are the last in the array. */
+static void share_times(fd_batch *batch)
+{
+    if (batch->run_count < 2)
+        return;
+    struct fd_run *run = &batch->runs[batch->run_count - 1], *before = run - 1;
+    if (run->count == before->count &&
+        !memcmp(batch->times + run->times, batch->times + before->times,
+                run->count * sizeof(double))) {
+        batch->time_count = run->times;
+        run->times = before->times;
+    }
+}
+
+static struct fd_run *find_run(fd_batch *batch, fd_group *curve, const fd_span *span, uint64_t line)
+{
+    if (curve->count && curve->last_run + 1 == batch->run_count) {
+        struct fd_run *run = &batch->runs[curve->last_run];
+        if (run->origin.line + (uint64_t)run->count == line && run->origin.zone == span->zone &&
+            run->day == span->day && run->count < INT32_MAX)
+            return run;
+    }
+    share_times(batch);
+    size_t index = batch->run_count;
+    if (index == batch->run_capacity &&
+        fd_reserve(&batch->runs, &batch->run_capacity, index + 1, sizeof(struct fd_run)))
+        return NULL;
+    *(curve->count ? &batch->runs[curve->last_run].next : &curve->first_run) = index;
+    curve->last_run = batch->run_count++;
+    curve->day = curve->count ? FD_MIN(curve->day, span->day) : span->day;
+    batch->runs[index] = (struct fd_run){.values = batch->value_count,
+                                         .times = batch->time_count,
+                                         .day = span->day,
+                                         .origin = {line, span->zone}};
+    return &batch->runs[index];
+}
+
+int fd_batch_add(fd_batch *batch, fd_group *curve, const fd_block *block, const fd_span *span)
+{
+    size_t count = span->count, values = count * batch->width;
+    struct fd_run *run = find_run(batch, curve, span, fd_line_of(block, span->first));
+    if (!run ||
+        fd_reserve(&batch->times, &batch->time_capacity, batch->time_count + count,
+                   sizeof(double)) ||
+        fd_reserve(&batch->values, &batch->value_capacity, batch->value_count + values,
+                   sizeof(double)))
+        return -1;
+    memcpy(batch->values + batch->value_count, block->values + span->first * batch->width,
+           values * sizeof(double));
+    if (span->times)
+        memcpy(batch->times + batch->time_count, span->times, count * sizeof(double));
+    for (size_t i = 0; !span->times && i < count; i++)
+        batch->times[batch->time_count + i] = (double)(curve->count + i);
+    batch->value_count += values;
+    batch->time_count += count;
+    run->count += (uint32_t)count;
     curve->count += count;
     return 0;
 }
 
-bool fd_batch_wants(const fd_batch *batch, const fd_held *curve, size_t label, double time)
+bool fd_batch_wants(const fd_batch *batch, const fd_group *curve, size_t label, double time)
 {
     return time < slot_of(batch, curve, label)->time;
 }
 
-int fd_batch_offer(fd_batch *batch, const fd_held *curve, size_t label, double time, fd_label text)
+int fd_batch_offer(fd_batch *batch, const fd_group *curve, size_t label, double time, fd_label text)
 {
     struct fd_slot *slot = slot_of(batch, curve, label);
     if (slot->size && text.size <= slot->size) {
@@ -68,7 +153,7 @@ int fd_batch_offer(fd_batch *batch, const fd_held *curve, size_t label, double t
     return batch->text.failed ? -1 : 0;
 }
 
-fd_label fd_batch_label(const fd_batch *batch, const fd_held *curve, size_t label)
+fd_label fd_batch_label(const fd_batch *batch, const fd_group *curve, size_t label)
 {
     const struct fd_slot *slot = slot_of(batch, curve, label);
     return slot->time == INFINITY ? FD_NA_LABEL
@@ -80,63 +165,74 @@ static const struct fd_run *next_run(const fd_batch *batch, const struct fd_run 
     return run->next ? &batch->runs[run->next] : NULL;
 }
 
-int fd_batch_samples(const fd_batch *batch, const fd_held *curve, fd_samples *out)
+int fd_batch_times(const fd_batch *batch, const fd_group *curve, fd_series *out)
 {
-    for (const struct fd_run *run = &batch->runs[curve->first_run]; run; run = next_run(batch, run))
-        if (fd_samples_copy(out, &batch->samples, run->first, run->count))
-            return -1;
+    out->count = 0;
+    if (fd_series_reserve(out, curve->count))
+        return -1;
+    for (const struct fd_run *run = &batch->runs[curve->first_run]; run;
+         run = next_run(batch, run)) {
+        double *times =
+            memcpy(out->times + out->count, batch->times + run->times, run->count * sizeof *times);
+        for (size_t i = 0; batch->spans_days && run->day != curve->day && i < run->count; i++)
+            times[i] += 24.0 * (run->day - curve->day);
+        out->count += run->count;
+    }
+    for (size_t i = curve->next_day; i < curve->next_day_end; i++)
+        out->times[i] += 24;
     return 0;
 }
 
-void fd_batch_replace(fd_batch *batch, const fd_held *curve, const fd_samples *from)
+void fd_batch_values(const fd_batch *batch, const fd_group *curve, fd_series *out)
 {
-    size_t done = 0;
+    double *values = out->values;
     for (const struct fd_run *run = &batch->runs[curve->first_run]; run;
          run = next_run(batch, run)) {
-        memcpy(fd_sample_at(&batch->samples, run->first), fd_sample_at(from, done),
-               run->count * fd_sample_size(from));
-        done += run->count;
+        memcpy(values, batch->values + run->values, run->count * batch->width * sizeof *values);
+        values += run->count * batch->width;
     }
 }
 
-const fd_sample *fd_batch_earliest(const fd_batch *batch, const fd_held *curve)
+void fd_batch_origins(const fd_batch *batch, const fd_group *curve, fd_series *out)
 {
-    const struct fd_run *run = &batch->runs[curve->first_run];
-    const fd_sample *earliest = fd_sample_at(&batch->samples, run->first);
-    for (; run; run = next_run(batch, run))
-        for (size_t i = run->first; i < run->first + run->count; i++)
-            if (fd_sample_at(&batch->samples, i)->time < earliest->time)
-                earliest = fd_sample_at(&batch->samples, i);
-    return earliest;
+    fd_origin *origin = out->origins;
+    for (const struct fd_run *run = &batch->runs[curve->first_run]; run; run = next_run(batch, run))
+        for (size_t i = 0; i < run->count; i++)
+            *origin++ = (fd_origin){run->origin.line + i, run->origin.zone};
 }
 
-bool fd_batch_ran_backward(const fd_batch *batch, const fd_held *curve)
+bool fd_batch_shares_times(const fd_batch *batch, const fd_group *a, const fd_group *b)
 {
-    const struct fd_run *first = &batch->runs[curve->first_run];
-    const struct fd_run *last = &batch->runs[curve->last_run];
-    return fd_sample_at(&batch->samples, last->first + last->count - 1)->time <
-           fd_sample_at(&batch->samples, first->first)->time;
+    return a->first_run == a->last_run && b->first_run == b->last_run && !a->next_day_end &&
+           !b->next_day_end && batch->runs[a->first_run].times == batch->runs[b->first_run].times;
+}
+
+uint64_t fd_batch_line(const fd_batch *batch, const fd_group *curve)
+{
+    return batch->runs[curve->first_run].origin.line;
 }
 
 size_t fd_batch_bytes(const fd_batch *batch)
 {
-    return batch->samples.count * fd_sample_size(&batch->samples) + batch->text.size +
+    return (batch->value_count + batch->time_count) * sizeof(double) + batch->text.size +
            batch->run_count * sizeof(struct fd_run) +
-           batch->keys.count * (2 * sizeof(fd_held) + batch->labels * sizeof(struct fd_slot));
+           batch->count * (sizeof(fd_group) + batch->labels * sizeof(struct fd_slot));
 }
 
 void fd_batch_clear(fd_batch *batch)
 {
     fd_dictionary_free(&batch->keys);
     fd_dictionary_free(&batch->sequences);
-    batch->samples.count = batch->run_count = batch->text.size = 0;
+    batch->count = batch->run_count = batch->value_count = batch->time_count = batch->text.size = 0;
 }
 
 void fd_batch_free(fd_batch *batch)
 {
     fd_batch_clear(batch);
     free(batch->curves);
-    free(batch->samples.bytes);
+    free(batch->latest);
+    free(batch->values);
+    free(batch->times);
     free(batch->runs);
     free(batch->slots);
     free(batch->text.bytes);

@@ -2,49 +2,59 @@
 #ifndef FD_GRID_BATCH_H
 #define FD_GRID_BATCH_H
 
-#include "fd/stream/label.h"
-#include "samples.h"
+#include "cut.h"
 
 typedef struct {
     size_t index;    /* in order of arrival, as are */
     size_t sequence; /* the sequences */
-    double rank;     /* its place in time, or NaN */
-    int day;         /* from whose midnight its times count */
-    double last;     /* time */
-    bool fell, past_midnight;
+    double rank;     /* its period, or the date of its id, or NaN */
     size_t count, first_run, last_run;
     const char *file;
-    uint64_t line; /* of its first row */
-} fd_held;
+    /* In a long table. */
+    int day;                       /* the earliest, from whose midnight its times count */
+    size_t next_day, next_day_end; /* times of day from one of these samples to the other get 24 */
+    double last_time;
+    bool fell, past_midnight;
+} fd_group;
 
-/* All zeros, but for `labels` and the samples' width, is empty. */
+/* All zeros, but for the first part, is empty. */
 typedef struct {
-    size_t labels; /* of each curve */
-    fd_dictionary keys, sequences;
-    fd_held *curves; /* one for each key */
-    fd_samples samples;
-    struct fd_run *runs;   /* stretches of samples that belong to one curve */
-    struct fd_slot *slots; /* curves x labels */
+    size_t labels, width; /* of each curve; of each sample */
+    bool spans_days;      /* times are hours of the span's day */
+
+    size_t count;
+    fd_group *curves;
+    fd_dictionary sequences, keys; /* keys are those of the first curves, or of all */
+    size_t *latest;                /* for each sequence, the curve with the highest period */
+    struct fd_run *runs;           /* spans, or several that follow each other */
+    struct fd_slot *slots;         /* curves x labels */
+    double *values, *times;        /* a run that has the times of the one before shares them */
     fd_buffer text;
-    size_t curve_capacity, run_count, run_capacity, slot_capacity;
+    size_t run_count, value_count, time_count;
+    size_t curve_capacity, latest_capacity, run_capacity, slot_capacity, value_capacity,
+        time_capacity;
 } fd_batch;
 
-/* The curve with this key, which is made if there is none. Its count is then 0. */
-fd_held *fd_batch_curve(fd_batch *batch, fd_label key, fd_label sequence);
-/* Gives the curve the next `count` samples that are added to the batch's. */
-int fd_batch_assign(fd_batch *batch, fd_held *curve, size_t count);
-/* Of the values that are offered for a label, the earliest stays. With none it is NA. */
-bool fd_batch_wants(const fd_batch *batch, const fd_held *curve, size_t label, double time);
-int fd_batch_offer(fd_batch *batch, const fd_held *curve, size_t label, double time, fd_label text);
-fd_label fd_batch_label(const fd_batch *batch, const fd_held *curve, size_t label);
+/* Each finds a curve, or makes it; its count is then 0. */
+fd_group *fd_batch_named(fd_batch *batch, fd_label sequence, fd_label key);
+fd_group *fd_batch_period(fd_batch *batch, fd_label sequence, double period);
+/* Without times in the span, the samples are numbered. */
+int fd_batch_add(fd_batch *batch, fd_group *curve, const fd_block *block, const fd_span *span);
 
-/* Appends the curve's samples, in order of arrival. */
-int fd_batch_samples(const fd_batch *batch, const fd_held *curve, fd_samples *out);
-/* Puts them back, changed. */
-void fd_batch_replace(fd_batch *batch, const fd_held *curve, const fd_samples *from);
-const fd_sample *fd_batch_earliest(const fd_batch *batch, const fd_held *curve);
-/* Did its rows come latest first? */
-bool fd_batch_ran_backward(const fd_batch *batch, const fd_held *curve);
+/* Of the values that are offered for a label, the earliest stays. With none it is NA. */
+bool fd_batch_wants(const fd_batch *batch, const fd_group *curve, size_t label, double time);
+int fd_batch_offer(fd_batch *batch, const fd_group *curve, size_t label, double time,
+                   fd_label text);
+fd_label fd_batch_label(const fd_batch *batch, const fd_group *curve, size_t label);
+
+/* The curve's samples in order of arrival: their times, and then their values if these are wanted.
+ */
+int fd_batch_times(const fd_batch *batch, const fd_group *curve, fd_series *out);
+void fd_batch_values(const fd_batch *batch, const fd_group *curve, fd_series *out);
+void fd_batch_origins(const fd_batch *batch, const fd_group *curve, fd_series *out);
+/* Do two curves surely have the same times? */
+bool fd_batch_shares_times(const fd_batch *batch, const fd_group *a, const fd_group *b);
+uint64_t fd_batch_line(const fd_batch *batch, const fd_group *curve); /* of its first row */
 
 size_t fd_batch_bytes(const fd_batch *batch);
 void fd_batch_clear(fd_batch *batch);

@@ -1,4 +1,4 @@
-/* Dates and times of day as people spell them. Days count from 1970-01-01. */
+/* The Gregorian calendar. Days count from 1970-01-01. */
 #ifndef FD_GRID_CALENDAR_H
 #define FD_GRID_CALENDAR_H
 
@@ -21,24 +21,21 @@ void fd_calendar_labels(int day, fd_label labels[FD_CALENDAR_LABELS]);
 /* Do clocks show this hour twice as daylight saving ends, in most places that have it? */
 bool fd_hour_may_repeat(int day, double hour);
 
-typedef enum { FD_DAY_FIRST, FD_MONTH_FIRST, FD_YEAR_FIRST, FD_ORDERS } fd_date_order;
-
-/* The days that a spelling could mean. */
-typedef struct {
-    unsigned orders; /* a bit for each order that gives a date; all, if the order is no question */
-    int day[FD_ORDERS];
-    bool whole; /* false for a year and a month alone */
-} fd_meanings;
-
-/* Each of these reads from NUL-terminated text, where a tab parts the cells of several columns. */
-
-/* Both return what follows the date, or NULL. The format is strptime's. */
-const char *fd_scan_date(const char *text, unsigned likely_orders, fd_meanings *meanings);
-const char *fd_scan_formatted(const char *text, const char *format, fd_meanings *meanings,
-                              double *second);
-
 enum { FD_NO_ZONE = 10000 };
-/* All the text, which may be empty for midnight. zone is minutes east of UTC, or FD_NO_ZONE. */
-bool fd_scan_time(const char *text, double *second, int *zone);
+
+/* A time as it is written. Plain numbers stand in `second`. */
+typedef struct {
+    int day;
+    int zone; /* minutes east of UTC, or FD_NO_ZONE */
+    double second;
+    bool is_leap_second;
+} fd_moment;
+
+/* Timestamps as seconds that never go back, where they have a zone; numbers as they are. */
+static inline double fd_instant(const fd_moment *moment)
+{
+    int shift = moment->zone == FD_NO_ZONE ? 0 : moment->zone * 60;
+    return ((double)moment->day * FD_DAY_SECONDS - shift) + moment->second;
+}
 
 #endif

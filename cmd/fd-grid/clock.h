@@ -2,46 +2,43 @@
 #ifndef FD_GRID_CLOCK_H
 #define FD_GRID_CLOCK_H
 
-#include "calendar.h"
 #include "input.h"
+#include "pattern.h"
 
 typedef enum { FD_CLOCK_UNKNOWN, FD_CLOCK_NUMBERS, FD_CLOCK_TIMES, FD_CLOCK_DATES } fd_clock_kind;
 
-/* The time as written. Plain numbers stand in `second`. */
+/* The last time that was read in full. Most rows differ from it only in hh:mm:ss, if at all. */
 typedef struct {
-    int day, zone;
-    double second;
-} fd_moment;
-
-enum { FD_STAMP_SIZE = 128 };
-
-/* How far a column's dates travel with the year last, and with it first, as in 24/01/13. */
-typedef struct {
-    int dates; /* different ones */
-    fd_meanings latest;
-    double last, first; /* in days */
-    bool turns;         /* with the year first, a month runs into the next */
-} fd_travel;
+    char text[FD_STAMP_SIZE];
+    fd_moment moment;
+    size_t size, date_size; /* 0 where the text or the date cannot be used again */
+    size_t time_at, time_size;
+} fd_last_stamp;
 
 typedef struct {
-    const fd_input *table;
+    fd_input *table;
     fd_picks picks;
     fd_clock_kind kind; /* the first row settles it, unless it is set before */
     bool whole;         /* did the last date have a day of the month? */
-    char format[FD_STAMP_SIZE];
-    unsigned orders; /* of day, month and year that fit the dates so far */
-    enum { FD_YEAR_UNSEEN, FD_YEAR_ASSUMED, FD_YEAR_KNOWN } year; /* its place */
-    fd_travel travel;
-    bool is_copy; /* it fails at any date from which there is something to learn */
-    /* The last date and its spelling, which most rows repeat. */
-    int day;
-    size_t known_size;
-    char known[FD_STAMP_SIZE];
+    /* --date-format. */
+    bool has_format, counts_from_1970;
+    fd_pattern pattern;
+    /* What the column has shown so far. */
+    unsigned orders; /* of day, month and year that fit */
+    fd_meanings previous;
+    bool decimal_hours;
+    bool is_copy; /* for a thread: it fails at any row from which there is something to learn */
+    fd_last_stamp last;
 } fd_clock;
 
 /* format is that of --date-format, or NULL. */
-int fd_clock_start(fd_clock *clock, const fd_input *table, fd_picks picks, const char *format);
-/* 1, or 0 where the time is missing, or -1. */
-int fd_clock_read(fd_clock *clock, const fd_block *block, size_t row, fd_moment *moment);
+int fd_clock_start(fd_clock *clock, fd_input *table, fd_picks picks, const char *format);
+/* Could this row be read as a date? Plain numbers are none, but for those like 20240131. */
+bool fd_clock_sees_date(const fd_clock *clock, size_t row);
+/*
+ * 1, or 0 where the time is missing, or -1. Where the row can be read in two ways, the rows below
+ * it decide, which may extend the table's block.
+ */
+int fd_clock_read(fd_clock *clock, size_t row, fd_moment *moment);
 
 #endif

@@ -1,15 +1,14 @@
 /*
- * The inside of fd_grid. A shape sorts a table's rows into curves, each a run of samples; the rest
- * is the same for all: put the samples in order, merge repeats, lay them on the grid, write a row.
+ * A shape sorts a table's rows into curves, each a series of samples. The rest is the same for
+ * all: put the samples in order, merge repeats, lay them on the grid, write a row.
  */
 #ifndef FD_GRID_CUT_H
 #define FD_GRID_CUT_H
 
-#include "axis.h"
 #include "clock.h"
-#include "grid.h"
-#include "outbox.h"
+#include "output.h"
 #include "period.h"
+#include "resample.h"
 
 typedef struct {
     const fd_grid_options *options;
@@ -21,34 +20,33 @@ typedef struct {
     fd_picks keep;
     fd_clock clock;
     fd_axis axis; /* no points until it is known */
-    fd_bridging bridging;
-    fd_spacing spacing;
-    fd_samples curve; /* the one that is being written */
-    fd_outbox rows;
-    uint64_t samples, placed, averaged;
+    fd_resampler resampler;
+    fd_series curve; /* the one that is being written */
+    fd_grid_output rows;
+    uint64_t samples, averaged;
 } fd_cutter;
 
-/* Begins the output, once the axis is known. Its labels are seq, these, and those of --keep. */
-int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count);
-/* Orders cutter->curve and merges its repeats. `source` names the file in messages. */
-int fd_cut_settle(fd_cutter *cutter, const fd_block *source);
-/* `labels` has room for those of --calendar, which come from `day`; that is NaN where there is
- * none. */
-int fd_cut_write(fd_cutter *cutter, fd_label *labels, double day, bool begins);
-
-/* When a row was, and where that falls if the series is cut into periods. */
+/* Rows of the table's block that follow each other, and agree in all but their times and values. */
 typedef struct {
-    fd_moment moment;
-    double period, position;
-} fd_place;
+    size_t first, count;
+    bool begins; /* a sequence */
+    int day, zone;
+    double period;
+    /* In a period, the position; in a long table, hours or numbers; otherwise fd_instant. */
+    const double *times;
+} fd_span;
 
-/*
- * Reads the table to its end, and gives `add` the rows that have a time, where rows have times.
- * Those of one call follow each other, and have the same sequence, names and period.
- */
-typedef int fd_cut_adder(void *shape, const fd_block *block, size_t first, size_t count,
-                         const fd_place *places);
-int fd_cut_read(fd_cutter *cutter, fd_cut_adder *add, void *shape);
+/* Reads the table to its end, and gives `add` the rows that have a time, where rows have times. */
+typedef int fd_span_adder(void *shape, const fd_span *span);
+int fd_cut_read(fd_cutter *cutter, fd_span_adder *add, void *shape);
+
+/* Begins the output, once the axis is known. Its labels: seq, these, --keep's and --calendar's. */
+int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count);
+bool fd_times_rise(const fd_cutter *cutter);
+/* Orders cutter->curve and merges its repeats. `source` names the file in messages. */
+int fd_merge_repeats(fd_cutter *cutter, const fd_block *source);
+/* Writes cutter->curve. `labels` has room for those of --calendar, which come from `day` or NaN. */
+int fd_cut_write(fd_cutter *cutter, fd_label *labels, double day, bool begins);
 
 /* The shapes. */
 

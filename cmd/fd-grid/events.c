@@ -1,81 +1,61 @@
 #include "events.h"
 
-#include "fd/stream/number.h"
-
 #include <math.h>
 #include <stdlib.h>
 
-typedef enum { WORDS, COUNTER, TIMES } column_kind;
-
-/* A counter goes up by one from 0 or 1, and may begin again with each subject. */
-static column_kind kind_of(const fd_input *table, const fd_block *block, size_t column)
+/* Row names, as R and pandas write them, are no times. */
+static bool may_hold_times(fd_input *table, size_t column)
 {
-    fd_label first = fd_cell(table, block, 0, column);
-    double before = 0, number;
-    bool counts = true;
-    for (size_t row = 0; row < block->rows && counts; row++) {
-        fd_label cell = fd_cell(table, block, row, column);
-        counts = fd_parse_number(cell.bytes, cell.size, &number) &&
-                 (number == 0 || number == 1 || number == before + 1);
-        before = counts ? number : 0;
-    }
-    if (counts || !strcmp(table->columns->label_names[column], "row"))
-        return COUNTER;
-    bool has_digit =
-        first.size && (fd_is_digit(*first.bytes) || memchr(first.bytes, ':', first.size));
-    return has_digit ||
-                   (!fd_label_number(table->reader, block, 0, column, &number) && !isnan(number))
-               ? TIMES
-               : WORDS;
+    fd_clock clock;
+    fd_moment moment;
+    if (!strcmp(table->columns->label_names[column], "row") ||
+        fd_clock_start(&clock, table, (fd_picks){1, &column}, NULL))
+        return false;
+    fd_label first = fd_cell(table, 0, column);
+    return fd_clock_sees_date(&clock, 0) ||
+           (first.size && (fd_is_digit(*first.bytes) || memchr(first.bytes, ':', first.size))) ||
+           (!fd_label_number(table->reader, &table->block, 0, column, &moment.second) &&
+            !isnan(moment.second));
 }
 
-static int guess_time(const fd_input *table, const fd_block *block, size_t subject, size_t end,
-                      size_t *time)
+static int find_only_time(fd_input *table, size_t subject, size_t end, size_t *time)
 {
-    column_kind best = WORDS;
-    size_t choices = 0;
+    const char *const *names = table->columns->label_names;
     *time = 0;
     for (size_t column = 1; column < table->columns->labels; column++) {
-        if (column == subject || column == end)
+        if (column == subject || column == end || !may_hold_times(table, column))
             continue;
-        column_kind kind = kind_of(table, block, column);
-        choices += kind != WORDS;
-        if (!*time || kind > best ||
-            (kind == best && !strcmp(table->columns->label_names[*time], "row"))) {
-            *time = column;
-            best = kind;
-        }
+        if (*time)
+            return fd_fail(
+                "%s: the events could be in the column \"%s\" or \"%s\"; name it with --event-time",
+                table->paths[0], names[*time], names[column]);
+        *time = column;
     }
-    if (choices > 1)
-        fd_tell(FD_NOTICE,
-                "%s: taking the events from the column \"%s\"; --event-time names another",
-                table->paths[0], table->columns->label_names[*time]);
-    return *time ? 0 : fd_fail("%s has no column of times", table->paths[0]);
+    return *time ? 0
+                 : fd_fail("%s has no column of times; name it with --event-time", table->paths[0]);
 }
 
-/* The time is in the columns that an option names; failing those, in the likeliest. */
-static int pick_time(fd_cutter *cutter, const fd_input *table, const fd_block *block,
-                     const fd_picks *end, fd_picks *time, size_t *subject)
+/* The time is in the columns that an option names, or has a usual name, or is the only one. */
+static int pick_time(fd_cutter *cutter, fd_input *table, const fd_picks *end, fd_picks *time,
+                     size_t *subject)
 {
     static const char *const usual[] = {"sample", "time", "onset", "t"};
     const fd_columns *in = table->columns;
-    const char *named = cutter->options->time;
+    const char *named = table->options.named;
     const char *seq = cutter->table.options.seq;
     if (seq && fd_reader_find_label(table->reader, seq, subject))
         return -1;
     if (cutter->options->event_time)
-        return fd_input_pick(table, &cutter->arena, cutter->options->event_time, time);
-    /* A column's number is that in the signal, and means nothing here. */
-    if (named && named[strspn(named, "0123456789,")] &&
-        !fd_input_pick(table, &cutter->arena, named, time))
+        return fd_input_pick(table, &cutter->arena, named, time);
+    if (named && !fd_input_pick(table, &cutter->arena, named, time))
         return 0;
     *time = (fd_picks){1, fd_take(&cutter->arena, 1, sizeof(size_t))};
     if (!time->column)
         return -1;
-    for (size_t i = named != NULL; i < FD_COUNT(usual); i++)
+    for (size_t i = cutter->options->time != NULL; i < FD_COUNT(usual); i++)
         if (fd_find_name(in->label_names, in->labels, usual[i], time->column))
             return 0;
-    return guess_time(table, block, *subject, end->count ? end->column[0] : 0, time->column);
+    return find_only_time(table, *subject, end->count ? end->column[0] : 0, time->column);
 }
 
 static int pick_labels(fd_cutter *cutter, const fd_input *table, const fd_picks *time,
@@ -101,11 +81,11 @@ static int pick_labels(fd_cutter *cutter, const fd_input *table, const fd_picks 
     return cutter->arena.failed ? -1 : 0;
 }
 
-static int read_time(const fd_cutter *cutter, fd_clock *clock, const fd_block *block, size_t row,
-                     double *time, int *day)
+static int read_time(const fd_cutter *cutter, fd_clock *clock, size_t row, double *time, int *day)
 {
+    const fd_block *block = &clock->table->block;
     fd_moment moment;
-    int timed = fd_clock_read(clock, block, row, &moment);
+    int timed = fd_clock_read(clock, row, &moment);
     if (timed <= 0)
         return timed ? -1
                      : fd_fail_at(block, row, "column %s: the event's time is missing",
@@ -121,12 +101,13 @@ static int read_time(const fd_cutter *cutter, fd_clock *clock, const fd_block *b
 
 /* `ends` reads no column unless --until names one. */
 static int add_event(const fd_cutter *cutter, fd_clock *clock, fd_clock *ends,
-                     const fd_picks *carried, const fd_block *block, size_t row, fd_events *events)
+                     const fd_picks *carried, size_t row, fd_events *events)
 {
+    const fd_block *block = &clock->table->block;
     fd_event event = {.text = events->text.size};
     int end_day;
-    if (read_time(cutter, clock, block, row, &event.time, &event.day) ||
-        (ends->picks.count && read_time(cutter, ends, block, row, &event.end, &end_day)))
+    if (read_time(cutter, clock, row, &event.time, &event.day) ||
+        (ends->picks.count && read_time(cutter, ends, row, &event.end, &end_day)))
         return -1;
     if (ends->picks.count && (ends->kind != clock->kind || event.end <= event.time))
         return fd_fail_at(block, row,
@@ -134,10 +115,10 @@ static int add_event(const fd_cutter *cutter, fd_clock *clock, fd_clock *ends,
                           "a time on the same clock, not a duration",
                           cutter->options->until);
     for (size_t i = 0; i < carried->count; i++) {
-        fd_label cell = fd_cell(clock->table, block, row, carried->column[i]);
+        fd_label cell = fd_cell(clock->table, row, carried->column[i]);
         fd_pack_labels(&events->text, &cell, 1);
     }
-    fd_label sequence = fd_cell(clock->table, block, row, events->subject);
+    fd_label sequence = fd_cell(clock->table, row, events->subject);
     if (events->text.failed ||
         fd_dictionary_add(&events->sequences, sequence, &event.sequence) < 0 ||
         fd_reserve(&events->event, &events->capacity, events->count + 1, sizeof event))
@@ -146,25 +127,24 @@ static int add_event(const fd_cutter *cutter, fd_clock *clock, fd_clock *ends,
     return 0;
 }
 
-static int read_rows(fd_cutter *cutter, const fd_input *table, fd_events *events)
+static int read_rows(fd_cutter *cutter, fd_input *table, fd_events *events)
 {
     const char *until = cutter->options->until;
     fd_picks time, end, carried;
     fd_clock clock, ends;
-    fd_block block;
-    int status = fd_read(table->reader, &block);
+    int status = fd_input_read(table);
     if (status <= 0)
         return status ? -1 : fd_fail("%s has no events", table->paths[0]);
     events->until_next = until && !strcmp(until, "next");
     if (fd_input_pick(table, &cutter->arena, events->until_next ? NULL : until, &end) ||
         fd_clock_start(&ends, table, end, cutter->options->date_format) ||
-        pick_time(cutter, table, &block, &end, &time, &events->subject) ||
+        pick_time(cutter, table, &end, &time, &events->subject) ||
         pick_labels(cutter, table, &time, &carried, events) ||
         fd_clock_start(&clock, table, time, cutter->options->date_format))
         return -1;
-    for (; status > 0; status = fd_read(table->reader, &block))
-        for (size_t row = 0; row < block.rows; row++)
-            if (add_event(cutter, &clock, &ends, &carried, &block, row, events))
+    for (; status > 0; status = fd_input_read(table))
+        for (size_t row = 0; row < table->block.rows; row++)
+            if (add_event(cutter, &clock, &ends, &carried, row, events))
                 return -1;
     events->kind = clock.kind;
     return status;
@@ -183,14 +163,19 @@ static int compare_events(const void *left, const void *right)
 int fd_events_read(fd_cutter *cutter, fd_events *events)
 {
     const fd_read_options *signal = &cutter->table.options;
-    fd_input table = {
-        .paths = &cutter->options->events,
-        .count = 1,
-        .options = {.table = true, .missing = signal->missing, .decimal = signal->decimal}};
-    if (fd_input_open(&table))
-        return -1;
-    int status = read_rows(cutter, &table, events);
-    fd_reader_close(table.reader);
+    fd_input table = {.paths = &cutter->options->events,
+                      .count = 1,
+                      .options = {.table = true,
+                                  .any_order = true,
+                                  .missing = signal->missing,
+                                  .decimal = signal->decimal}};
+    const char *time = cutter->options->time;
+    /* A column's number in --time is that in the signal, and means nothing here. */
+    table.options.named = cutter->options->event_time                 ? cutter->options->event_time
+                          : time && time[strspn(time, "0123456789,")] ? time
+                                                                      : NULL;
+    int status = fd_input_open(&table) ? -1 : read_rows(cutter, &table, events);
+    fd_input_close(&table);
     if (!status)
         qsort(events->event, events->count, sizeof *events->event, compare_events);
     return status;

@@ -28,11 +28,4 @@ int fd_events_read(fd_cutter *cutter, fd_events *events);
 void fd_events_of(const fd_events *events, fd_label sequence, size_t *first, size_t *end);
 void fd_events_free(fd_events *events);
 
-/* Timestamps as seconds that never go back, where they have a zone; numbers as they are. */
-static inline double fd_instant(const fd_moment *moment)
-{
-    int shift = moment->zone == FD_NO_ZONE ? 0 : moment->zone * 60;
-    return ((double)moment->day * FD_DAY_SECONDS - shift) + moment->second;
-}
-
 #endif

@@ -1,9 +1,14 @@
 #include "cli/cli.h"
-#include "grid.h"
+#include "cut.h"
 
 #include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
 
-static fd_grid_options grid = {.repeats = FD_REPEATS_REFUSE, .max_gap = SIZE_MAX};
+static fd_grid_options grid = {
+    .repeats = FD_REPEATS_REFUSE, .bin = FD_BIN_IF_COARSE, .max_gap = SIZE_MAX};
 static bool npy, float32;
 
 static const cli_option options[] = {
@@ -51,7 +56,7 @@ static const cli_option options[] = {
      .argument = "COLS",
      .kind = CLI_LIST,
      .target = &grid.keep,
-     .help = "labels to carry: each curve's first value"},
+     .help = "labels to carry: a curve's first value, a window's commonest"},
     {.name = "date-format",
      .argument = "FORMAT",
      .kind = CLI_TEXT,
@@ -111,6 +116,11 @@ static const cli_option options[] = {
      .kind = CLI_TEXT,
      .target = &grid.grid,
      .help = "resample to these points"},
+    {.name = "bin",
+     .argument = "mean|sum|pick",
+     .kind = CLI_CHOICE,
+     .target = &grid.bin,
+     .help = "what a point takes of its cell (default: the mean on a coarse grid)"},
     {.name = "fill",
      .kind = CLI_FLAG,
      .target = &grid.fill,
@@ -144,14 +154,14 @@ static void check_options(void)
         {"events", "value columns"},
         {"events", "before after until"},
         {"until", "events"},
-        {"calendar", "long period events"},
+        {"bin", "points grid"},
         {"until", "points grid"},
         {"id", "long"},
         {"time", "long period events"},
-        {"date-format", "time"},
+        {"date-format", "time long calendar"},
         {"repeats", "time"},
         {"sort", "long period"},
-        {"split-gap", "period"},
+        {"split-gap", "period long"},
         {"step", "window"},
         {"event-time", "events"},
         {"before", "events"},
@@ -162,10 +172,68 @@ static void check_options(void)
     cli_exclusive("long period window events");
     cli_exclusive("points grid");
     cli_exclusive("npy binary");
+    cli_exclusive("calendar window");
     cli_exclusive("until before");
     cli_exclusive("until after");
     for (size_t i = 0; i < FD_COUNT(needs); i++)
         cli_requires(needs[i][0], needs[i][1]);
+}
+
+/* Where many rows make one curve, --seq-length counts curves, and subjects may be interleaved. */
+static void read_as_series(fd_cutter *cutter)
+{
+    fd_read_options *reading = &cutter->table.options;
+    reading->table = true;
+    reading->keep_blank = !grid.time && !grid.is_long; /* rows are counted, so each one matters */
+    cutter->rows.seq_length = reading->seq_length;
+    reading->seq_length = 0;
+    if (!grid.is_long && !grid.period)
+        return;
+    if (reading->seq && strcasecmp(reading->seq, "seq") != 0) {
+        cutter->subject = reading->seq;
+        reading->seq_length = SIZE_MAX; /* so that only files begin sequences */
+    }
+    reading->seq = NULL;
+}
+
+/* The header is the line that has these names. */
+static void name_labels(fd_cutter *cutter, fd_buffer *named)
+{
+    const char *lists[] = {grid.time, grid.id, grid.keep, cutter->subject};
+    for (size_t i = 0; i < FD_COUNT(lists); i++)
+        if (lists[i])
+            fd_appendf(named, "%s%s", named->size ? "," : "", lists[i]);
+    cli_check(named->failed ? -1 : 0);
+    cutter->table.options.named = named->bytes;
+}
+
+static int cut(fd_cutter *cutter)
+{
+    fd_input *table = &cutter->table;
+    fd_picks time;
+    if ((grid.grid && fd_axis_parse(&cutter->arena, grid.grid, &cutter->axis)) ||
+        fd_input_open(table) || fd_input_pick(table, &cutter->arena, grid.time, &time) ||
+        fd_input_pick(table, &cutter->arena, grid.keep, &cutter->keep) ||
+        fd_clock_start(&cutter->clock, table, time, grid.date_format))
+        return -1;
+    cutter->curve.width = table->columns->values;
+    int status = grid.is_long || grid.period  ? fd_cut_groups(cutter)
+                 : grid.window || grid.events ? fd_cut_windows(cutter)
+                                              : fd_cut_wide(cutter);
+    if (status || fd_grid_output_flush(&cutter->rows))
+        return -1;
+    if (cutter->averaged)
+        fd_tell(FD_NOTICE, "averaged the times that come twice when clocks are put back");
+    uint64_t outages = cutter->resampler.outages;
+    if (outages)
+        fd_tell(FD_NOTICE,
+                "left NA in the outages of %" PRIu64
+                " curve%s; --max-gap N draws lines across up to N points",
+                outages, fd_plural(outages));
+    if (grid.grid && cutter->samples && !cutter->resampler.placed)
+        return fd_fail("no curve has a value on the grid %s; is it in the unit of the times?",
+                       grid.grid);
+    return 0;
 }
 
 int main(int argc, char **argv)
@@ -175,6 +243,22 @@ int main(int argc, char **argv)
     check_options();
     if (npy)
         cli.writing.encoding = float32 ? FD_NPY_FLOAT32 : FD_NPY;
-    cli_check(fd_grid(cli.files, cli.file_count, &cli.reading, &grid, cli_sink()));
+    fd_cutter cutter = {
+        .options = &grid,
+        .table = {.paths = cli.files, .count = cli.file_count, .options = cli.reading},
+        .resampler = {.options = &grid, .axis = &cutter.axis, .from = -INFINITY, .to = INFINITY},
+        .rows = {.sink = cli_sink()}};
+    fd_buffer named = {0};
+    cutter.table.options.any_order = true;
+    if (grid.is_long || grid.period || grid.window || grid.events)
+        read_as_series(&cutter);
+    name_labels(&cutter, &named);
+    cli_check(cut(&cutter));
+    fd_input_close(&cutter.table);
+    fd_resampler_free(&cutter.resampler);
+    fd_series_free(&cutter.curve);
+    free(cutter.rows.text.bytes);
+    free(named.bytes);
+    fd_arena_free(&cutter.arena);
     return cli_finish();
 }

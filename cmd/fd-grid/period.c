@@ -1,7 +1,7 @@
 #include "period.h"
 
 #include <math.h>
-#include <stdio.h>
+
 #include <string.h>
 #include <strings.h>
 
@@ -97,6 +97,24 @@ double fd_period_day(const fd_period *period, double number)
     }
 }
 
+double fd_period_hours(const fd_period *period, double number, double position)
+{
+    if (period->kind == FD_HOUR)
+        return number + position / 60;
+    double hours = 24 * fd_period_day(period, number);
+    if (period->kind != FD_YEAR)
+        return hours + position;
+    bool skips_day = position >= 60 && !fd_day_of((fd_date){(int)number, 2, 29}, &(int){0});
+    return hours + 24 * (position - skips_day);
+}
+
+static char *put_two_digits(char *at, int number)
+{
+    *at++ = (char)('0' + number / 10);
+    *at++ = (char)('0' + number % 10);
+    return at;
+}
+
 fd_label fd_period_name(const fd_period *period, double number, char text[FD_NUMBER_SIZE])
 {
     if (period->kind == FD_NUMERIC || period->kind == FD_YEAR) {
@@ -105,8 +123,10 @@ fd_label fd_period_name(const fd_period *period, double number, char text[FD_NUM
     }
     double day = fd_period_day(period, number);
     fd_date date = fd_date_of((int)day);
-    int size = snprintf(text, FD_NUMBER_SIZE, "%04d-%02d-%02d", date.year, date.month, date.day);
+    char *end = put_two_digits(put_two_digits(text, date.year / 100), date.year % 100);
+    end = put_two_digits(stpcpy(end, "-"), date.month);
+    end = put_two_digits(stpcpy(end, "-"), date.day);
     if (period->kind == FD_HOUR)
-        size += snprintf(text + size, 16, "T%02d:00", (int)(number - day * 24));
-    return (fd_label){text, (size_t)size};
+        end = stpcpy(put_two_digits(stpcpy(end, "T"), (int)(number - day * 24)), ":00");
+    return (fd_label){text, (size_t)(end - text)};
 }

@@ -18,6 +18,8 @@ bool fd_period_place(const fd_period *period, const fd_moment *moment, double *n
                      double *position);
 /* The day on which the period begins, or NaN if it is numeric. */
 double fd_period_day(const fd_period *period, double number);
+/* The hours from 1970 to a position in a period of the calendar. */
+double fd_period_hours(const fd_period *period, double number, double position);
 /* The period's start, spelt in text. */
 fd_label fd_period_name(const fd_period *period, double number, char text[FD_NUMBER_SIZE]);
 

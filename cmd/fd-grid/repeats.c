@@ -4,82 +4,113 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int compare_samples(const void *left, const void *right)
+typedef struct {
+    double time;
+    size_t index; /* in the curve */
+} sort_key;
+
+static int compare_keys(const void *left, const void *right)
 {
-    const fd_sample *a = left, *b = right;
+    const sort_key *a = left, *b = right;
     if (a->time != b->time)
         return a->time < b->time ? -1 : 1;
-    return (a->line > b->line) - (a->line < b->line);
+    return (a->index > b->index) - (a->index < b->index);
 }
 
-static int refuse_repeat(const fd_cutter *cutter, const fd_block *source, const fd_sample *first,
-                         const fd_sample *other, size_t value)
+static int refuse_repeat(const fd_cutter *cutter, const fd_block *source, size_t first,
+                         size_t other, size_t column)
 {
+    const fd_series *curve = &cutter->curve;
     fd_block place = {.file = source->file, .counts_rows = source->counts_rows};
-    place.first_line = other->line;
-    return fd_fail_at(&place, 0,
-                      "column %s: %.15g here, but %.15g for the same time on %s %llu; if they are "
-                      "of different subjects name that column with %s, else give --repeats mean "
-                      "or --repeats sum",
-                      cutter->table.columns->value_names[value], other->values[value],
-                      first->values[value], source->counts_rows ? "row" : "line",
-                      (unsigned long long)first->line,
-                      cutter->options->is_long ? "--seq or --id" : "--seq");
+    place.first_line = curve->origins[other].line;
+    return fd_fail_at(
+        &place, 0,
+        "column %s: %.15g here, but %.15g for the same time on %s %llu; if they are "
+        "of different subjects name that column with %s, else give --repeats mean "
+        "or --repeats sum",
+        cutter->table.columns->value_names[column], curve->values[other * curve->width + column],
+        curve->values[first * curve->width + column], source->counts_rows ? "row" : "line",
+        (unsigned long long)curve->origins[first].line,
+        cutter->options->is_long ? "--seq or --id" : "--seq");
 }
 
-/* Merges one value of the samples from `first` to before `end`, which have the same time. */
-static int merge(fd_cutter *cutter, const fd_block *source, size_t first, size_t end, size_t value)
+/* Merges one column of `count` samples that have the same time. */
+static int merge(fd_cutter *cutter, const fd_block *source, const sort_key *keys, size_t count,
+                 size_t column, double *merged)
 {
-    const fd_sample *one = NULL, *other = NULL;
+    const fd_series *curve = &cutter->curve;
     int repeats = cutter->options->repeats;
-    double sum = 0, count = 0;
-    for (size_t i = first; i < end; i++) {
-        const fd_sample *sample = fd_sample_at(&cutter->curve, i);
-        double x = sample->values[value];
+    double one = NAN, other = NAN, sum = 0, present = 0;
+    size_t first = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t index = keys[i].index;
+        double x = curve->values[index * curve->width + column];
         if (isnan(x))
             continue;
         sum += x;
-        count++;
-        one = one ? one : sample;
-        if (x == one->values[value] || (other && x == other->values[value]))
+        if (present++ == 0) {
+            one = x;
+            first = index;
+        }
+        if (x == one || x == other)
             continue;
-        bool clocks_went_back = sample->zone == FD_ZONE_CHANGING || sample->zone != one->zone;
-        if (repeats == FD_REPEATS_REFUSE && (other || !clocks_went_back))
-            return refuse_repeat(cutter, source, one, sample, value);
-        other = sample;
+        int zone = curve->origins[index].zone;
+        bool clocks_went_back = zone == FD_ZONE_REPEATING || zone != curve->origins[first].zone;
+        if (repeats == FD_REPEATS_REFUSE && (!isnan(other) || !clocks_went_back))
+            return refuse_repeat(cutter, source, first, index, column);
+        other = x;
     }
-    double merged = one ? one->values[value] : NAN;
-    if (one && repeats == FD_REPEATS_SUM)
-        merged = sum;
-    else if (other)
-        merged = repeats == FD_REPEATS_MEAN ? sum / count : merged / 2 + other->values[value] / 2;
-    cutter->averaged += other && repeats == FD_REPEATS_REFUSE;
-    fd_sample_at(&cutter->curve, first)->values[value] = merged;
-    return isinf(merged) ? fd_fail("%s: the repeats' sum is too large", source->file) : 0;
+    *merged = one;
+    if (present > 1 && repeats == FD_REPEATS_SUM)
+        *merged = sum;
+    else if (!isnan(other))
+        *merged = repeats == FD_REPEATS_MEAN ? sum / present : one / 2 + other / 2;
+    cutter->averaged += !isnan(other) && repeats == FD_REPEATS_REFUSE;
+    return isinf(*merged) ? fd_fail("%s: the repeats' sum is too large", source->file) : 0;
 }
 
-int fd_cut_settle(fd_cutter *cutter, const fd_block *source)
+static int merge_all(fd_cutter *cutter, const fd_block *source, sort_key *keys, fd_series *out)
 {
-    fd_samples *curve = &cutter->curve;
-    double tolerance = cutter->axis.tolerance, least_step = INFINITY;
-    for (size_t i = 1; i < curve->count; i++) {
-        double step = fd_sample_at(curve, i)->time - fd_sample_at(curve, i - 1)->time;
-        least_step = FD_MIN(least_step, step);
-    }
-    if (least_step > tolerance)
-        return 0;
-    if (least_step < 0)
-        qsort(curve->bytes, curve->count, fd_sample_size(curve), compare_samples);
-    size_t kept = 0;
-    for (size_t first = 0, end; first < curve->count; first = end) {
-        double limit = fd_sample_at(curve, first)->time + tolerance;
-        for (end = first + 1; end < curve->count && fd_sample_at(curve, end)->time <= limit;)
+    const fd_series *curve = &cutter->curve;
+    size_t count = curve->count, falls = 0;
+    for (size_t i = 1; i < count; i++)
+        falls += curve->times[i] < curve->times[i - 1];
+    for (size_t i = 0; i < count; i++)
+        keys[falls + 1 == count ? count - 1 - i : i] = (sort_key){curve->times[i], i};
+    if (falls && falls + 1 < count)
+        qsort(keys, count, sizeof *keys, compare_keys);
+    for (size_t first = 0, end; first < count; first = end, out->count++) {
+        for (end = first + 1;
+             end < count && keys[end].time <= keys[first].time + cutter->axis.tolerance;)
             end++;
-        for (size_t value = 0; end - first > 1 && value < cutter->table.columns->values; value++)
-            if (merge(cutter, source, first, end, value))
+        out->times[out->count] = keys[first].time;
+        out->origins[out->count] = curve->origins[keys[first].index];
+        for (size_t column = 0; column < out->width; column++)
+            if (merge(cutter, source, keys + first, end - first, column,
+                      &out->values[out->count * out->width + column]))
                 return -1;
-        memmove(fd_sample_at(curve, kept++), fd_sample_at(curve, first), fd_sample_size(curve));
     }
-    curve->count = kept;
     return 0;
+}
+
+bool fd_times_rise(const fd_cutter *cutter)
+{
+    const fd_series *curve = &cutter->curve;
+    for (size_t i = 1; i < curve->count; i++)
+        if (curve->times[i] - curve->times[i - 1] <= cutter->axis.tolerance)
+            return false;
+    return true;
+}
+
+int fd_merge_repeats(fd_cutter *cutter, const fd_block *source)
+{
+    fd_series merged = {.width = cutter->curve.width};
+    sort_key *keys = NULL;
+    bool failed = fd_reserve(&keys, &(size_t){0}, cutter->curve.count, sizeof *keys) ||
+                  fd_series_reserve(&merged, cutter->curve.count) ||
+                  merge_all(cutter, source, keys, &merged);
+    free(keys);
+    fd_series_free(&cutter->curve);
+    cutter->curve = merged;
+    return failed ? -1 : 0;
 }

@@ -1,173 +1,206 @@
 /* Tables that already have a curve in each row. */
 #include "cut.h"
 #include "fd/curve/layout.h"
-#include "fd/stream/filter.h"
+#include "fd/num/robust.h"
+#include "fd/num/threads.h"
+#include "turn.h"
 
 #include <math.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
-/* Where a point of the output lies between two columns of the input. */
-typedef struct {
-    size_t left, right; /* the same, if it is on one */
-    double share;       /* NaN if it has no place */
-} blend;
+enum { TASK_CELLS = 1 << 13, ROUND_TASKS = 32 };
 
 typedef struct {
-    const fd_cutter *cutter;
+    fd_cutter *cutter;
     fd_layout layout;
-    fd_axis *axes; /* for each component */
-    size_t width;
-    const char **names;
-    blend *blends;
-    atomic_bool *has_rows, *placed;
-} resampler;
-
-static int pass_through(fd_cutter *cutter)
-{
-    const fd_sink *sink = cutter->rows.sink;
-    if (sink->open(sink->context, cutter->table.columns))
-        return -1;
-    fd_block block;
-    int status;
-    while ((status = fd_read(cutter->table.reader, &block)) > 0)
-        if (sink->write(sink->context, &block))
-            return -1;
-    return status;
-}
+    fd_resampling *plans; /* for each component, or NULL where the values pass untouched */
+    fd_columns columns;   /* of the output */
+    size_t task_rows;
+    fd_block round; /* rows that are resampled before any is written */
+    double *values, *work;
+    fd_label *labels;
+    atomic_bool placed;
+} wide_table;
 
 /* Whatever is no curve, or is only to be filled, keeps its own points. */
-static int choose_axis(fd_cutter *cutter, const fd_component *component, fd_axis *axis)
+static int plan_component(fd_cutter *cutter, const fd_component *component, fd_resampling *plan)
 {
+    const fd_grid_options *options = cutter->options;
     const double *at = component->positions;
-    size_t points = cutter->options->points;
-    if (component->is_curve && points)
-        return fd_axis_between(&cutter->arena, at[0], at[component->points - 1], points, axis);
+    size_t points = component->points;
+    fd_axis *axis = fd_take(&cutter->arena, 1, sizeof *axis);
+    double *steps = fd_doubles(&cutter->arena, points);
+    if (cutter->arena.failed)
+        return -1;
     *axis = component->is_curve && cutter->axis.points
                 ? cutter->axis
-                : (fd_axis){.points = component->points, .at = (double *)at};
+                : (fd_axis){.points = points, .at = (double *)at};
+    if (component->is_curve && options->points &&
+        fd_axis_between(&cutter->arena, at[0], at[points - 1], options->points, axis))
+        return -1;
+    for (size_t i = 1; i < points; i++)
+        steps[i - 1] = at[i] - at[i - 1];
+    *plan = fd_resampling_of(options, axis, fd_robust_of(steps, points - 1).median);
+    plan->lines.too_many_missing = options->max_gap == SIZE_MAX ? 0 : options->max_gap + 1;
     return 0;
 }
 
-static void find_blends(const fd_component *component, const fd_axis *axis, blend *out)
+static int plan_resampling(wide_table *self)
 {
-    const double *at = component->positions;
-    for (size_t point = 0, i = 0; point < axis->points; point++) {
-        double time = axis->at[point];
-        while (i < component->points && axis->resamples && time > at[i] + axis->tolerance)
-            i++;
-        if (i < component->points && (!axis->resamples || time >= at[i] - axis->tolerance)) {
-            out[point] = (blend){component->columns[i], component->columns[i], 0};
-            i++;
-        } else if (i == 0 || i == component->points) {
-            out[point] = (blend){component->columns[0], component->columns[1], NAN};
-        } else {
-            out[point] = (blend){component->columns[i - 1], component->columns[i],
-                                 (time - at[i - 1]) / (at[i] - at[i - 1])};
-        }
-    }
-}
-
-static int plan(fd_cutter *cutter, resampler *self)
-{
-    const fd_columns *in = cutter->table.columns;
+    fd_arena *arena = &self->cutter->arena;
+    const fd_columns *in = self->cutter->table.columns;
     const fd_layout *layout = &self->layout;
-    size_t curves = 0;
-    if (fd_layout_of(&cutter->arena, in, &self->layout) ||
-        !(self->axes = fd_take(&cutter->arena, layout->components, sizeof(fd_axis))))
+    size_t curves = 0, width = 0;
+    if (fd_layout_of(arena, in, &self->layout) ||
+        !(self->plans = fd_take(arena, layout->components, sizeof *self->plans)))
         return -1;
     for (size_t c = 0; c < layout->components; c++) {
-        if (choose_axis(cutter, &layout->component[c], &self->axes[c]))
+        if (plan_component(self->cutter, &layout->component[c], &self->plans[c]))
             return -1;
-        self->width += self->axes[c].points;
+        width += self->plans[c].axis->points;
         curves += layout->component[c].is_curve;
-        if (self->width > FD_MAX_POINTS)
+        if (width > FD_MAX_POINTS)
             return fd_misuse("the curves would be past the limit of %d columns", FD_MAX_POINTS);
     }
     if (!curves)
         return fd_fail("the value columns are not points of a curve, so there is nothing to "
                        "interpolate; for a series in a column use --long, --period or --window");
-    self->names = fd_take(&cutter->arena, self->width, sizeof *self->names);
-    self->blends = fd_take(&cutter->arena, self->width, sizeof(blend));
-    if (cutter->arena.failed)
-        return -1;
-    for (size_t c = 0, first = 0; c < layout->components; first += self->axes[c++].points) {
+    const char **names = fd_take(arena, width, sizeof *names);
+    self->columns.values = width;
+    self->columns.value_names = names;
+    for (size_t c = 0; names && c < layout->components; c++) {
         const fd_component *component = &layout->component[c];
-        const fd_axis *axis = &self->axes[c];
+        const fd_axis *axis = self->plans[c].axis;
         for (size_t i = 0; !axis->resamples && i < component->points; i++)
-            self->names[first + i] = in->value_names[component->columns[i]];
-        if (axis->resamples &&
-            fd_axis_names(&cutter->arena, axis, component->name, self->names + first))
+            names[i] = in->value_names[component->columns[i]];
+        if (axis->resamples && fd_axis_names(arena, axis, component->name, names))
             return -1;
-        find_blends(component, axis, self->blends + first);
+        names += axis->points;
     }
+    return names ? 0 : -1;
+}
+
+static int plan_calendar(wide_table *self)
+{
+    const fd_columns *in = self->cutter->table.columns;
+    const char **names =
+        fd_take(&self->cutter->arena, in->labels + FD_CALENDAR_LABELS, sizeof *names);
+    if (!names)
+        return -1;
+    memcpy(names, in->label_names, in->labels * sizeof *names);
+    memcpy(names + in->labels, fd_calendar_names, sizeof fd_calendar_names);
+    self->columns.labels += FD_CALENDAR_LABELS;
+    self->columns.label_names = names;
     return 0;
 }
 
-/* Returns how many points are missing. */
-static size_t mix(const blend *blends, size_t points, const double *values, double *out)
+static int resample_rows(void *context, size_t index, size_t thread)
 {
-    size_t missing = 0;
-    for (size_t i = 0; i < points; i++) {
-        double left = values[blends[i].left];
-        out[i] = blends[i].left == blends[i].right
-                     ? left
-                     : fd_between(left, values[blends[i].right], blends[i].share);
-        missing += isnan(out[i]) != 0;
-    }
-    return missing;
-}
-
-/* Across gaps the neighbours differ from row to row. */
-static size_t fill(const resampler *self, size_t c, const double *values, fd_samples *curve,
-                   double *out)
-{
-    const fd_component *component = &self->layout.component[c];
-    curve->count = component->points;
-    for (size_t i = 0; i < component->points; i++) {
-        fd_sample *sample = fd_sample_at(curve, i);
-        sample->time = component->positions[i];
-        sample->values[0] = values[component->columns[i]];
-    }
-    return fd_resample(curve, 0, &self->axes[c], &self->cutter->bridging, NULL, out);
-}
-
-static int resample_rows(const void *context, const fd_block *block, double *out, void *work)
-{
-    const resampler *self = context;
-    fd_samples curve = {.width = 1, .bytes = work};
-    size_t placed = 0;
-    for (size_t row = 0; row < block->rows; row++) {
-        const double *values = block->values + row * self->layout.width;
-        const blend *blends = self->blends;
+    wide_table *self = context;
+    size_t first = index * self->task_rows, end = FD_MIN(first + self->task_rows, self->round.rows);
+    double *out = self->values + first * self->columns.values;
+    uint64_t placed = 0, others = 0;
+    for (size_t row = first; row < end; row++)
         for (size_t c = 0; c < self->layout.components; c++) {
-            size_t points = self->axes[c].points, missing = mix(blends, points, values, out);
-            if (self->layout.component[c].is_curve)
-                placed += missing && self->cutter->bridging.fill
-                              ? fill(self, c, values, &curve, out)
-                              : points - missing;
-            blends += points;
-            out += points;
+            const fd_component *component = &self->layout.component[c];
+            fd_points points = {component->points, component->positions, component->columns};
+            if (fd_resample(&self->plans[c], points, self->round.values + row * self->layout.width,
+                            out, self->work + thread * self->columns.values,
+                            component->is_curve ? &placed : &others))
+                return fd_locate_error(&self->round, row);
+            out += self->plans[c].axis->points;
         }
-    }
-    *self->has_rows = true;
     if (placed)
-        *self->placed = true;
+        self->placed = true;
     return 0;
+}
+
+static int add_calendar(wide_table *self, size_t first, size_t count)
+{
+    fd_cutter *cutter = self->cutter;
+    size_t width = cutter->table.columns->labels;
+    for (size_t i = 0; i < count; i++) {
+        fd_label *labels = self->labels + i * self->columns.labels;
+        fd_moment moment;
+        int timed = fd_clock_read(&cutter->clock, first + i, &moment);
+        if (timed < 0)
+            return -1;
+        labels[width] = labels[width + 1] = FD_NA_LABEL;
+        if (timed)
+            fd_calendar_labels(moment.day, labels + width);
+    }
+    for (size_t i = 0; i < count; i++) /* only now, since reading a date may move the block */
+        memcpy(self->labels + i * self->columns.labels,
+               cutter->table.block.labels + (first + i) * width, width * sizeof(fd_label));
+    return 0;
+}
+
+static int write_block(wide_table *self)
+{
+    const fd_input *table = &self->cutter->table;
+    const fd_sink *sink = self->cutter->rows.sink;
+    if (!self->plans && !self->labels)
+        return sink->write(sink->context, &table->block);
+    for (size_t first = 0, count; first < table->block.rows; first += count) {
+        count = FD_MIN(self->task_rows * ROUND_TASKS, table->block.rows - first);
+        if (self->labels && add_calendar(self, first, count))
+            return -1;
+        self->round = fd_block_slice(&table->block, table->columns, first, count);
+        if (self->plans &&
+            fd_parallel((count + self->task_rows - 1) / self->task_rows, resample_rows, self))
+            return -1;
+        fd_block out = self->round;
+        out.values = self->plans ? self->values : out.values;
+        out.labels = self->labels ? self->labels : out.labels;
+        out.mapped = out.mapped && !self->plans;
+        if (sink->write(sink->context, &out))
+            return -1;
+    }
+    return 0;
+}
+
+static int start(wide_table *self)
+{
+    fd_cutter *cutter = self->cutter;
+    const fd_grid_options *options = cutter->options;
+    if (((options->grid || options->points || options->fill) && plan_resampling(self)) ||
+        (options->calendar && plan_calendar(self)))
+        return -1;
+    size_t width = self->columns.values;
+    self->task_rows = TASK_CELLS / (width + self->columns.labels) + 1;
+    size_t rows = self->task_rows * ROUND_TASKS;
+    if (self->plans) {
+        self->values = fd_doubles(&cutter->arena, rows * width);
+        self->work = fd_doubles(&cutter->arena, fd_threads() * width);
+    }
+    if (options->calendar)
+        self->labels = fd_take(&cutter->arena, rows * self->columns.labels, sizeof(fd_label));
+    return cutter->arena.failed
+               ? -1
+               : cutter->rows.sink->open(cutter->rows.sink->context, &self->columns);
 }
 
 int fd_cut_wide(fd_cutter *cutter)
 {
-    if (!cutter->axis.points && !cutter->options->points && !cutter->options->fill)
-        return pass_through(cutter);
-    atomic_bool has_rows = false, placed = false;
-    resampler self = {.cutter = cutter, .has_rows = &has_rows, .placed = &placed};
-    if (plan(cutter, &self))
+    wide_table self = {.cutter = cutter, .columns = *cutter->table.columns};
+    fd_input *table = &cutter->table;
+    int status = start(&self) ? -1 : fd_input_read(table);
+    if (status <= 0)
+        return status;
+    size_t column = fd_find_dates(&cutter->clock);
+    if (!column && cutter->options->calendar)
+        return fd_fail("%s: --calendar needs a label that holds dates, and none does; "
+                       "--date-format takes a pattern such as %%d/%%m/%%Y",
+                       table->block.file);
+    cutter->clock.picks = (fd_picks){1, &column};
+    cutter->clock.kind = FD_CLOCK_DATES;
+    if (fd_turn_around(&cutter->clock))
         return -1;
-    cutter->bridging.counts_missed = true;
-    size_t work = self.layout.width * fd_sample_size(&(fd_samples){.width = 1});
-    fd_mapping mapping = {self.width, self.names, work, resample_rows, &self};
-    int status = fd_filter(cutter->table.reader, NULL, &mapping, cutter->rows.sink);
-    cutter->samples = has_rows;
-    cutter->placed = placed;
+    for (; status > 0; status = fd_input_read(table))
+        if (write_block(&self))
+            return -1;
+    cutter->samples = 1;
+    cutter->resampler.placed = self.placed;
     return status;
 }

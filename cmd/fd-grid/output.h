@@ -1,6 +1,6 @@
 /* Output rows, gathered into blocks. */
-#ifndef FD_GRID_OUTBOX_H
-#define FD_GRID_OUTBOX_H
+#ifndef FD_GRID_OUTPUT_H
+#define FD_GRID_OUTPUT_H
 
 #include "fd/stream/stream.h"
 
@@ -14,11 +14,11 @@ typedef struct {
     uint8_t *begins;
     fd_label *labels;
     fd_buffer text;
-} fd_outbox;
+} fd_grid_output;
 
-int fd_outbox_open(fd_outbox *rows, fd_arena *arena);
+int fd_grid_output_open(fd_grid_output *rows, fd_arena *arena);
 /* Copies the labels, and returns room for the row's values. */
-double *fd_outbox_add(fd_outbox *rows, const fd_label *labels, bool begins);
-int fd_outbox_flush(fd_outbox *rows);
+double *fd_grid_output_add(fd_grid_output *rows, const fd_label *labels, bool begins);
+int fd_grid_output_flush(fd_grid_output *rows);
 
 #endif

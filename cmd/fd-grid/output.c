@@ -1,8 +1,8 @@
-#include "outbox.h"
+#include "output.h"
 
 enum { BLOCK_CELLS = 1 << 16, BLOCK_TEXT = 1 << 20 };
 
-int fd_outbox_open(fd_outbox *rows, fd_arena *arena)
+int fd_grid_output_open(fd_grid_output *rows, fd_arena *arena)
 {
     const fd_columns *columns = &rows->columns;
     rows->capacity = BLOCK_CELLS / (columns->labels + columns->values) + 1;
@@ -12,9 +12,10 @@ int fd_outbox_open(fd_outbox *rows, fd_arena *arena)
     return arena->failed ? -1 : rows->sink->open(rows->sink->context, columns);
 }
 
-double *fd_outbox_add(fd_outbox *rows, const fd_label *labels, bool begins)
+double *fd_grid_output_add(fd_grid_output *rows, const fd_label *labels, bool begins)
 {
-    if ((rows->count == rows->capacity || rows->text.size > BLOCK_TEXT) && fd_outbox_flush(rows))
+    if ((rows->count == rows->capacity || rows->text.size > BLOCK_TEXT) &&
+        fd_grid_output_flush(rows))
         return NULL;
     char number[FD_COUNT_SIZE];
     fd_label seq = labels[0];
@@ -35,7 +36,7 @@ double *fd_outbox_add(fd_outbox *rows, const fd_label *labels, bool begins)
     return rows->values + rows->count++ * rows->columns.values;
 }
 
-int fd_outbox_flush(fd_outbox *rows)
+int fd_grid_output_flush(fd_grid_output *rows)
 {
     if (!rows->count)
         return 0;

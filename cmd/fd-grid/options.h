@@ -1,19 +1,20 @@
-/* From tables of any shape to curves on one grid. fd-grid(1) explains the options. */
-#ifndef FD_GRID_GRID_H
-#define FD_GRID_GRID_H
+/* fd-grid(1) explains the options. */
+#ifndef FD_GRID_OPTIONS_H
+#define FD_GRID_OPTIONS_H
 
 #include "fd/num/base.h"
 
 typedef enum { FD_REPEATS_REFUSE = -1, FD_REPEATS_MEAN, FD_REPEATS_SUM } fd_repeats;
+typedef enum { FD_BIN_IF_COARSE = -1, FD_BIN_MEAN, FD_BIN_SUM, FD_BIN_PICK } fd_binning;
 
 typedef struct {
     /* The shape; none of these is a wide table. */
     bool is_long;
-    const char *period, *events, *until;
+    const char *period, *events;
     size_t window;
 
     const char *id, *time, *event_time, *keep; /* columns, with commas between them */
-    const char *date_format;
+    const char *date_format, *until;
     size_t step, split_gap;
     double before, after;
     int repeats; /* an fd_repeats */
@@ -21,11 +22,9 @@ typedef struct {
 
     const char *grid;
     size_t points;
+    int bin; /* an fd_binning */
     bool fill;
-    size_t max_gap; /* SIZE_MAX is no limit */
+    size_t max_gap; /* SIZE_MAX unless it is given */
 } fd_grid_options;
-
-int fd_grid(const char *const *paths, size_t count, const fd_read_options *reading,
-            const fd_grid_options *options, const fd_sink *sink);
 
 #endif
