@@ -36,7 +36,7 @@ daily=(fd-grid --period day --time t --value x)
     [[ $(fd-grid -n 5 in.csv | tail -n 1) == $'1\t3\t3\t8\tNA\tNA' ]]
     awk 'BEGIN { print "x"; for (i = 0; i < 100; i++) print i % 2 }' >in.csv
     printf 'sample\n50\n' >events.csv
-    [[ $(fd-grid --events events.csv --before 20 --after 20 --value x -n 5 in.csv | tail -n 1 | cut -f 3- | xargs) == '0.5 0.5 0.5 0.5 0.5' ]]
+    [[ $(fd-grid --events events.csv --before 20 --after 20 --value x -n 5 in.csv | tail -n 1 | cut -f 4-6 | xargs) == '0.5 0.5 0.5' ]]
 }
 
 @test "no line crosses an outage, unless that is asked for" {

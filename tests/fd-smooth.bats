@@ -48,7 +48,14 @@ load curves
 
 @test "a curve is carried on only a little way, and too few points are left alone" {
     curves 3 26 '(r == 1 && j > 10) || (r == 2 && j != 4) || r == 3 ? "NA" : 2 * t' | fd-smooth >got
-    close_to 1e-4 got <(curves 3 26 '(r == 1 && j > 12) || (r == 2 && j != 4) || r == 3 ? "NA" : 2 * t')
+    close_to 1e-4 got <(curves 3 26 '(r == 1 && j > 12) || (r == 2 && j != 4) || r == 3 ? "NA" : j > 10 ? 0.8 : 2 * t')
+}
+
+@test "gaps are filled within the curve's own range" {
+    table 'x:0 x:1 x:2 x:3 x:4 x:5 x:6 x:7 x:8 x:9' '90 50 9 NA NA NA NA 10 60 NA' >in.tsv
+    for option in --digits=17 --lambda=0; do
+        [[ $(fd-smooth $option in.tsv | tail -n 1 | cut -f 5-8,11 | xargs) == '9 9 9 9 90' ]]
+    done
 }
 
 @test "log, center and scale work on each curve" {

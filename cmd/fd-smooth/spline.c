@@ -172,13 +172,16 @@ static size_t cross_validate(const memo_head *head, const double *squares, size_
 }
 
 /* Rounding errors then scale with the curve's variation, and a constant comes back exactly. */
-static void standardize(double *values, size_t points, double *level, double *scale)
+static void standardize(double *values, size_t points, double range[2], double *level,
+                        double *scale)
 {
     double low = INFINITY, high = -INFINITY;
     for (size_t j = 0; j < points; j++) {
         low = values[j] < low ? values[j] : low;
         high = values[j] > high ? values[j] : high;
     }
+    range[0] = low;
+    range[1] = high;
     *scale = high / 2 - low / 2;
     *level = low + *scale;
     double middle = *level, factor = *scale > 0x1p-1000 ? 1 / *scale : 0;
@@ -195,8 +198,9 @@ int fd_spline_fit(const fd_spline *spline, double *memo, double *values)
             values[j] = NAN;
         return 0;
     }
-    double *coefficients = memo + coefficients_at(p), squares[FD_MAX_LAMBDAS], level, scale;
-    standardize(values, p->points, &level, &scale);
+    double *coefficients = memo + coefficients_at(p), squares[FD_MAX_LAMBDAS], range[2], level,
+           scale;
+    standardize(values, p->points, range, &level, &scale);
     fd_band_kernels()->solve_bands(p, memo + head_size, values, coefficients, squares);
     size_t best = cross_validate(head, squares, p->count);
     if (best == p->count)
@@ -210,7 +214,11 @@ int fd_spline_fit(const fd_spline *spline, double *memo, double *values)
         double sum = 0;
         for (size_t d = 0; d < p->band; d += 2)
             sum += row[d] * near[d] + row[d + 1] * near[d + 1];
-        if (!isfinite(values[j] = level + scale * sum))
+        double fitted = level + scale * sum;
+        /* Nothing holds a spline in a gap, where it can swing far outside the data. */
+        if (isnan(values[j]) && !spline->derivative)
+            fitted = fmin(fmax(fitted, range[0]), range[1]);
+        if (!isfinite(values[j] = fitted))
             return fd_fail("the result overflows; rescale the data or the grid");
     }
     return 0;
