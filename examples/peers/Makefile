@@ -1,8 +1,8 @@
-# Times fdhmm against hmmlearn, NumPy and polars. Each target is one table.
+# Times fdhmm against hmmlearn, NumPy, polars and statsmodels. Each target is one table.
 
 BUILD = ../..
 PYTHON = python3
-SECTIONS = iteration neighbours avx2 decode text gauss
+SECTIONS = iteration neighbours avx2 decode text gauss meters switching
 
 # Left to itself, OpenBLAS picks the best kernels for the processor.
 unexport OPENBLAS_CORETYPE OPENBLAS_L2_SIZE

@@ -19,6 +19,7 @@ from hmmlearn import _hmmc
 from hmmlearn.hmm import GaussianHMM
 from numpy.typing import NDArray
 from sklearn.decomposition import PCA
+from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression
 from threadpoolctl import threadpool_info, threadpool_limits
 
 Array: TypeAlias = NDArray[np.float64]
@@ -47,6 +48,13 @@ def time_call(work: Callable[[], object], budget: float = 1000) -> float:
         work()
         times.append(1000 * (time.perf_counter() - start))
     return min(times)
+
+
+def time_once(work: Callable[[], object]) -> float:
+    """For a peer that takes many seconds."""
+    start = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - start)
 
 
 def time_blas(work: Callable[[], object]) -> float:
@@ -227,6 +235,50 @@ def compare_gauss() -> None:
     row("ecg208.tsv, the whole fit", ours, theirs, theirs / ours)
 
 
+def pivot_meters() -> Array:
+    table = polars.read_csv("meters.csv", try_parse_dates=True)
+    stamp = polars.col("timestamp")
+    table = table.with_columns(day=stamp.dt.date(), time=stamp.dt.time())
+    days = table.pivot("time", index=["meter", "day"], values="value")
+    return days.drop("meter", "day").to_numpy()
+
+
+def compare_meters() -> None:
+    meters, days = max(1, int(200 * SCALE)), 730
+    row(f"{meters} meters, {days} days, 48 points, ms", "fdhmm", "peer", "ratio")
+    run(f"meters --meters {meters} --days {days} -o meters.csv")
+    grid = "fd-grid --period day --seq meter --time timestamp --value value -b meters.csv"
+    run(f"{grid} -o data")
+    ours, theirs = time_command(grid), time_call(pivot_meters)
+    row("the table to curves: polars", ours, theirs, theirs / ours)
+    curves = np.ascontiguousarray(pivot_meters())
+    ours = time_command("hmm-bw -q -k 4 data", 3000)
+    for covariance in "diag", "full":
+        peer = GaussianHMM(4, covariance, n_iter=100, random_state=1)
+        theirs = time_once(partial(peer.fit, curves, [days] * meters))
+        label = f"a fit: hmmlearn, {covariance}, {peer.monitor_.iter} iterations"
+        row(label, ours, theirs, theirs / ours)
+
+
+def compare_switching() -> None:
+    """Rows from a model near the published one of the federal funds rate."""
+    random = np.random.default_rng(1)
+    rates, state = np.zeros(int(100000 * SCALE) + 1), 0
+    for t in range(1, len(rates)):
+        state ^= int(random.random() < (0.13, 0.36)[state])
+        mean = (-0.1 + 0.95 * rates[t - 1], 1.5 + 0.76 * rates[t - 1])[state]
+        rates[t] = mean + 0.69 * random.normal()
+    polars.DataFrame({"rate": rates[1:], "previous": rates[:-1]}).write_csv("rates.csv")
+    fit = "hmm-bw -q -k 2 -e gauss --cov tied --no-prior --start stationary -c rate"
+    fit += " --given previous -o rates.model rates.csv"
+    ours = time_command(fit)
+    peer, fits = MarkovRegression(rates[1:], 2, exog=rates[:-1]), []
+    theirs = time_once(lambda: fits.append(peer.fit(cov_type="none")))
+    row(f"switching regression, {len(rates) - 1} rows", "fdhmm", "peer", "ratio")
+    row("the whole fit, ms: statsmodels", ours, theirs, theirs / ours)
+    row("its log-likelihood", model_lines("rates.model", "loglik").item(), fits[0].llf)
+
+
 SECTIONS: dict[str, Callable[[], None]] = {
     "iteration": lambda: compare_iterations(lambda name: name in MAIN_SHAPES),
     "neighbours": lambda: compare_iterations(lambda name: name not in MAIN_SHAPES),
@@ -234,6 +286,8 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "decode": compare_decoding,
     "text": compare_text,
     "gauss": compare_gauss,
+    "meters": compare_meters,
+    "switching": compare_switching,
 }
 
 
