@@ -190,6 +190,7 @@ names_are() {
     refused "$growth" 'input:1: .*--header or --no-header'
     refused 'ann,76,88,96,103\nbob,74,86,95,101\n' '--header or --no-header'
     refused 'child,1,1.25,2,4,8\nann,70.1,80.2,90.3,100.4,120.5\n' '--header or --no-header'
+    refused 'id,0,1,,3\na,5,2,7,1\n' '--header or --no-header'
     refused ',1,2,4\n,1.5,2.5,1\n,3,1,2\n' '--header or --no-header'
     refused '1,2,3\n4,5,6\n' '--header or --no-header'
     refused '1.5,abc,3.5,2\n4,5,6,1\n' '--header or --no-header'

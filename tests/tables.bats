@@ -79,6 +79,7 @@ answers() {
 @test "rows of units are passed over, and a first row of bad values is not" {
     reads_as "id,x:0,x:1\n,kW,%%\n,Avg,Max\n$rows" "$clean"
     grep 'input:3: passing over a row of units' remarks
+    reads_as "id,x:0,x:1\n,-,-\n$rows" "$clean"
     refused "id,x:0,x:1\nz,n/a,n/a\n$rows" 'input:2: .*--na'
     refused "id,x:0,x:1\nz,3,kW\n$rows" 'input:2: .*not a number'
     refused "id,x:0,x:1\n2024-01-01,off,off\n$rows" 'input:2: .*not a number'

@@ -20,6 +20,25 @@ bool fd_holds_word(fd_label text, fd_label word)
     return false;
 }
 
+size_t fd_count_byte(const char *at, size_t size, char byte)
+{
+    typedef signed char lanes __attribute__((vector_size(16)));
+    size_t count = 0;
+    while (size >= sizeof(lanes)) {
+        lanes sums = {0}, next;
+        size_t steps = FD_MIN(size / sizeof next, (size_t)INT8_MAX);
+        for (size -= steps * sizeof next; steps--; at += sizeof next) {
+            memcpy(&next, at, sizeof next);
+            sums -= next == (signed char)byte;
+        }
+        for (size_t lane = 0; lane < sizeof sums; lane++)
+            count += (size_t)sums[lane];
+    }
+    while (size--)
+        count += at[size] == byte;
+    return count;
+}
+
 int fd_compare_labels(fd_label a, fd_label b)
 {
     int order = a.size && b.size ? memcmp(a.bytes, b.bytes, FD_MIN(a.size, b.size)) : 0;

@@ -34,6 +34,7 @@ static inline bool fd_starts_with(fd_label text, const char *prefix)
 /* In any letter case. */
 bool fd_spells(fd_label text, const char *word);
 bool fd_holds_word(fd_label text, fd_label word);
+size_t fd_count_byte(const char *at, size_t size, char byte);
 /* As strcmp. */
 int fd_compare_labels(fd_label a, fd_label b);
 

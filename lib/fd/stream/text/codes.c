@@ -9,37 +9,60 @@
 #include <math.h>
 
 /* A column's range is that of its first rows, and of one in STRIDE after them. */
-enum { FIRST_ROWS = 1024, FIRST_VALUES = 1 << 16, LEAST_ROWS = 16, STRIDE = 16, TIMES_LARGER = 3 };
+enum { FIRST_ROWS = 1024, FIRST_VALUES = 1 << 16, LEAST_ROWS = 16, STRIDE = 32, TIMES_LARGER = 3 };
 
+/* The low 5 bits of a double's exponent and the first 7 of its fraction, for 2^power <= whole. */
+#define KEY(whole, power) ((1023 + (power)) % 32 * 128 + (128L * (whole) >> (power)) - 128)
+
+/* The power of ten that a number with this key may be just below, or 0. */
+static inline int decade_of(const double *value)
+{
+    static const uint8_t decades[32 * 128] = {
+        [KEY(99, 6)] = 2,     [KEY(99, 6) + 1] = 2,  [KEY(999, 9)] = 3,     [KEY(9999, 13)] = 4,
+        [KEY(99999, 16)] = 5, [KEY(999999, 19)] = 6, [KEY(9999999, 23)] = 7};
+    uint64_t bits;
+    memcpy(&bits, value, sizeof bits);
+    return decades[bits >> 45 & (FD_COUNT(decades) - 1)];
+}
+
+/* 99.9 is too usual a percentage to be one. */
 static inline bool is_code(double value)
 {
-    /* The power of ten, if any, that has each binary exponent, modulo 32. */
-    static const double tens[32] = {
-        [5] = 1e2, [8] = 1e3, [12] = 1e4, [15] = 1e5, [18] = 1e6, [22] = 1e7};
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    double ten = tens[bits >> 52 & 31], size = fabs(value);
-    if (__builtin_expect(!(fabs(ten - 0.5 - size) <= 0.5), 1) || ten == 0 ||
-        (ten == 100 && value > 0))
+    static const double tens[] = {0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
+    double ten = tens[decade_of(&value)], size = fabs(value);
+    if (ten == 0 || (ten == 100 && value > 0))
         return false;
     return size == ten - 1 || size == (10 * ten - 1) / 10 || size == (100 * ten - 1) / 100 ||
            size == (1000 * ten - 1) / 1000;
 }
 
-bool fd_has_code(const double *values, size_t count)
+/* Signals of whole numbers pass through -99 too often for its size to tell. */
+static bool is_far(const fd_code_column *column, double code)
 {
-    for (size_t i = 0; i < count; i++)
-        if (is_code(values[i]))
-            return true;
-    return false;
+    return (code < 0 && !column->has_negative) ||
+           (code != -99 && column->has_values && fabs(code) > TIMES_LARGER * column->largest);
 }
 
-/* Signals of whole numbers pass through -99 too often for its size to tell. */
-static bool is_far(const fd_code_column *column)
+/* Ranges only grow, so a code that is near its column now will always be. */
+bool fd_has_code(const fd_text *text, const double *values, size_t rows)
 {
-    return (column->code < 0 && !column->has_negative) ||
-           (column->code != -99 && column->has_values &&
-            fabs(column->code) > TIMES_LARGER * column->largest);
+    enum { GROUP = 8 };
+    size_t width = text->selection->columns.values, count = rows * width;
+    for (size_t first = 0; first < count; first += GROUP) {
+        int near = first + GROUP > count;
+        if (!near)
+#pragma GCC unroll 8
+            for (size_t i = 0; i < GROUP; i++)
+                near |= decade_of(&values[first + i]);
+        for (size_t i = first; near && i < FD_MIN(first + GROUP, count); i++) {
+            if (!is_code(values[i]))
+                continue;
+            const fd_code_column *column = &text->codes[i % width];
+            if (!column->has_values || is_far(column, values[i]))
+                return true;
+        }
+    }
+    return false;
 }
 
 int fd_refuse_codes(fd_text *text)
@@ -48,7 +71,7 @@ int fd_refuse_codes(fd_text *text)
     for (size_t i = 0; i < columns->values; i++) {
         fd_code_column *column = &text->codes[i];
         char code[FD_NUMBER_SIZE + 1] = "";
-        if (column->code != 0 && is_far(column)) {
+        if (column->code != 0 && is_far(column, column->code)) {
             code[fd_format_number(column->code, 0, code)] = '\0';
             return fd_fail("%s:%" PRIu64 ": column %s: %s looks like a code for a missing value; "
                            "give " FD_SETTING("missing") " %s if it is, or " FD_SETTING(
@@ -74,7 +97,7 @@ int fd_check_codes(fd_text *text, fd_block *block, bool has_code)
         for (size_t i = 0; i < width; i++) {
             fd_code_column *column = &text->codes[i];
             double value = block->values[row * width + i];
-            if (has_code && is_code(value)) {
+            if (is_code(value) && text->seeks_codes) {
                 found = true;
                 if (fabs(value) > fabs(column->code)) {
                     column->code = value;

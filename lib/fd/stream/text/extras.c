@@ -67,16 +67,21 @@ static bool is_units(const fd_text *text, const fd_shape *row)
         return false;
     fd_cursor cursor = row->cursor;
     size_t words = 0, numbers = 0;
+    bool labelled = false;
     for (size_t column = 0; column < row->extent; column++) {
         fd_field field;
         fd_next_field(&text->dialect, &cursor, &field);
         fd_cell_kind kind = fd_kind_of(&text->dialect, field.text, &(double){0});
-        if (text->roles[column].value < 0)
+        bool placeholder = kind == FD_MISSING || is_like_missing(field.text);
+        if (text->roles[column].value < 0) {
+            labelled |= !placeholder;
             continue;
+        }
         numbers += kind == FD_NUMBER;
-        words += kind == FD_WORD && !is_like_missing(field.text);
+        words += !placeholder;
     }
-    return words && !numbers;
+    /* Dashes throughout are units, but after a label they are values that are missing. */
+    return !numbers && (words || (!labelled && text->roles[0].value < 0));
 }
 
 /*

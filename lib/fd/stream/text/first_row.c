@@ -130,8 +130,10 @@ static fd_verdict judge(const fd_rows *table, const fd_read_options *options, co
     contrast cells = contrast_of(table);
     if (is_wanted_grid(top, options->wanted))
         return FD_IS_HEADER;
-    if (cells.gap)
-        return FD_IS_DATA;
+    if (cells.gap) /* or a header that has lost a name */
+        return top->ordered && (cells.named || (top->count >= SURE_GRID && !options->table))
+                   ? FD_IS_EITHER
+                   : FD_IS_DATA;
     if (cells.named && (top->ordered || table->row->count[FD_WORD]))
         return FD_IS_HEADER;
     if (cells.over_figure)

@@ -86,11 +86,13 @@ int fd_settle_point(fd_text *text)
     if (dialect->groups_settled)
         return 0;
     dialect->point = seen.point ? seen.point : fd_usual_point(dialect);
+    fd_cursor rest = {text->source->bytes, text->source->bytes + text->source->size, false, 0};
+    size_t marks = fd_count_byte(rest.at, fd_line_at(dialect, &rest).size, dialect->point);
     for (size_t column = 0; !seen.point && column < text->header.count; column++) {
         const fd_role *role = &text->roles[column];
         if (!(role->held & HAS_PADDED))
             continue;
-        text->doubts_point = true;
+        text->marks = marks;
         /* All the values above were whole. */
         if (role->held & HAS_SMALL || text->codes[role->value].largest > 0) {
             fd_refuse_either_mark(seen.padded);
@@ -102,11 +104,8 @@ int fd_settle_point(fd_text *text)
 
 int fd_check_point(const fd_text *text, fd_cursor cursor, const double *values)
 {
-    bool any_whole = false;
-    for (size_t i = 0; i < text->selection->columns.values; i++)
-        any_whole |= fabs(values[i]) < 1000 && values[i] == (int)values[i];
     fd_field field;
-    for (size_t column = 0; any_whole && column < text->header.count; column++) {
+    for (size_t column = 0; column < text->header.count; column++) {
         const fd_role *role = &text->roles[column];
         fd_next_field(&text->dialect, &cursor, &field);
         if (role->held & HAS_PADDED && is_small(field.text, values[role->value]))

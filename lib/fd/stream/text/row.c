@@ -276,7 +276,9 @@ fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values,
         return kind;
     if (kind == FD_ROW_BAD)
         return pass_comment(text, cursor);
-    if (text->doubts_point && kind >= FD_ROW_READ && fd_check_point(text, *cursor, values) < 0)
+    if (text->marks && kind >= FD_ROW_READ &&
+        fd_count_byte(start.bytes, start.size, text->dialect.point) != text->marks &&
+        fd_check_point(text, *cursor, values) < 0)
         return FD_ROW_BAD;
     if (*cursor->at == '#' && text->header.count == 1 && fd_refuse_error_mark(start) < 0)
         return FD_ROW_BAD;

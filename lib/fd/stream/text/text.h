@@ -29,7 +29,7 @@ typedef struct {
     bool numeric_names; /* a header of this kind would pass for a row */
     bool keeps_blank;   /* a row of empty cells is a missing observation */
     bool seeks_total, seeks_codes;
-    bool doubts_point; /* every number with a mark was like 1.230 */
+    size_t marks; /* in a row, where every number with a mark was like 1.230; else 0 */
     fd_code_column *codes;
     uint64_t lines, rows; /* so far */
     size_t chunks;        /* in the next batch */
@@ -70,7 +70,8 @@ int fd_settle_point(fd_text *text);
 /* Where the mark is in doubt, refuses a row that has been read if it has 987 below 1.230. */
 int fd_check_point(const fd_text *text, fd_cursor cursor, const double *values);
 
-bool fd_has_code(const double *values, size_t count);
+/* Might these rows hold a code for "missing" that is to be refused? */
+bool fd_has_code(const fd_text *text, const double *values, size_t rows);
 /* Notes a block's ranges and codes. On failure the block is cut short. */
 int fd_check_codes(fd_text *text, fd_block *block, bool has_code);
 /* Judges the codes that were noted before the ranges were known. */

@@ -102,32 +102,13 @@ static void cut(batch *self)
     }
 }
 
-static size_t count_byte(const char *at, size_t size, char byte)
-{
-    typedef signed char lanes __attribute__((vector_size(16)));
-    size_t count = 0;
-    while (size >= sizeof(lanes)) {
-        lanes sums = {0}, next;
-        size_t steps = FD_MIN(size / sizeof next, (size_t)INT8_MAX);
-        for (size -= steps * sizeof next; steps--; at += sizeof next) {
-            memcpy(&next, at, sizeof next);
-            sums -= next == (signed char)byte;
-        }
-        for (size_t lane = 0; lane < sizeof sums; lane++)
-            count += (size_t)sums[lane];
-    }
-    while (size--)
-        count += at[size] == byte;
-    return count;
-}
-
 static int count_chunk(void *context, size_t index, size_t thread)
 {
     (void)thread;
     batch *self = context;
     chunk *piece = &self->chunks[index];
     size_t size = (size_t)(piece->stop - piece->cursor.at);
-    size_t lines = 1 + count_byte(piece->cursor.at, size - 1, self->text->dialect.newline);
+    size_t lines = 1 + fd_count_byte(piece->cursor.at, size - 1, self->text->dialect.newline);
     /* A row takes a byte a column at least, however many blank lines there are. */
     piece->room = FD_MIN(lines, size / self->text->header.count + 1);
     return 0;
@@ -151,8 +132,8 @@ static int parse_chunk(void *context, size_t index, size_t thread)
         piece.escaped |= kind == FD_ROW_ESCAPED;
     }
     piece.has_code =
-        self->text->seeks_codes && fd_has_code(self->rows->values + piece.first * columns->values,
-                                               piece.rows * columns->values);
+        self->text->seeks_codes &&
+        fd_has_code(self->text, self->rows->values + piece.first * columns->values, piece.rows);
     self->chunks[index] = piece;
     return 0;
 }
