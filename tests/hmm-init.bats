@@ -15,8 +15,8 @@ load models
     three_states 500 --seq-length 50 >sim.tsv
     for shape in '' '--metric h1' '--metric trunc:2' '-e gauss' '-e student' '--margins x:0=gaussian,x:2=gaussian'; do
         read -ra options <<<"-k 3 $shape"
-        hmm-init "${options[@]}" sim.tsv | hmm-bw -m - sim.tsv >continued.model
-        hmm-bw "${options[@]}" sim.tsv >direct.model
+        hmm-init "${options[@]}" sim.tsv | hmm-bw --tol 1e-9 -m - sim.tsv >continued.model
+        hmm-bw --tol 1e-9 "${options[@]}" sim.tsv >direct.model
         close_to 1e-6 <(key loglik continued.model) <(key loglik direct.model)
     done
 }

@@ -23,7 +23,8 @@ typedef struct {
     const fd_subsample *sample;
     size_t states;
     size_t segments;        /* if not 0, the groups are to be made of about so many runs of rows */
-    size_t *order;          /* NULL unless left-right. Out: each state's number in sample->held */
+    const int32_t *parent; /* if not NULL, the rows' groups with one state fewer: split `index` */
+size_t *order;          /* NULL unless left-right. Out: each state's number in sample->held */
     const fd_model *leader; /* if not NULL, make variant `index` of this model instead */
     bool overlap;           /* none of the first starts found states that lie apart */
     bool only_refines;      /* out: the variant is void if it moves rows between states */

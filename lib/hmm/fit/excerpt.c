@@ -73,7 +73,7 @@ fd_data *fd_data_split(fd_data *data, bool held_out)
 }
 
 /* One span at a seeded place in each equal part of the data, and the first rows of each label. */
-static int draw_sample(fd_excerpt *self, fd_data *data, size_t rows, uint64_t seed)
+static int draw_sample(fd_excerpt *self, fd_data *data, size_t rows, uint64_t seed, const fd_misfits *misfits)
 {
     size_t labels = data->labels.values.count, span = (rows + SAMPLE_SPANS - 1) / SAMPLE_SPANS;
     size_t *seen = fd_take(&self->arena, labels + 1, sizeof *seen);
@@ -82,7 +82,7 @@ static int draw_sample(fd_excerpt *self, fd_data *data, size_t rows, uint64_t se
     int status = begin_copy(&copy, data);
     self->data = copy.to;
     self->sample.positions = copy.positions =
-        fd_doubles(&self->arena, span * SAMPLE_SPANS + labels * ROWS_A_LABEL);
+        fd_doubles(&self->arena, span * SAMPLE_SPANS + labels * ROWS_A_LABEL + (size_t)FD_MOST_MISFITS * FD_TILE);
     if (self->arena.failed)
         return -1;
     for (size_t part = 0; status == 0 && part < SAMPLE_SPANS; part++) {
@@ -97,7 +97,11 @@ static int draw_sample(fd_excerpt *self, fd_data *data, size_t rows, uint64_t se
         }
         fd_data_touched(data, data->rows / SAMPLE_SPANS);
     }
-    return status < 0 ? -1 : fd_data_seal(self->data);
+    for (size_t i = 0; misfits && i < misfits->count; i++) {
+ size_t end = FD_MIN(misfits->first[i] + FD_TILE, data->rows);
+ for (size_t row = misfits->first[i]; status == 0 && row < end; row++) status = copy_row(&copy, row);
+}
+return status < 0 ? -1 : fd_data_seal(self->data);
 }
 
 static int take_whole(fd_excerpt *self, fd_data *data)
@@ -151,13 +155,13 @@ static int check_values(const fd_excerpt *self)
     return fd_fail("every value is missing, so there is nothing to fit");
 }
 
-int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *options)
+int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *options, const fd_misfits *misfits)
 {
     size_t width = data->columns.values, states = FD_MAX(options->states, options->most_states);
     size_t rows = FD_MIN((size_t)SAMPLE_ROWS, SAMPLE_VALUES / FD_MAX(width, 1));
     rows = FD_MAX(rows, SAMPLE_SPANS + 16 * states);
     *self = (fd_excerpt){.is_whole = data->rows <= 2 * rows};
-    if ((self->is_whole ? take_whole(self, data) : draw_sample(self, data, rows, options->seed)) <
+    if ((self->is_whole ? take_whole(self, data) : draw_sample(self, data, rows, options->seed, misfits)) <
         0)
         return -1;
     rows = self->sample.rows = self->data->rows;

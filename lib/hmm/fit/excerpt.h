@@ -3,7 +3,7 @@
 #define FD_HMM_FIT_EXCERPT_H
 
 #include "hmm/emission/start.h"
-#include "hmm/fit/data.h"
+#include "hmm/fit/misfit.h"
 
 typedef struct {
     fd_arena arena;
@@ -14,8 +14,8 @@ typedef struct {
     size_t name_count;
 } fd_excerpt;
 
-/* Close it even if this fails. */
-int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *options);
+/* A sample also takes the misfits, unless they are NULL. Close it even if this fails. */
+int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *options, const fd_misfits *misfits);
 void fd_excerpt_close(fd_excerpt *self);
 
 /* A copy of the data with other values. */

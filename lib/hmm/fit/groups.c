@@ -226,8 +226,7 @@ static int find_groups(clustering *c)
     return cluster(c);
 }
 
-int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,
-                    int32_t *groups)
+static int make_groups(fd_start *start, const double *features, size_t width, const double *weights, int32_t *groups)
 {
     clustering c = {.start = start,
                     .features = features,
@@ -248,4 +247,33 @@ int fd_start_groups(fd_start *start, const double *features, size_t width, const
         status = put_in_order(&c);
     fd_arena_free(&c.arena);
     return status;
+}
+
+/* Two groups from the rows of one, as if they were the whole sample. */
+static int split_group(const fd_start *start, const double *features, size_t width, const double *weights, int32_t *groups)
+{
+    size_t rows = start->sample->rows;
+    int32_t split = (int32_t)start->index;
+    fd_arena arena = {0};
+    double *own = fd_doubles(&arena, rows * width);
+    int32_t *halves = fd_take(&arena, rows, sizeof *halves);
+    fd_subsample part = {0};
+    for (size_t row = 0; own && row < rows; row++)
+        if (start->parent[row] == split)
+            memcpy(own + part.rows++ * width, features + row * width, width * sizeof *own);
+    fd_start two = {.random = start->random, .sample = &part, .states = 2};
+    int status = arena.failed ? -1 : make_groups(&two, own, width, weights, halves);
+    for (size_t row = 0; status == 0 && row < rows; row++) {
+        groups[row] = start->parent[row] == split && *halves++ == 1 ? (int32_t)start->states - 1 : start->parent[row];
+        if (fd_count_missing(features + row * width, width) == width)
+            groups[row] = -1;
+    }
+    fd_arena_free(&arena);
+    return status;
+}
+
+int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights, int32_t *groups)
+{
+    int status = start->parent ? split_group(start, features, width, weights, groups) : FD_TOO_FEW_ROWS;
+    return status == FD_TOO_FEW_ROWS ? make_groups(start, features, width, weights, groups) : status;
 }

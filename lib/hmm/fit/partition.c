@@ -105,8 +105,8 @@ static int segment_moments(fd_start *start, const fd_scores *scores, fd_arena *s
 int fd_partition(fd_start *start, const fd_scores *scores, int32_t *groups)
 {
     fd_arena scratch = {0};
-    int status = !start->segments ? cluster_rows(start, scores, &scratch, groups)
-                 : start->index % 3 == 2
+    int status = !start->segments && !start->parent ? cluster_rows(start, scores, &scratch, groups)
+                 : start->segments && start->index % 3 == 2
                      ? segment_moments(start, scores, &scratch, groups)
                      : fd_start_groups(start, scores->whitened, scores->count, NULL, groups);
     fd_arena_free(&scratch);

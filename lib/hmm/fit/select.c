@@ -1,5 +1,5 @@
 /* Fits from scratch: one search for each number of states, and the choice among them. */
-#include "hmm/fit/search.h"
+#include "hmm/fit/race.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -12,11 +12,17 @@ typedef struct {
     size_t count, capacity;
 } recording;
 
+/* A line of the table. */
 typedef struct {
-    fd_model *model;
-    fd_outcome outcome;
-    double score;
+    fd_fit_record fit;
+    double icl, held_out;
+    bool collapsed;
+} scores;
+
+typedef struct {
+    fd_draft draft;
     recording trace;
+    scores *line;
 } candidate;
 
 /* A search on most of the sample, and the rest to score its models on. */
@@ -89,84 +95,121 @@ static int pass_checkpoint_on(void *context, const fd_model *model)
     return given->checkpoint ? given->checkpoint(given->context, model) : 0;
 }
 
-static int try_states(fd_search *search, validation *held, size_t states, candidate *out)
+static double score(const scores *line, fd_criterion criterion)
 {
-    const fd_fit_options *given = search->options;
+    double each[] = {[FD_BIC] = line->fit.bic, [FD_AIC] = line->fit.aic, [FD_ICL] = line->icl, [FD_HELDOUT] = -line->held_out};
+    return each[criterion];
+}
+
+/*
+ * Could more iterations change the choice? Not once they promise less than the criterion charges
+ * for a state, or than the fit is behind.
+ */
+static bool is_decided(const candidate *at, const candidate *best, fd_criterion criterion)
+{
+    const fd_model *model = at->draft.model;
+    double charge = (criterion == FD_AIC ? model->fit.aic : model->fit.bic) + 2 * model->fit.loglik;
+    double margin = charge / (double)model->states;
+    if (best->line && !best->line->collapsed)
+        margin = fmax(margin, score(at->line, criterion) - score(best->line, criterion));
+    return 2 * FD_HORIZON * fd_pace(&at->draft.outcome) < margin;
+}
+
+/* Begins the candidate if need be. With a rival it may stop early; without one it converges. */
+static int fit_candidate(fd_search *search, size_t states, candidate *at, const candidate *rival)
+{
+    const fd_fit_options *given = at->trace.given = search->options;
     fd_fit_options options = *given;
     options.trace = record_loglik;
     options.checkpoint = pass_checkpoint_on;
-    options.context = &out->trace;
-    out->trace.given = given;
+    options.context = &at->trace;
     search->options = &options;
-    out->model = fd_search_states(search, states, false, &out->outcome);
+    int status = at->draft.model ? 0 : fd_search_begin(search, states, &at->draft);
+    for (bool goes_on = true; status == 0 && goes_on;) {
+        const fd_fit_record *fit = &at->draft.model->fit;
+        status = fd_search_iterate(search, &at->draft, rival ? FD_MAX(fit->iterations, (size_t)2) : SIZE_MAX);
+        at->line->fit = *fit;
+        at->line->icl = at->draft.outcome.icl;
+        at->line->collapsed = at->draft.outcome.collapsed;
+        goes_on = rival && !fit->converged && fit->iterations < given->max_iterations && !is_decided(at, rival, given->select);
+    }
     search->options = given;
-    double held_loglik = 0;
-    if (!out->model || (held->kept && validate(held, states, &held_loglik) < 0))
-        return -1;
-    const fd_fit_record *fit = &out->model->fit;
-    double scores[] = {[FD_BIC] = fit->bic,
-                       [FD_AIC] = fit->aic,
-                       [FD_ICL] = out->outcome.icl,
-                       [FD_HELDOUT] = -held_loglik};
-    char more[FD_LIST_SIZE] = "";
-    if (held->kept)
-        snprintf(more, sizeof more, "\t%.2f", held_loglik);
-    fd_tell(FD_TABLE_ROW, "%zu\t%.2f\t%zu\t%.2f\t%.2f\t%.2f%s", states, fit->loglik,
-            fit->parameters, fit->aic, fit->bic, out->outcome.icl, more);
-    out->score = scores[given->select];
-    return 0;
+    return status;
 }
 
 static void drop(candidate *loser)
 {
-    fd_model_free(loser->model);
+    fd_model_free(loser->draft.model);
     free(loser->trace.logliks);
 }
 
-static bool beats(const candidate *a, const candidate *b)
+static bool beats(const scores *a, const scores *b, fd_criterion criterion)
 {
-    if (!b->model || a->outcome.collapsed != b->outcome.collapsed)
-        return !b->model || b->outcome.collapsed;
-    return a->score < b->score;
+    if (!b || a->collapsed != b->collapsed)
+        return !b || b->collapsed;
+    return score(a, criterion) < score(b, criterion);
+}
+
+/* Where starts have only a sample, the fits on all the data stop once they are decided. */
+static int try_each(fd_search *search, scores *table, candidate *best)
+{
+    const fd_fit_options *options = search->options;
+    validation held = {0};
+    int status = options->select == FD_HELDOUT ? open_validation(&held, search) : 0;
+    for (size_t states = options->states; status == 0 && states <= options->most_states; states++) {
+        candidate next = {.line = table + states};
+        if (held.kept)
+            status = validate(&held, states, &next.line->held_out);
+        if (status == 0)
+            status = fit_candidate(search, states, &next, search->excerpt.is_whole ? NULL : best);
+        bool wins = status == 0 && beats(next.line, best->line, options->select);
+        drop(wins ? best : &next);
+        if (wins)
+            *best = next;
+    }
+    fd_search_close(&held.search);
+    fd_data_free(held.kept);
+    fd_data_free(held.held_out);
+    return status;
+}
+
+static void report_choice(const scores *table, size_t chosen, const fd_fit_options *options)
+{
+    bool held = options->select == FD_HELDOUT;
+    size_t lowest = chosen;
+    fd_tell(FD_TABLE_ROW, "states\tloglik\tparameters\taic\tbic\ticl%s", held ? "\theldout" : "");
+    for (size_t states = options->states; states <= options->most_states; states++) {
+        const scores *line = table + states;
+        char more[FD_LIST_SIZE] = "";
+        if (held)
+            snprintf(more, sizeof more, "\t%.2f", line->held_out);
+        fd_tell(FD_TABLE_ROW, "%zu\t%.2f\t%zu\t%.2f\t%.2f\t%.2f%s", states, line->fit.loglik,
+                line->fit.parameters, line->fit.aic, line->fit.bic, line->icl, more);
+        if (line->collapsed && score(line, options->select) < score(table + lowest, options->select))
+            lowest = states;
+    }
+    if (lowest != chosen)
+        fd_tell(FD_NOTICE,
+                "writing %zu state%s: %zu score better, but one of them rests on too few distinct "
+                "rows to be trusted",
+                chosen, fd_plural(chosen), lowest);
 }
 
 static fd_model *choose_states(fd_search *search, fd_outcome *outcome)
 {
     const fd_fit_options *options = search->options;
-    validation held = {0};
+    scores *table = fd_take(&search->arena, options->most_states + 1, sizeof *table);
     candidate best = {0};
-    double lowest = INFINITY;
-    size_t lowest_states = 0;
-    int status = options->select == FD_HELDOUT ? open_validation(&held, search) : 0;
+    int status = table ? try_each(search, table, &best) : -1;
     if (status == 0)
-        fd_tell(FD_TABLE_ROW, "states\tloglik\tparameters\taic\tbic\ticl%s",
-                held.kept ? "\theldout" : "");
-    for (size_t states = options->states; status == 0 && states <= options->most_states; states++) {
-        candidate next = {0};
-        status = try_states(search, &held, states, &next);
-        bool wins = status == 0 && beats(&next, &best);
-        if (status == 0 && next.score < lowest) {
-            lowest = next.score;
-            lowest_states = states;
-        }
-        drop(wins ? &best : &next);
-        best = wins ? next : best;
-    }
+        status = best.line ? fit_candidate(search, 0, &best, NULL) : -1;
     for (size_t i = 0; status == 0 && options->trace && i < best.trace.count; i++)
         status = options->trace(options->context, i + 1, best.trace.logliks[i]);
-    fd_search_close(&held.search);
-    fd_data_free(held.kept);
-    fd_data_free(held.held_out);
-    if (status < 0)
-        return drop(&best), NULL;
-    if (best.model && lowest < best.score)
-        fd_tell(FD_NOTICE,
-                "writing %zu state%s: %zu score better, but one of them rests on too few distinct "
-                "rows to be trusted",
-                best.model->states, fd_plural(best.model->states), lowest_states);
-    free(best.trace.logliks);
-    *outcome = best.outcome;
-    return best.model;
+    fd_model *model = status == 0 ? fd_search_end(search, &best.draft, outcome) : NULL;
+    if (model)
+        report_choice(table, model->states, options);
+    drop(&best);
+    return model;
 }
 
 static fd_model *from_scratch(fd_data *data, fd_fit_options options, bool unfitted)
