@@ -99,5 +99,6 @@ hang_up() {
 
 # The command runs in an address space that a few million held rows would not fit.
 within_flat_memory() {
-    (ulimit -v 49152 && "$@" -j 1)
+    local out=$BATS_TEST_TMPDIR/flat
+    (ulimit -v 49152 && "$@" -j 1) >"$out" && [[ -s $out ]] && cat "$out"
 }

@@ -40,6 +40,22 @@ instruction_sets() {
     done
 }
 
+# cmp [OPTION ...] FILE FILE, but with status 2 if either is empty: two runs that wrote nothing
+# neither agree nor differ.
+cmp() {
+    local file files=()
+    for file in "${@: -2}"; do
+        if [[ ! -f $file || $file == /dev/* ]]; then
+            files+=("$(mktemp "${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/compared.XXXXXX")")
+            cat -- "$file" >"${files[${#files[@]} - 1]}" || return 2
+        else
+            files+=("$file")
+        fi
+        [[ -s ${files[${#files[@]} - 1]} ]] || { echo "cmp: $file is empty" >&2 && return 2; }
+    done
+    command cmp "${@:1:$#-2}" "${files[@]}"
+}
+
 # close_to TOLERANCE FILE FILE: the same tab-separated cells. Numbers may differ by the tolerance,
 # which is relative for those above 1. NaN, infinity and an empty file never pass.
 close_to() {

@@ -13,6 +13,14 @@ load helpers
     run -1 close_to 1e-3 /dev/null /dev/null
 }
 
+@test "cmp refuses an empty result, whether it should agree or differ" {
+    echo a >a
+    echo a | cmp - a
+    run -1 cmp -s a <(echo b)
+    run -2 cmp -s a <(true)
+    run -2 cmp /dev/null /dev/null
+}
+
 @test "a failure anywhere in a pipeline counts" {
     fails_first() { false | true; }
     run -1 fails_first

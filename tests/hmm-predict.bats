@@ -21,6 +21,7 @@ squared_error() {
 
 # covers LEVEL TRUTH BANDS COLUMN: within a point, for one column of three.
 covers() {
+    [ -s "$3" ]
     paste "$2" "$3" | awk -v level="$1" -v j="$4" 'NR > 1 {
             below += $(2 + j) < $(NF - 6 + j); above += $(2 + j) > $(NF - 3 + j) }
         END { outside = (1 - level) / 2; print below / NR, above / NR

@@ -121,6 +121,7 @@ page_options() {
 @test "the README's examples run" {
     [ -n "$(readme_examples)" ]
     readme_examples | run_examples README
+    grep -q ^error output
 }
 
 @test "the README's errors are those on the publisher's file" {

@@ -5,7 +5,7 @@ load helpers
 load models
 
 peak_kilobytes() {
-    env time -f %M -o peak "$@" >out && cat peak
+    env time -f %M -o peak "$@" >out && [ -s out ] && cat peak
 }
 
 @test "a fit past its memory is the same, in every emission, from a file, a pipe and text" {
