@@ -158,7 +158,8 @@ END
     for family in gaussian exp weibull; do
         hmm-bw -q -k 2 --restarts 2 --max-iter 40 --margins "a-wild=$family" --trace trace.tsv odd.tsv >fit.model
         never_falls trace.tsv
-        hmm-decode -m fit.model odd.tsv >/dev/null
+        hmm-decode -m fit.model odd.tsv >states.tsv
+        [ "$(wc -l <states.tsv)" -eq "$(wc -l <odd.tsv)" ]
     done
 }
 

@@ -317,5 +317,6 @@ same_mean() {
     hmm-bw -e gauss -k 1 in >model 2>messages
     grep -q 'no value in 1 column, beginning with x:4' messages
     # The other columns have a deviation of 0.7, so their 90% bands are 2.3 wide.
-    hmm-predict -m model --fill --level 0.9 in | awk 'NR > 1 && !($16 - $11 > 2) { exit 1 }'
+    hmm-predict -m model --fill --level 0.9 in |
+        awk 'NR > 1 && !($16 - $11 > 2) { narrow++ } END { exit narrow || NR < 2 }'
 }

@@ -45,7 +45,7 @@ matches_reference() {
     three_states 3000 --seq-length 100 >sim.tsv
     hmm-bw -e inverse -k 3 sim.tsv >fit.model
     hmm-decode -m fit.model sim.tsv >states.tsv
-    holds 'wrong < 30' "wrong=$(paste <(column truth states.tsv) <(column state states.tsv) | awk '$1 != $2' | wc -l)"
+    holds 'wrong < 30' "wrong=$(paste <(column truth sim.tsv) <(column state states.tsv) | awk '$1 != $2' | wc -l)"
     holds '(a - b) ^ 2 < 1e-14 && p == 8 && (bic + 2 * a - 8 * log(3000)) ^ 2 < 1e-14 && (aic + 2 * a - 16) ^ 2 < 1e-14' \
         "a=$(key loglik fit.model)" "p=$(key parameters fit.model)" "bic=$(key bic fit.model)" "aic=$(key aic fit.model)" \
         "b=$(hmm-fb -m fit.model --loglik sim.tsv | column loglik | awk '{ sum += $1 } END { printf "%.17g", sum }')"
