@@ -1,5 +1,5 @@
 /* The model file, as fdhmm-model(5) describes it. Each function here both reads and writes. */
-#include "hmm/emission/emission.h"
+#include "hmm/emission/regression/regression.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -156,6 +156,16 @@ static void record_keys(fd_keys *keys, fd_fit_record *fit)
     criterion_key(keys, "bic", &fit->bic, finished);
 }
 
+static int find_regression(fd_keys *keys, fd_model *model)
+{
+    if (!fd_has_regressors(model) && !fd_keys_has(keys, "transform", false))
+        return 0;
+    if (!fd_takes(model->emission, "lags"))
+        return fd_keys_reject(keys, "emission", 0, "%s takes no lags, covariates or transform",
+                              model->emission->name);
+    return (model->emission = fd_with_regression(&model->arena, model->emission)) ? 0 : -1;
+}
+
 static int model_keys(fd_keys *keys, void *object)
 {
     fd_model *model = object;
@@ -168,6 +178,8 @@ static int model_keys(fd_keys *keys, void *object)
     }
     fd_keys_count(keys, "states", &model->states, 1, FD_MAX_STATES);
     if (fd_keys_failed(keys) || shape_keys(keys, model) < 0 || name_keys(keys, model) < 0)
+        return -1;
+    if (fd_keys_reading(keys) && model->emission && find_regression(keys, model) < 0)
         return -1;
     /* An emission may save more while a fit is unfinished, so it must know before it reads. */
     model->fit.unfinished = fd_keys_has(keys, "previous-loglik", model->fit.unfinished);

@@ -100,6 +100,8 @@ struct fd_emission {
                    double *work);
     /* Optional, increasing in x: see fd_marginal. */
     double (*warp)(const fd_model *model, size_t state, size_t column, double x);
+    /* Optional, if all states share one warp: its inverse, on a row in place. Not with `warp`. */
+    void (*untransform)(const fd_model *model, double *row);
     /* Optional: the chance of a larger distance, for a row with this many observed values. */
     double (*tail)(const fd_model *model, size_t state, double distance, size_t observed);
     /* Optional: lines for people on one state's parameters, or on shared ones for state SIZE_MAX.

@@ -14,6 +14,8 @@ typedef struct {
     const int32_t *held;     /* each row's state, or -1 where it is free; NULL if all are */
     const bool *precedes;    /* labels x labels: is the second ever the next after the first? */
     size_t labels;           /* 0 unless they must be put in order */
+    fd_data *data;           /* these rows, for messages */
+    fd_data *drawn_from;     /* all the rows, or NULL if these are all */
 } fd_subsample;
 
 /* One attempt at starting values. */
@@ -27,6 +29,7 @@ typedef struct {
 size_t *order;          /* NULL unless left-right. Out: each state's number in sample->held */
     const fd_model *leader; /* if not NULL, make variant `index` of this model instead */
     bool overlap;           /* none of the first starts found states that lie apart */
+    const int32_t *groups;  /* if not NULL, fd_partition gives these */
     bool only_refines;      /* out: the variant is void if it moves rows between states */
 } fd_start;
 

@@ -172,6 +172,8 @@ int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *optio
     for (size_t sequence = 0; sequence < self->data->sequences; sequence++)
         begins[fd_data_start(self->data, sequence)] = 1;
     self->sample.begins = begins;
+    self->sample.data = self->data;
+    self->sample.drawn_from = self->is_whole ? NULL : data;
     self->sample.values = fd_data_rows(self->data, 0, rows, spare);
     self->sample.given = fd_data_given(self->data, 0, rows, spare + rows * width);
     if (data->labels.values.count &&

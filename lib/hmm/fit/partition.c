@@ -4,6 +4,7 @@
 #include "hmm/fit/separation.h"
 
 #include <math.h>
+#include <string.h>
 
 #define LEAST_STEP 1e-6 /* a squared distance between whitened rows; a stuck sensor has none */
 
@@ -104,6 +105,10 @@ static int segment_moments(fd_start *start, const fd_scores *scores, fd_arena *s
 
 int fd_partition(fd_start *start, const fd_scores *scores, int32_t *groups)
 {
+    if (start->groups) {
+        memcpy(groups, start->groups, start->sample->rows * sizeof *groups);
+        return 0;
+    }
     fd_arena scratch = {0};
     int status = !start->segments && !start->parent ? cluster_rows(start, scores, &scratch, groups)
                  : start->segments && start->index % 3 == 2

@@ -5,6 +5,7 @@
  */
 #include "hmm/fit/search.h"
 
+#include "hmm/emission/regression/regression.h"
 #include "hmm/fit/misfit.h"
 #include "hmm/fit/race.h"
 
@@ -19,6 +20,9 @@ static int open_with(fd_search *search, fd_data *data, const fd_fit_options *opt
         (fd_search){.data = data, .options = options, .emission = fd_chosen_emission(options)};
     if (!search->emission || fd_excerpt_open(&search->excerpt, data, options, misfits) < 0 ||
         !(search->blank = fd_model_for(data, 1)))
+        return -1;
+    if ((fd_has_regressors(search->blank) || fd_setting(options, "transform")) &&
+        !(search->emission = fd_with_regression(&search->arena, search->emission)))
         return -1;
     search->blank->emission = search->emission;
     search->blank->uses_prior = fd_uses_prior(search->blank, options);

@@ -166,7 +166,7 @@ void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, 
     }
 }
 
-void fd_frame_curve(const fd_frame *frame, const double *scores, double *row)
+void fd_frame_shift(const fd_frame *frame, const double *scores, double *row)
 {
     memset(row, 0, frame->width * sizeof *row);
     for (size_t i = 0; i < frame->count; i++) {
@@ -176,5 +176,12 @@ void fd_frame_curve(const fd_frame *frame, const double *scores, double *row)
             row[j] += amount * frame->axes[i * frame->width + j];
     }
     for (size_t j = 0; j < frame->width; j++)
-        row[j] = frame->centre[j] + frame->units[j] * row[j];
+        row[j] *= frame->units[j];
+}
+
+void fd_frame_curve(const fd_frame *frame, const double *scores, double *row)
+{
+    fd_frame_shift(frame, scores, row);
+    for (size_t j = 0; j < frame->width; j++)
+        row[j] += frame->centre[j];
 }

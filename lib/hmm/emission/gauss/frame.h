@@ -74,6 +74,8 @@ void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, 
                       size_t stride, double *work);
 /* The curve with these scores and nothing outside them. */
 void fd_frame_curve(const fd_frame *frame, const double *scores, double *row);
+/* The same less the centre. */
+void fd_frame_shift(const fd_frame *frame, const double *scores, double *row);
 /* row NULL is wholly missing. The result lies in the scratch that it takes from *work. */
 fd_conditioned fd_frame_condition(const fd_frame *frame, const double *row, double **work);
 /* Of one missing column's y under the frame: its mean. */

@@ -210,6 +210,9 @@ void fd_gauss_sample(const fd_model *model, size_t state, double noise, fd_rando
                      double *row, double *work);
 int fd_gauss_predict(const fd_model *model, size_t state, const double *row, fd_marginal *columns,
                      double *work);
+/* out = the state's covariance over the columns, or for the t its scale matrix, times x. */
+void fd_gauss_covariance_times(const fd_gauss_model *self, size_t state, const double *x,
+                               double *out, double *work);
 double fd_gauss_tail(const fd_model *model, size_t state, double distance, size_t observed);
 
 #endif

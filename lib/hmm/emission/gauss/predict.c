@@ -51,6 +51,38 @@ void fd_gauss_sample(const fd_model *model, size_t state, double noise, fd_rando
         draw_in_frame(self, point, stretch, random, row, work);
 }
 
+/* In a frame it is noise F, but for the covariance of the scores. */
+void fd_gauss_covariance_times(const fd_gauss_model *self, size_t state, const double *x,
+                               double *out, double *work)
+{
+    const fd_frame *frame = &self->form.frame;
+    const double *covariance = self->covariances + state * fd_gauss_entries(&self->form);
+    size_t dims = self->form.dims, width = frame->width;
+    if (!frame->count) {
+        for (size_t j = 0; j < dims; j++)
+            out[j] = fd_gauss_is_diagonal(&self->form) ? covariance[j] * x[j]
+                                                       : fd_dot(covariance + j * dims, x, dims);
+        return;
+    }
+    double *y = fd_carve(&work, width), *along = fd_carve(&work, frame->count);
+    double *scores = memset(fd_carve(&work, dims), 0, dims * sizeof *scores);
+    for (size_t j = 0; j < width; j++)
+        y[j] = frame->units[j] * x[j];
+    for (size_t i = 0; i < frame->count; i++) {
+        along[i] = fd_dot(frame->axes + i * width, y, width);
+        for (size_t k = 0; k < dims; k++)
+            scores[k] += frame->variances[i] * along[i] * frame->to_scores[i * fd_padded(dims) + k];
+    }
+    for (size_t k = 0; k < dims; k++)
+        work[k] = fd_dot(covariance + k * dims, scores, dims) - self->noise * scores[k];
+    fd_frame_shift(frame, work, out);
+    for (size_t i = 0; i < frame->count; i++)
+        for (size_t j = 0; j < width; j++)
+            y[j] += (frame->variances[i] - 1) * along[i] * frame->axes[i * width + j];
+    for (size_t j = 0; j < width; j++)
+        out[j] += self->noise * frame->units[j] * y[j];
+}
+
 /*
  * Each of the next three sets the missing columns' location and, as `scale`, their variance where u
  * is 1. It returns the observed values' squared distance.
