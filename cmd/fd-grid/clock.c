@@ -342,47 +342,84 @@ static void remember(fd_clock *clock, const char *text, size_t size, const fd_mo
         last->size = size;
         last->time_at = (size_t)(colon - 2 - text);
         last->time_size = length;
+        last->cell_at = strchr(text, '\t') ? (size_t)(strrchr(text, '\t') + 1 - text) : 0;
     }
 }
 
-/* Reads a row that differs from the last stamp only in the digits of its time. */
-static inline bool read_like_last(const fd_clock *clock, size_t row, fd_moment *moment)
+/* Does the row have the last stamp's cells, apart from its last? */
+static bool repeats_first_cells(const fd_clock *clock, size_t row)
 {
-    const fd_last_stamp *last = &clock->last;
-    size_t at = 0, count = clock->picks.count;
-    for (size_t i = 0; i + 1 < count; i++) {
+    for (size_t i = 0, at = 0; i + 1 < clock->picks.count; i++) {
         fd_label cell = fd_cell(clock->table, row, clock->picks.column[i]);
-        if (at + cell.size >= last->time_at || last->text[at + cell.size] != '\t' ||
-            !fd_same_bytes(cell.bytes, last->text + at, cell.size))
+        if (at + cell.size >= clock->last.time_at || clock->last.text[at + cell.size] != '\t' ||
+            !fd_same_bytes(cell.bytes, clock->last.text + at, cell.size))
             return false;
         at += cell.size + 1;
     }
-    fd_label cell = fd_cell(clock->table, row, clock->picks.column[count - 1]);
-    size_t lead = last->time_at - at, tail = lead + last->time_size;
-    *moment = last->moment;
-    return at + cell.size == last->size && fd_same_bytes(cell.bytes, last->text + at, lead) &&
-           fd_same_bytes(cell.bytes + tail, last->text + at + tail, cell.size - tail) &&
-           read_plain_time(cell.bytes + lead, last->time_size, &moment->second);
+    return true;
+}
+
+/* Digits with at most one point, few enough that dividing by a power of ten rounds correctly. */
+static inline bool read_plain_number(fd_label cell, bool may_have_point, double *number)
+{
+    int64_t digits = 0, scale = 0;
+    if (!cell.size || cell.size > 15 || !fd_is_digit(*cell.bytes) ||
+        (cell.size == 5 && *cell.bytes == '0' && cell.bytes[2] == '.'))
+        return false;
+    for (size_t i = 0; i < cell.size; i++)
+        if (fd_is_digit(cell.bytes[i])) {
+            digits = digits * 10 + (cell.bytes[i] - '0');
+            scale *= 10;
+        } else if (cell.bytes[i] == '.' && !scale && may_have_point) {
+            scale = 1;
+        } else {
+            return false;
+        }
+    *number = scale ? (double)digits / (double)scale : (double)digits;
+    return true;
+}
+
+size_t fd_clock_read_alike(const fd_clock *clock, size_t row, size_t most, double *seconds)
+{
+    const fd_last_stamp *last = &clock->last;
+    size_t count = 0, width = clock->table->columns->labels, picks = clock->picks.count;
+    const fd_label *cell =
+        clock->table->block.labels + row * width + clock->picks.column[picks - 1];
+    if (clock->kind == FD_CLOCK_NUMBERS) {
+        for (; count < most && read_plain_number(*cell, clock->has_points, &seconds[count]);
+             cell += width)
+            count++;
+        return count;
+    }
+    if (!last->size)
+        return 0;
+    const char *text = last->text + last->cell_at;
+    size_t size = last->size - last->cell_at, lead = last->time_at - last->cell_at;
+    size_t time_size = last->time_size, tail = lead + time_size;
+    for (; count < most; count++, cell += width)
+        if (cell->size != size || !fd_same_bytes(cell->bytes, text, lead) ||
+            !fd_same_bytes(cell->bytes + tail, text + tail, size - tail) ||
+            !read_plain_time(cell->bytes + lead, time_size, &seconds[count]) ||
+            (picks > 1 && !repeats_first_cells(clock, row + count)))
+            break;
+    return count;
 }
 
 static int read_number(fd_clock *clock, size_t row, double *number)
 {
     const fd_input *table = clock->table;
     fd_label cell = fd_cell(table, row, clock->picks.column[0]);
-    uint64_t whole = 0;
-    size_t digits = 0;
-    for (; digits < FD_MIN(cell.size, 15) && fd_is_digit(cell.bytes[digits]); digits++)
-        whole = whole * 10 + (uint64_t)(cell.bytes[digits] - '0');
-    *number = (double)whole;
-    if (digits && digits == cell.size)
+    if (read_plain_number(cell, clock->has_points, number))
         return 0;
-    if (digits == 2 && cell.size == 5 && *cell.bytes == '0' && !clock->decimal_hours) {
-        char text[6] = {0}; /* numbers have no leading zero, but 05.15 may be a time of day */
-        if (check_dotted(clock, row, memcpy(text, cell.bytes, cell.size)))
-            return -1;
-    }
+    /* Numbers have no leading zero, but 05.15 may be a time of day. */
+    bool is_padded = cell.size == 5 && *cell.bytes == '0' && cell.bytes[2] == '.';
+    if (is_padded && check_dotted(clock, row, memcpy((char[6]){0}, cell.bytes, cell.size)))
+        return -1;
     if (fd_label_number(table->reader, &table->block, row, clock->picks.column[0], number))
         return -1;
+    double plain;
+    clock->has_points = *number != floor(*number) && !is_padded &&
+                        read_plain_number(cell, true, &plain) && plain == *number;
     return isfinite(*number) ? 0 : refuse(clock, row, "is not a time");
 }
 
@@ -396,6 +433,7 @@ static int read_moment(fd_clock *clock, size_t row, fd_moment *moment)
     if (clock->kind == FD_CLOCK_DATES && !*clock->pattern.text &&
         read_epoch(text, clock->counts_from_1970, moment)) {
         clock->whole = true;
+        clock->last.size = 0;
         return 0;
     }
     if (read_stamp(clock, row, text, moment)) {
@@ -468,7 +506,8 @@ static fd_clock_kind kind_of(fd_clock *clock, size_t row)
 
 int fd_clock_read(fd_clock *clock, size_t row, fd_moment *moment)
 {
-    if (clock->last.size && read_like_last(clock, row, moment))
+    *moment = clock->last.moment;
+    if (clock->last.size && fd_clock_read_alike(clock, row, 1, &moment->second))
         return 1;
     if (clock->kind == FD_CLOCK_UNKNOWN) {
         if (clock->is_copy || is_missing(clock, row))

@@ -11,8 +11,8 @@ typedef enum { FD_CLOCK_UNKNOWN, FD_CLOCK_NUMBERS, FD_CLOCK_TIMES, FD_CLOCK_DATE
 typedef struct {
     char text[FD_STAMP_SIZE];
     fd_moment moment;
-    size_t size, date_size; /* 0 where the text or the date cannot be used again */
-    size_t time_at, time_size;
+    size_t size, date_size;             /* 0 where the text or the date cannot be used again */
+    size_t cell_at, time_at, time_size; /* the last cell, and hh:mm:ss in it */
 } fd_last_stamp;
 
 typedef struct {
@@ -27,7 +27,8 @@ typedef struct {
     unsigned orders; /* of day, month and year that fit */
     fd_meanings previous;
     bool decimal_hours;
-    bool is_copy; /* for a thread: it fails at any row from which there is something to learn */
+    bool has_points; /* a number has had a decimal point */
+    bool is_copy;    /* for a thread: it fails at any row from which there is something to learn */
     fd_last_stamp last;
 } fd_clock;
 
@@ -40,5 +41,10 @@ bool fd_clock_sees_date(const fd_clock *clock, size_t row);
  * it decide, which may extend the table's block.
  */
 int fd_clock_read(fd_clock *clock, size_t row, fd_moment *moment);
+/*
+ * The fast way through the rows below one that was just read. It takes up to `most` that have the
+ * same day and zone in the same spelling, gives their `second`, and returns how many they are.
+ */
+size_t fd_clock_read_alike(const fd_clock *clock, size_t row, size_t most, double *seconds);
 
 #endif

@@ -49,10 +49,12 @@ static inline bool fd_same_bytes(const char *a, const char *b, size_t size)
 {
     if (size < 4)
         return !size || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
-    for (size_t at = 0; at + 4 < size; at += 4)
-        if (memcmp(a + at, b + at, 4) != 0)
+    if (size < 8)
+        return !memcmp(a, b, 4) && !memcmp(a + size - 4, b + size - 4, 4);
+    for (size_t at = 0; at + 8 < size; at += 8)
+        if (memcmp(a + at, b + at, 8) != 0)
             return false;
-    return !memcmp(a + size - 4, b + size - 4, 4);
+    return !memcmp(a + size - 8, b + size - 8, 8);
 }
 
 #endif

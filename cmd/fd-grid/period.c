@@ -43,40 +43,58 @@ static bool place_number(double length, double time, double *number, double *pos
 }
 
 /* Every year has a 29 February here, so that a date has the same position in each. */
-static void place_in_year(const fd_moment *moment, double *number, double *position)
+static int day_in_year(fd_date date)
 {
-    fd_date date = fd_date_of(moment->day);
     int day = 0, first = 0;
     fd_day_of((fd_date){LEAP_YEAR, date.month, date.day}, &day);
     fd_day_of((fd_date){LEAP_YEAR, 1, 1}, &first);
-    *number = date.year;
-    *position = day - first + moment->second / FD_DAY_SECONDS;
+    return day - first;
 }
 
-bool fd_period_place(const fd_period *period, const fd_moment *moment, double *number,
-                     double *position)
+static size_t place_numbers(double length, double *times, size_t count, double *first)
 {
-    int hour = period->kind == FD_HOUR ? (int)moment->second / 3600 : 0;
-    int weekday = period->kind == FD_WEEK ? fd_weekday(moment->day) : 0;
+    for (size_t i = 0; i < count; i++) {
+        double number, position;
+        if (!place_number(length, times[i], &number, &position) || (i && number != *first))
+            return i;
+        *first = number;
+        times[i] = position;
+    }
+    return count;
+}
+
+size_t fd_period_place(const fd_period *period, int day, double *times, size_t count,
+                       double *number)
+{
+    double start = 0, unit = 3600;
+    int hour = period->kind == FD_HOUR ? (int)times[0] / 3600 : 0;
     switch (period->kind) {
     case FD_HOUR:
-        *number = moment->day * 24.0 + hour;
-        *position = (moment->second - hour * 3600) / 60;
-        return true;
+        *number = day * 24.0 + hour;
+        for (size_t i = 0; i < count; i++) {
+            if ((int)times[i] / 3600 != hour)
+                return i;
+            times[i] = (times[i] - hour * 3600) / 60;
+        }
+        return count;
     case FD_DAY:
-        *number = moment->day;
-        *position = moment->second / 3600;
-        return true;
+        *number = day;
+        break;
     case FD_WEEK:
-        *number = (moment->day - weekday - FIRST_MONDAY) / 7.0;
-        *position = weekday * 24 + moment->second / 3600;
-        return true;
+        *number = (day - fd_weekday(day) - FIRST_MONDAY) / 7.0;
+        start = fd_weekday(day) * 24;
+        break;
     case FD_YEAR:
-        place_in_year(moment, number, position);
-        return true;
+        *number = fd_date_of(day).year;
+        start = day_in_year(fd_date_of(day));
+        unit = FD_DAY_SECONDS;
+        break;
     default:
-        return place_number(period->length, moment->second, number, position);
+        return place_numbers(period->length, times, count, number);
     }
+    for (size_t i = 0; i < count; i++)
+        times[i] = start + times[i] / unit;
+    return count;
 }
 
 double fd_period_day(const fd_period *period, double number)

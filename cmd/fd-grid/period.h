@@ -13,9 +13,12 @@ typedef struct {
 } fd_period;
 
 int fd_period_parse(const char *text, fd_period *period);
-/* The period's number, and the moment's position in it. False if they cannot be told apart. */
-bool fd_period_place(const fd_period *period, const fd_moment *moment, double *number,
-                     double *position);
+/*
+ * Turns seconds of a day, or plain numbers, into positions, for as long as they lie in the same
+ * period. Gives its number, and returns how many did: 0 if periods cannot be told apart there.
+ */
+size_t fd_period_place(const fd_period *period, int day, double *times, size_t count,
+                       double *number);
 /* The day on which the period begins, or NaN if it is numeric. */
 double fd_period_day(const fd_period *period, double number);
 /* The hours from 1970 to a position in a period of the calendar. */

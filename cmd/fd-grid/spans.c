@@ -26,47 +26,59 @@ typedef struct {
     fd_saved_error first_lost;
 } reading;
 
-/* Makes a row a span: 1, or 0 where its time is missing, or -1. */
-static inline int place_row(const fd_cutter *cutter, fd_clock *clock, size_t row, fd_span *span,
-                            double *time)
+static inline bool same_names(const fd_label *row, size_t width, fd_picks naming)
 {
-    fd_moment moment = {.zone = FD_NO_ZONE};
-    int timed = clock->picks.count ? fd_clock_read(clock, row, &moment) : 1;
-    if (timed <= 0)
-        return timed;
-    const fd_block *block = &cutter->table.block;
-    *span = (fd_span){.first = row,
-                      .count = 1,
-                      .begins = block->begins[row],
-                      .day = moment.day,
-                      .zone = moment.zone,
-                      .times = time};
-    if (moment.is_leap_second)
-        span->zone = FD_ZONE_REPEATING;
-    if (!cutter->period)
-        *time = cutter->options->is_long && clock->kind != FD_CLOCK_NUMBERS ? moment.second / 3600
-                                                                            : fd_instant(&moment);
-    else if (!fd_period_place(cutter->period, &moment, &span->period, time))
-        return fd_fail_at(block, row, "the time %g is too large for a period of %g", moment.second,
-                          cutter->period->length);
-    return 1;
-}
-
-static inline bool continues(const fd_cutter *cutter, const fd_span *span, const fd_span *next)
-{
-    const fd_input *table = &cutter->table;
-    size_t row = next->first;
-    if (!span->count || next->begins || next->period != span->period || next->day != span->day ||
-        next->zone != span->zone ||
-        fd_line_of(&table->block, row) != fd_line_of(&table->block, row - 1) + 1)
-        return false;
-    for (size_t i = 0; i < cutter->naming.count; i++) {
-        fd_label cell = fd_cell(table, row, cutter->naming.column[i]);
-        fd_label above = fd_cell(table, row - 1, cutter->naming.column[i]);
-        if (cell.size != above.size || !fd_same_bytes(cell.bytes, above.bytes, cell.size))
+    for (size_t i = 0; i < naming.count; i++) {
+        fd_label cell = row[naming.column[i]], above = (row - width)[naming.column[i]];
+        if (cell.size != above.size ||
+            (cell.bytes != above.bytes && !fd_same_bytes(cell.bytes, above.bytes, cell.size)))
             return false;
     }
     return true;
+}
+
+/* The first row after this one that begins a sequence, has other names or skips a line, or `end`.
+ */
+static size_t find_break(const fd_cutter *cutter, size_t row, size_t end)
+{
+    const fd_block *block = &cutter->table.block;
+    size_t width = cutter->table.columns->labels;
+    const uint64_t *lines = block->lines;
+    fd_picks naming = cutter->naming;
+    while (++row < end && !block->begins[row] && (!lines || lines[row] == lines[row - 1] + 1) &&
+           same_names(block->labels + row * width, width, naming))
+        ;
+    return row;
+}
+
+/*
+ * Rows of one day and zone have their seconds in `times`. Turns these into what a span has, as far
+ * as the period stays the same, and returns how many that is: 0 on failure.
+ */
+static size_t place_rows(const fd_cutter *cutter, fd_moment moment, size_t row, size_t count,
+                         double *times, fd_span *span)
+{
+    const fd_block *block = &cutter->table.block;
+    *span = (fd_span){.first = row,
+                      .count = count,
+                      .begins = block->begins[row],
+                      .day = moment.day,
+                      .zone = moment.is_leap_second ? FD_ZONE_REPEATING : moment.zone,
+                      .times = times};
+    if (cutter->period) {
+        span->count = fd_period_place(cutter->period, moment.day, times, count, &span->period);
+        if (!span->count)
+            (void)fd_fail_at(block, row, "the time %g is too large for a period of %g", *times,
+                             cutter->period->length);
+    } else if (cutter->options->is_long) {
+        for (size_t i = 0; cutter->clock.kind > FD_CLOCK_NUMBERS && i < count; i++)
+            times[i] /= 3600;
+    } else if (cutter->clock.kind > FD_CLOCK_NUMBERS) {
+        moment.second = 0;
+        for (size_t i = 0; i < count; i++)
+            times[i] += fd_instant(&moment);
+    }
+    return span->count;
 }
 
 /* A time that is missing, wrong or ambiguous is left for the true clock to meet in its turn. */
@@ -77,16 +89,25 @@ static int find_spans(void *context, size_t index, size_t thread)
     const fd_cutter *cutter = round->cutter;
     fd_clock clock = cutter->clock;
     clock.is_copy = true;
-    fd_span *spans = round->spans[index], next;
-    size_t count = 0, end = FD_MIN((index + 1) * TASK_ROWS, round->count);
-    for (size_t i = index * TASK_ROWS; i < end; i++)
-        if (place_row(cutter, &clock, round->first + i, &next, &round->times[i]) <= 0)
-            spans[count++] = (fd_span){.first = round->first + i};
-        else if (count && continues(cutter, &spans[count - 1], &next))
-            spans[count - 1].count++;
-        else
-            spans[count++] = next;
-    round->span_counts[index] = count;
+    fd_span *span = round->spans[index];
+    fd_moment moment = {.zone = FD_NO_ZONE};
+    size_t row = round->first + index * TASK_ROWS,
+           end = FD_MIN(row + TASK_ROWS, round->first + round->count);
+    size_t named = row, timed = clock.picks.count ? row : end; /* rows are alike up to these */
+    for (; row < end; span++) {
+        double *times = round->times + (row - round->first);
+        if (row >= named)
+            named = find_break(cutter, row, end);
+        if (row >= timed && fd_clock_read(&clock, row, &moment) > 0) {
+            *times = moment.second;
+            timed = row + 1 + fd_clock_read_alike(&clock, row + 1, end - row - 1, times + 1);
+        }
+        if (row >= timed ||
+            !place_rows(cutter, moment, row, FD_MIN(named, timed) - row, times, span))
+            *span = (fd_span){.first = row};
+        row += FD_MAX(span->count, 1);
+    }
+    round->span_counts[index] = (size_t)(span - round->spans[index]);
     return 0;
 }
 
@@ -115,12 +136,14 @@ static int leave_out(reading *self, size_t row)
 static int add_span(reading *self, fd_span *span)
 {
     fd_cutter *cutter = self->cutter;
-    double time;
+    fd_moment moment;
     fd_span late;
     if (!span->count) {
-        int timed = place_row(cutter, &cutter->clock, span->first, &late, &time);
+        int timed = fd_clock_read(&cutter->clock, span->first, &moment);
         if (timed <= 0)
             return timed ? -1 : leave_out(self, span->first);
+        if (!place_rows(cutter, moment, span->first, 1, &moment.second, &late))
+            return -1;
         span = &late;
     }
     span->begins |= self->begins;

@@ -266,7 +266,7 @@ fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values,
         return kind;
     fd_label start = {cursor->at, (size_t)(after - cursor->at)};
     if (is_line(text, cursor, text->header.line) || is_line(text, cursor, text->header.title) ||
-        fd_starts_with(start, FD_BYTE_ORDER_MARK) ||
+        (*start.bytes == *FD_BYTE_ORDER_MARK && fd_starts_with(start, FD_BYTE_ORDER_MARK)) ||
         (kind == FD_ROW_READ && text->numeric_names && repeats_label_names(text, labels, values)))
         return FD_ROW_NEW_FILE;
     if (text->seeks_total && may_be_total(start, text->dialect.separator) &&
