@@ -213,6 +213,7 @@ start_on_open_input() {
         wait $! || status=$?
         [ "$(kill -l "$status")" = "$signal" ]
         [ "$(tail -n 1 text)" = '#fdhmm-error' ]
+        [ "$(tail -n 3 text | sed '$d' | awk '{ print NF }' | uniq | wc -l)" -eq 1 ] # whole rows
     done
 }
 

@@ -31,6 +31,9 @@ void cli_write_text(int descriptor, const char *text);
 void cli_catch_faults(const char *program_name);
 /* Has the signals that end a process mark its text as failed and remove its temporary files. */
 void cli_catch_interrupts(void);
+/* Between these two a signal waits, so that the mark does not follow half a row. */
+void cli_defer_signals(void);
+void cli_resume_signals(void);
 /* Never returns if another thread is ending the process for a signal. */
 void cli_yield_to_signal(void);
 
@@ -74,7 +77,7 @@ int cli_flush(void *unused);
 /* Leaves the streams so that readers refuse them, and old files as they were. */
 void cli_abandon_output(void);
 /* The parts of that which a signal handler may do. */
-void cli_mark_text_failed(void);
+void cli_mark_text_failed(bool within_row);
 void cli_discard_files(void);
 
 #endif

@@ -1,5 +1,6 @@
 /* Everything that goes to standard error, and how a command ends on an error. */
 #include "cli/internal.h"
+#include "fd/num/memory.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -9,6 +10,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 /* Seconds. Work that ends within the first shows no progress at all. */
 #define PROGRESS_DELAY 0.5
@@ -140,4 +144,9 @@ void cli_begin(const char *name)
     fd_set_listener(hear);
     fd_set_setting_namer(name_flag);
     cli_catch_faults(name);
+#ifdef M_ARENA_MAX
+    /* glibc reserves 64 MB of addresses for the heap of each thread. */
+    if (fd_address_space() < SIZE_MAX)
+        mallopt(M_ARENA_MAX, 1);
+#endif
 }

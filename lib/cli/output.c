@@ -44,14 +44,19 @@ static int write_block(void *context, const fd_block *block)
 {
     const output *out = context;
     cli_clear_progress();
-    return fd_write(out->writer, block);
+    cli_defer_signals();
+    int status = fd_write(out->writer, block);
+    cli_resume_signals();
+    return status;
 }
 
 static int close_stream(output *out, bool complete)
 {
     fd_writer *writer = out->writer;
     out->writer = NULL;
+    cli_defer_signals();
     int status = writer ? fd_writer_close(writer, complete) : 0;
+    cli_resume_signals();
     out->needs_mark = false;
     return status;
 }
@@ -113,10 +118,12 @@ int cli_replace_file(const char *path, const fd_buffer *bytes)
 int cli_flush(void *unused)
 {
     (void)unused;
-    for (size_t i = 0; i < output_count; i++)
-        if (outputs[i].writer && fd_writer_flush(outputs[i].writer))
-            return -1;
-    return 0;
+    int status = 0;
+    cli_defer_signals();
+    for (size_t i = 0; status == 0 && i < output_count; i++)
+        status = outputs[i].writer ? fd_writer_flush(outputs[i].writer) : 0;
+    cli_resume_signals();
+    return status;
 }
 
 /* The main output comes last each time, so that it is whole only if the others are. */
@@ -140,13 +147,13 @@ void cli_abandon_output(void)
     cli_discard_files();
 }
 
-void cli_mark_text_failed(void)
+void cli_mark_text_failed(bool within_row)
 {
     static const char mark[] = "\n" FD_ERROR_LINE "\n";
     for (const output *out = outputs; out < outputs + output_count; out++)
         if (out->needs_mark) {
             fd_stop_writing(); /* or another thread's rows could follow the mark */
-            cli_write_text(out->file.descriptor, mark);
+            cli_write_text(out->file.descriptor, within_row ? mark : mark + 1);
         }
 }
 

@@ -11,6 +11,7 @@
 
 static const char *program;
 static _Atomic double ending_since; /* 0 until a handler has begun */
+static atomic_int pending, deferring;
 
 static void set_handler(int number, void (*handler)(int))
 {
@@ -31,19 +32,52 @@ void cli_yield_to_signal(void)
 }
 
 /* Dies of the same signal, so that the shell and make see what happened. */
+static void die_of(int number)
+{
+    cli_discard_files();
+    set_handler(number, SIG_DFL);
+    raise(number);
+}
+
+static void end_if_pending(void)
+{
+    int number = atomic_exchange(&pending, 0);
+    if (!number)
+        return;
+    cli_clear_progress();
+    cli_mark_text_failed(deferring > 0); /* waits while a pipe is full */
+    die_of(number);
+}
+
+/* The code that these interrupt cannot go on. */
+static bool is_fault(int number)
+{
+    return number == SIGSEGV || number == SIGFPE || number == SIGILL || number == SIGABRT ||
+           number == SIGSYS || number == SIGTRAP || number == SIGPIPE;
+}
+
 static void on_interrupt(int number)
 {
     int saved_errno = errno;
     if (is_first_to_end()) {
-        cli_clear_progress();
-        cli_mark_text_failed(); /* waits while a pipe is full */
-    } else if (fd_seconds() - ending_since < REPEAT_SECONDS) {
-        errno = saved_errno;
-        return;
+        pending = number;
+        if (deferring == 0 || is_fault(number))
+            end_if_pending();
+    } else if (fd_seconds() - ending_since >= REPEAT_SECONDS) {
+        die_of(number);
     }
-    cli_discard_files();
-    set_handler(number, SIG_DFL);
-    raise(number);
+    errno = saved_errno;
+}
+
+void cli_defer_signals(void)
+{
+    deferring++;
+}
+
+void cli_resume_signals(void)
+{
+    if (--deferring == 0)
+        end_if_pending();
 }
 
 static void on_bus_error(int number)
@@ -54,7 +88,7 @@ static void on_bus_error(int number)
     cli_clear_progress();
     cli_write_text(STDERR_FILENO, program);
     cli_write_text(STDERR_FILENO, ": an input file shrank or became unreadable while in use\n");
-    cli_mark_text_failed();
+    cli_mark_text_failed(true);
     cli_discard_files();
     _exit(1);
 }
