@@ -63,6 +63,13 @@ answers() {
     [ "$(hmm-decode -m model long.csv | cut -f 2 | xargs)" = 'id a b' ]
 }
 
+@test "columns picked by number are those of the table below any settings" {
+    local expected='seq|t|v\n1|1|5\n1|2|3\n'
+    reads_as 'lat,lon,height\n52.5,13.4,38\n\nt,v\n1,5\n2,3\n' "$expected" -c 2
+    reads_as 'site,city,lat,lon\nA,-,52.5,13.4\ns,t,u,v\n7,1,0,5\n7,2,0,3\n' \
+        'seq|s|t|u|v\n1|7|1|0|5\n1|7|2|0|3\n' -c 4
+}
+
 @test "rows above a ragged one are never taken for titles" {
     refused 'id,x:0,x:1\na,1,5\nb,4\nc,3,1\nd,2,7\ne,9,1\n' 'input:3: the row has 2 cells'
     refused 'id,x:0,x:1\nb,oops\nc,3,1\nd,2,7\ne,9,1\n' 'input:2: '
@@ -80,6 +87,10 @@ answers() {
     reads_as "id,x:0,x:1\n,kW,%%\n,Avg,Max\n$rows" "$clean"
     grep 'input:3: passing over a row of units' remarks
     reads_as "id,x:0,x:1\n,-,-\n$rows" "$clean"
+    reads_as "id,x:0,x:1\nUTC,degC,1\n$rows" "$clean"
+    reads_as ' id x:0 x:1\n    kW kW\n a 1 5\n b 4 2\n' "$clean"
+    reads_as ' id | x:0 | x:1\n----+-----+----\n a | 1 | 5\n b | 4 | 2\n(2 rows)\n' "$clean"
+    reads_as 'nm,400,402,404\nunit,au,au,au\ns,0.1,0.3,0.2\n' 'seq|nm|400|402|404\n1|s|0.1|0.3|0.2\n'
     refused "id,x:0,x:1\nz,n/a,n/a\n$rows" 'input:2: .*--na'
     refused "id,x:0,x:1\nz,3,kW\n$rows" 'input:2: .*not a number'
     refused "id,x:0,x:1\n2024-01-01,off,off\n$rows" 'input:2: .*not a number'
@@ -91,10 +102,19 @@ answers() {
         reads_as "id,x:0,x:1\n$rows$word,5,7\n\n" "$clean"
         grep 'input:4: leaving out 1 line of totals' remarks
     done
-    reads_as "id,x:0,x:1\n${rows}Sum,5,7\nMean,2.5,3.5\nSource: ours\n" "$clean"
+    reads_as "id,x:0,x:1\n${rows}Sum,5,7\nMean,2.5,3.5\nMax,4,5\nSource: ours\n" "$clean"
     reads_as "id,x:0,x:1\n$rows\nEnd of report\n" "$clean"
-    grep 'leaving out 1 line of notes' remarks
+    grep 'leaving out 1 line of totals or notes' remarks
     [ "$(cat input input | fd-grid -q | cut -f 1,2 | xargs)" = 'seq id 1 a 1 b 2 a 2 b' ]
+}
+
+@test "a table may have both a column and a row of totals" {
+    reads_as 'id,0,1,2,Total\na,1,5,2,8\nTotal,1,5,2,8\n' 'seq|id|Total|0|1|2\n1|a|8|1|5|2\n'
+}
+
+@test "below dates, last rows with any word are totals or notes" {
+    reads_as 'day,x:0,x:1\n1.2.2024,1,5\nSumme,1,5\n,,\nQuelle: wir,,\n' 'seq|day|x:0|x:1\n1|1.2.2024|1|5\n'
+    grep 'input:3: leaving out 2 lines' remarks
 }
 
 @test "what has rows below it is no total or note, and a cut row is none either" {

@@ -239,7 +239,6 @@ static int cut(fd_cutter *cutter)
 int main(int argc, char **argv)
 {
     cli_parse(&command, argc, argv);
-    cli.reading.any_order = true;
     check_options();
     if (npy)
         cli.writing.encoding = float32 ? FD_NPY_FLOAT32 : FD_NPY;

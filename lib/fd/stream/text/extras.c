@@ -1,20 +1,42 @@
 /* Lines that are no rows of the table: units above it, totals and notes below, a joined file. */
+#include "fd/stream/number.h"
 #include "fd/stream/text/text.h"
 
 #include <inttypes.h>
 
-/* The first cell that is not empty. */
-bool fd_is_total(const fd_dialect *dialect, fd_cursor cursor)
+static bool is_total(fd_label label)
 {
     static const char *const words[] = {"total", "totals", "grand total", "sum", "average", "mean"};
-    fd_field field = {0};
-    while (!field.last && !field.text.size)
-        if (fd_next_field(dialect, &cursor, &field) <= 0)
-            return false;
-    fd_label text = fd_trimmed(field.text);
-    text.size -= text.size && text.bytes[text.size - 1] == ':';
+    label.size -= label.size && label.bytes[label.size - 1] == ':';
     for (size_t i = 0; i < FD_COUNT(words); i++)
-        if (fd_spells(text, words[i]))
+        if (fd_spells(label, words[i]))
+            return true;
+    return false;
+}
+
+bool fd_is_summary(const fd_text *text, fd_cursor cursor)
+{
+    fd_field field = {0};
+    size_t column = 0;
+    for (; !field.last && !field.text.size; column++)
+        if (fd_next_field(&text->dialect, &cursor, &field) <= 0)
+            return false;
+    fd_label label = fd_trimmed(field.text);
+    if (text->header.dated && column == 1 && label.size && !fd_is_digit(*label.bytes) &&
+        *label.bytes != '#')
+        return fd_kind_of(&text->dialect, label, &(double){0}) == FD_WORD;
+    return is_total(label);
+}
+
+/* Labels that are a summary's only below one that surely is. */
+static bool continues_summary(const fd_text *text, fd_cursor cursor)
+{
+    static const char *const words[] = {"min",   "minimum", "max", "maximum", "median",
+                                        "count", "sd",      "std", "stdev"};
+    fd_field field = {0};
+    fd_next_field(&text->dialect, &cursor, &field);
+    for (size_t i = 0; i < FD_COUNT(words); i++)
+        if (fd_spells(field.text, words[i]))
             return true;
     return false;
 }
@@ -35,16 +57,16 @@ static bool is_other_header(const fd_text *text, fd_cursor cursor)
             if (fd_spells(field.text, header->names[column]))
                 break;
         words++;
-        known += column < header->count;
+        known += column < header->count && !is_total(field.text); /* which may head a column too */
     }
     return 2 * known > fields || (text->numeric_names && known && known == words);
 }
 
 static bool begins_file(const fd_text *text, fd_row_kind kind, const fd_cursor *line)
 {
-    return kind == FD_ROW_NEW_FILE ||
-           (kind == FD_ROW_BAD && (fd_starts_encoded(fd_rest(line)) ||
-                                   (text->header.line.size && is_other_header(text, *line))));
+    return kind == FD_ROW_NEW_FILE || ((kind == FD_ROW_BAD || kind == FD_ROW_SUMMARY) &&
+                                       (fd_starts_encoded(fd_rest(line)) ||
+                                        (text->header.line.size && is_other_header(text, *line))));
 }
 
 /* Could it be someone's way to write "missing", as n/a, ? and #DIV/0! are? */
@@ -62,9 +84,12 @@ static bool is_like_missing(fd_label text)
 static bool is_units(const fd_text *text, const fd_shape *row)
 {
     if (text->rows || !text->header.line.size || row->count[FD_STAMP] ||
-        row->count[FD_NUMBER] >= row->count[FD_WORD] || row->width < text->header.count ||
-        row->extent > text->header.count)
+        row->count[FD_NUMBER] >= row->count[FD_WORD] || row->extent > text->header.count)
         return false;
+    /* Between runs of spaces an empty cell leaves no trace, and a ruled line has no cells. */
+    if (row->width < text->header.count)
+        return !row->count[FD_NUMBER] &&
+               (text->dialect.separator == ' ' || fd_starts_with(fd_rest(&row->cursor), "--"));
     fd_cursor cursor = row->cursor;
     size_t words = 0, numbers = 0;
     bool labelled = false;
@@ -77,8 +102,8 @@ static bool is_units(const fd_text *text, const fd_shape *row)
             labelled |= !placeholder;
             continue;
         }
-        numbers += kind == FD_NUMBER;
-        words += !placeholder;
+        numbers += kind == FD_NUMBER && !fd_spells(field.text, "1"); /* a pure number's unit */
+        words += kind == FD_WORD && !placeholder;
     }
     /* Dashes throughout are units, but after a label they are values that are missing. */
     return !numbers && (words || (!labelled && text->roles[0].value < 0));
@@ -110,7 +135,8 @@ static int find_end(fd_text *text, fd_row_arrays *rows, fd_place *end, size_t *c
                        : fd_fail("%s:%zu: a second table has the same columns; remove one, or "
                                  "pass over the first with " FD_SETTING("skip") " %zu",
                                  text->source->name, line.lines + 1, line.lines);
-        if (fd_next_row(&text->dialect, &line, &row) && ++*count > 1 && kind != FD_ROW_TOTAL &&
+        if (fd_next_row(&text->dialect, &line, &row) && ++*count > 1 && kind != FD_ROW_SUMMARY &&
+            !continues_summary(text, row.cursor) &&
             (kind == FD_ROW_BAD ? !text->header.by_name && fd_figures(&row) > row.count[FD_WORD]
                                 : fd_figures(&row) || row.count[FD_MISSING]))
             return 0;
@@ -129,7 +155,7 @@ int fd_pass_extras(fd_text *text, fd_row_kind kind, fd_cursor cursor, fd_row_arr
     fd_shape row;
     bool whole = !fd_starts_with(fd_rest(&cursor), FD_ERROR_LINE) &&
                  fd_measure_row(&text->dialect, &cursor, &row) > 0;
-    if (kind == FD_ROW_BAD && whole && is_units(text, &row)) {
+    if (whole && is_units(text, &row)) {
         fd_tell(FD_NOTICE, "%s:%" PRIu64 ": passing over a row of units", source->name,
                 text->lines + 1);
         text->lines += cursor.lines;
@@ -143,19 +169,19 @@ int fd_pass_extras(fd_text *text, fd_row_kind kind, fd_cursor cursor, fd_row_arr
     fd_place end;
     size_t count;
     int ends =
-        text->rows && (kind == FD_ROW_TOTAL || note) ? find_end(text, rows, &end, &count) : 0;
+        text->rows && (kind == FD_ROW_SUMMARY || note) ? find_end(text, rows, &end, &count) : 0;
     if (ends > 0) {
-        fd_tell(FD_NOTICE, "%s:%" PRIu64 ": leaving out %zu line%s of %s below the table",
-                source->name, text->lines + 1, count, fd_plural(count),
-                kind == FD_ROW_TOTAL ? "totals" : "notes");
+        fd_tell(FD_NOTICE,
+                "%s:%" PRIu64 ": leaving out %zu line%s of totals or notes below the table",
+                source->name, text->lines + 1, count, fd_plural(count));
         text->lines = end.lines;
         fd_source_skip(source, end.offset);
         return 0;
     }
     if (ends < 0)
         return -1;
-    if (kind == FD_ROW_TOTAL) {
-        text->seeks_total = false; /* it is a label like any other */
+    if (kind == FD_ROW_SUMMARY) {
+        text->seeks_summary = false; /* it is a label like any other */
         return 1;
     }
     (void)fd_restore_error(&reason);

@@ -158,7 +158,8 @@ int fd_find_named_header(fd_source *source, fd_dialect *dialect, fd_place *place
             rows = 0;
             needed = at_top ? 1 : ROWS_BELOW_TITLES;
         } else if (extent && !comment && fd_measure_row(dialect, &line, &row) > 0 && row.filled) {
-            if (row.width < extent || row.extent > extent + !commented)
+            bool units = !rows && !fd_figures(&row) && dialect->separator == ' ';
+            if ((row.width < extent && !units) || row.extent > extent + !commented)
                 extent = 0;
             else if (row.count[FD_WORD] < row.width && ++rows == needed)
                 return 1;
@@ -206,8 +207,8 @@ static int join_levels(fd_arena *arena, const fd_dialect *dialect, const fd_shap
 {
     size_t count = header->count, size;
     const char **names = header->names;
-    if (count < 3 || strcmp(names[0], "row") != 0 || strcmp(names[1], names[2]) != 0 ||
-        row->extent != count || row->columns[FD_NUMBER] & 1)
+    if (count < 3 || (count < 5 && strcmp(names[0], "row") != 0) ||
+        strcmp(names[1], names[2]) != 0 || row->extent != count || row->columns[FD_NUMBER] & 1)
         return 0;
     fd_text_header level = {0};
     if (read_names(arena, dialect, row, false, &level) < 0)
@@ -307,6 +308,7 @@ int fd_read_header(fd_arena *arena, fd_source *source, const fd_dialect *dialect
     fd_cursor start = {source->bytes + place.offset, top.cursor.end, false, 0};
     fd_label line = fd_line_at(dialect, &start);
     header->line = (fd_label){fd_copy_text(arena, line.bytes, line.size), line.size};
+    header->dated = row.columns[FD_STAMP] & 1;
     header->padded = top.width > top.extent && row.width == top.width;
     if (read_names(arena, dialect, &top, row_names, header) < 0)
         return -1;

@@ -176,51 +176,91 @@ static int found_header(finding *found, const fd_cursor *start)
     return 0;
 }
 
+/* The first row that is surely data or a header of numbers; in a table of words, the first. */
+static const fd_shape *find_first_row(const split *self)
+{
+    const fd_shape *end = self->row + self->rows, *row;
+    for (row = self->row; row < end; row++)
+        if (fits(self, row) && is_like_data(self, row) && row->extent >= self->typical.extent)
+            return row;
+    for (row = self->row; row < end; row++)
+        if (fits(self, row) && 2 * row->filled > self->extent)
+            return row;
+    return self->row;
+}
+
+/*
+ * A line of names above the data that gives the caller its columns. Any names do for columns picked
+ * by number, so then it is the first below any other table's rows.
+ */
+static int find_names(const fd_source *source, const split *self, const fd_shape *data,
+                      const fd_shape **names)
+{
+    const fd_shape *top = fd_picks_itself(source->options) ? self->row : data;
+    while (top > self->row && (fits(self, top - 1) || is_like_data(self, top - 1))) {
+        const fd_shape *above = top - 1;
+        if (top < data && !fd_figures(top) && is_like_names(self, top) &&
+            above->count[FD_NUMBER] > 1)
+            break;
+        top = above;
+    }
+    int status = 0;
+    for (*names = top; *names < data; ++*names)
+        if (is_like_names(self, *names) &&
+            (status = fd_names_columns(source, &self->dialect, *names)))
+            return status;
+    *names = data - (data > self->row);
+    return *names < data && !fits(self, *names) ? is_other_header(source, self, *names) : 0;
+}
+
 static int find_header(const fd_source *source, const split *self, finding *found)
 {
     const fd_read_options *options = source->options;
-    const fd_shape *end = self->row + self->rows, *first = self->row, *top, *row;
-    while (first < end && !(fits(self, first) && is_like_data(self, first) &&
-                            first->extent >= self->typical.extent))
-        first++;
-    if (first == end) /* a table of words */
-        for (first = self->row; !fits(self, first) || 2 * first->filled <= self->extent;)
-            if (++first == end)
-                return found_header(found, &self->row->cursor);
-    for (top = first; top > self->row && (fits(self, top - 1) || is_like_data(self, top - 1));)
-        top--;
-    for (row = first; row > top && is_like_data(self, row - 1);)
-        row--;
+    const fd_shape *end = self->row + self->rows, *first = find_first_row(self), *data = first,
+                   *names;
+    while (data > self->row && is_like_data(self, data - 1))
+        data--;
     *found = (finding){
-        FD_IS_DATA, row->cursor, {&self->dialect, row, (size_t)(end - row), self->extent}};
+        FD_IS_DATA, data->cursor, {&self->dialect, data, (size_t)(end - data), self->extent}};
     if (options->header == FD_HEADER_ABSENT)
         return 0;
-    int status = 0;
-    /* Names of grid points show a header even above a ragged row. */
-    for (const fd_shape *names = fd_picks_itself(options) ? self->row : top; names < row; names++)
-        if (is_like_names(self, names) &&
-            (status = fd_names_columns(source, &self->dialect, names)))
-            return status < 0 ? -1 : found_header(found, &names->cursor);
-    if (row > self->row && !fits(self, row - 1) &&
-        (status = is_other_header(source, self, row - 1)))
-        return status < 0 ? -1 : found_header(found, &row[-1].cursor);
-    fd_rows rows = {&self->dialect, first, (size_t)(end - first), self->extent};
+    int status = find_names(source, self, data, &names);
+    if (status)
+        return status < 0 ? -1 : found_header(found, &names->cursor);
     if (!is_like_data(self, first))
         return found_header(found, &first->cursor);
+    const fd_shape *next = first + 1;
+    while (next < end && !is_like_data(self, next))
+        next++;
+    fd_shape pair[] = {*first, next < end ? *next : *first};
+    fd_rows rows = {&self->dialect, pair, next < end ? 2 : 1, self->extent};
     if (fd_judge_first_row(&rows, options, &found->verdict) < 0)
         return -1;
     if (found->verdict == FD_IS_HEADER)
         return found_header(found, &first->cursor);
-    for (const fd_shape *names = row; names-- > self->row;)
-        if (is_like_names(self, names))
+    for (names = data; names > self->row;)
+        if (is_like_names(self, --names))
             return found_header(found, &names->cursor);
     fd_cursor comment = {0};
     if (options->header == FD_HEADER_PRESENT)
-        return found_header(found, &row->cursor);
-    return find_commented_header(self, row, &comment) ? found_header(found, &comment) : 0;
+        return found_header(found, &data->cursor);
+    return find_commented_header(self, data, &comment) ? found_header(found, &comment) : 0;
 }
 
-/* Could no later line change the reading of the first one or two? They might be settings. */
+/* Names above numbers could be settings above the table, unless they are of a grid or of times. */
+static bool is_plain_header(const fd_source *source, const split *self)
+{
+    const fd_read_options *options = source->options;
+    const fd_shape *top = self->row, *row = top + 1;
+    if (self->rows < 2 || !is_like_data(self, row) || !(fits(self, top) || *row->cursor.at == '"'))
+        return false;
+    fd_label line = fd_line_at(&self->dialect, &top->cursor);
+    return options->header == FD_HEADER_PRESENT || row->count[FD_STAMP] || top->count[FD_NUMBER] ||
+           top->width == 1 || fd_count_byte(line.bytes, line.size, ':') > 1 ||
+           (fd_picks_itself(options) && fd_names_columns(source, &self->dialect, top) > 0);
+}
+
+/* Can the first line or two be read in only one way? */
 static bool is_plain_start(const fd_source *source, const split *self, const finding *found)
 {
     const fd_shape *last = self->row + self->rows - 1;
@@ -228,10 +268,7 @@ static bool is_plain_start(const fd_source *source, const split *self, const fin
     if (found->start.at > self->row->cursor.at || found->verdict == FD_IS_EITHER)
         return false;
     if (found->verdict == FD_IS_HEADER)
-        return self->rows == 2 && is_like_data(self, last) &&
-               (fits(self, self->row) || *last->cursor.at == '"') &&
-               (figures || (fd_picks_itself(source->options) &&
-                            fd_names_columns(source, &self->dialect, self->row) > 0));
+        return found->start.at < self->row->cursor.at ? figures : is_plain_header(source, self);
     bool declared = source->options->header == FD_HEADER_ABSENT;
     bool may_count = fd_picks_itself(source->options) && self->extent > 1 &&
                      fd_counted_rows(&found->table) == self->rows &&

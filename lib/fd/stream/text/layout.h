@@ -75,6 +75,7 @@ typedef struct {
     fd_label line;  /* a copy of the header as it was written, or nothing */
     fd_label title; /* likewise, of the file's first line if that is above the header */
     bool padded;    /* each row ends with a separator */
+    bool dated;     /* the row below it starts with a timestamp */
     bool ours;      /* it starts as the filters start theirs */
     bool by_name;   /* it was found by the names that the caller gave */
     fd_place body;

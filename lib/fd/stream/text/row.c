@@ -244,12 +244,12 @@ static fd_row_kind pass_comment(const fd_text *text, fd_cursor *cursor)
 }
 
 /* A quick test of the first letters, which most rows fail. */
-static inline bool may_be_total(fd_label row, char separator)
+static inline bool may_be_summary(const fd_text *text, fd_label row)
 {
     const char *at = row.bytes + (*row.bytes == '"');
     if (row.size < 4 || fd_is_digit(*at))
         return false;
-    if (*at == separator || *at == ' ')
+    if (text->header.dated || *at == text->dialect.separator || *at == ' ')
         return true;
     char start[] = {(char)(at[0] | ' '), (char)(at[1] | ' '), (char)(at[2] | ' ')};
     return !memcmp(start, "tot", 3) || !memcmp(start, "gra", 3) || !memcmp(start, "sum", 3) ||
@@ -269,9 +269,8 @@ fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values,
         (*start.bytes == *FD_BYTE_ORDER_MARK && fd_starts_with(start, FD_BYTE_ORDER_MARK)) ||
         (kind == FD_ROW_READ && text->numeric_names && repeats_label_names(text, labels, values)))
         return FD_ROW_NEW_FILE;
-    if (text->seeks_total && may_be_total(start, text->dialect.separator) &&
-        fd_is_total(&text->dialect, *cursor))
-        return FD_ROW_TOTAL;
+    if (text->seeks_summary && may_be_summary(text, start) && fd_is_summary(text, *cursor))
+        return FD_ROW_SUMMARY;
     if (kind == FD_ROW_NEW_MARK)
         return kind;
     if (kind == FD_ROW_BAD)

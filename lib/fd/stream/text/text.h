@@ -28,7 +28,7 @@ typedef struct {
     fd_role *roles;
     bool numeric_names; /* a header of this kind would pass for a row */
     bool keeps_blank;   /* a row of empty cells is a missing observation */
-    bool seeks_total, seeks_codes;
+    bool seeks_summary, seeks_codes;
     size_t marks; /* in a row, where every number with a mark was like 1.230; else 0 */
     fd_code_column *codes;
     uint64_t lines, rows; /* so far */
@@ -49,7 +49,7 @@ typedef enum {
     FD_ROW_INCOMPLETE,
     FD_ROW_NEW_FILE,
     FD_ROW_NEW_MARK, /* it cannot be read until fd_settle_point has been called */
-    FD_ROW_TOTAL,
+    FD_ROW_SUMMARY,
     FD_ROW_SKIPPED, /* a comment, or blank */
     FD_ROW_READ,
     FD_ROW_ESCAPED, /* read, but with labels to unescape: their sizes have FD_ESCAPED set */
@@ -60,8 +60,8 @@ typedef enum {
 /* Leaves the cursor alone unless the kind is FD_ROW_SKIPPED or later. */
 fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values, fd_label *labels);
 
-/* Is the row labelled as a spreadsheet's last often is? */
-bool fd_is_total(const fd_dialect *dialect, fd_cursor cursor);
+/* Is the row labelled as a total is, or with a word where the others have dates? */
+bool fd_is_summary(const fd_text *text, fd_cursor cursor);
 /* For the next line, which is no row: 1 to read on, 0 if the file's table has ended, or -1. */
 int fd_pass_extras(fd_text *text, fd_row_kind kind, fd_cursor cursor, fd_row_arrays *rows);
 

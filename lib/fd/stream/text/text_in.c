@@ -72,7 +72,7 @@ int fd_text_plan(fd_text *text, fd_arena *arena, const fd_selection *selection)
         text->numeric_names = has_labels && fd_parse_number(name, strlen(name), &number);
     }
     text->keeps_blank = !has_seq && (!has_labels || text->source->options->keep_blank);
-    text->seeks_total = !text->header.ours;
+    text->seeks_summary = !text->header.ours;
     text->seeks_codes =
         !text->header.ours && !fd_is_given_missing(&text->dialect, fd_label_of("none"));
     find_runs(text);
