@@ -58,7 +58,7 @@ error() {
 }
 
 @test "a glitch does not take a state, or else a notice says so" {
-    sensors 1 9999 >data.csv
+    sensors 1 10000 >data.csv
     for emission in gauss copula; do
         hmm-bw -e $emission -k 3 -c a-c data.csv >model 2>messages
         holds 'error < 0.01' error="$(error model data.csv)"
