@@ -153,7 +153,7 @@ static double draw_chain(fd_buffer *out, double y, const fd_sketch *s)
 
 static double draw_contexts(fd_buffer *out, double y, const fd_sketch *s)
 {
-    size_t all = s->model->contexts.count, count = FD_MIN(all, (size_t)CONTEXTS);
+    size_t all = s->model->matrices - 1, count = FD_MIN(all, (size_t)CONTEXTS);
     while (count * s->states * s->states > CONTEXT_CELLS)
         count--;
     double height = 54 + fmin(30 * (double)s->states, 200);

@@ -1,6 +1,8 @@
 /* The panels that show the chain: the decoded path, the long-run shares and the transitions. */
 #include "plot.h"
 
+#include "hmm/transition/transition.h"
+
 #include <math.h>
 
 enum { NAME_LETTERS = 12 };
@@ -108,10 +110,11 @@ static void draw_cell(fd_buffer *out, fd_box cell, double chance)
 void fd_plot_transitions(fd_buffer *out, fd_box box, const fd_sketch *s, size_t context)
 {
     const fd_model *model = s->model;
-    box = context ? fd_plot_heading(out, box, model->by, " = ",
-                                    model->contexts.labels[context - 1].bytes)
-                  : fd_plot_heading(out, box, model->by ? "Pooled transitions" : "Transitions",
-                                    ", row to column", "");
+    box = context
+              ? fd_plot_heading(out, box, fd_model_by(model)->name, " = ",
+                                fd_model_by(model)->levels[context - 1])
+              : fd_plot_heading(out, box, fd_model_by(model) ? "Pooled transitions" : "Transitions",
+                                ", row to column", "");
     size_t letters = context && s->states > 3 ? NAME_LETTERS / 2 : NAME_LETTERS;
     double indent = widest_name(s, letters) + 14, left = box.x + indent, count = (double)s->states;
     double width = (box.width - indent) / count, height = (box.height - 28) / count;

@@ -1,6 +1,6 @@
 #include "sketch.h"
 
-#include "hmm/chain/decode.h"
+#include "hmm/chain/viterbi.h"
 #include "hmm/forecast/mixture.h"
 #include "hmm/overview.h"
 
@@ -78,8 +78,9 @@ static void sample_row(fd_sketch *s, size_t state, const double *values)
     row[s->width] = (double)s->rows;
 }
 
-static int take_rows(void *context, const fd_block *block, const void *answers)
+static int take_rows(void *context, const fd_observations *rows, const void *answers)
 {
+    const fd_block *block = &rows->block;
     fd_sketch *s = context;
     const uint32_t *states = answers;
     for (size_t row = 0; row < block->rows; row++) {
@@ -104,10 +105,10 @@ static int read_rows(fd_sketch *s, fd_evidence *evidence)
     s->ids = fd_take(&s->arena, FD_SKETCH_BINS, sizeof *s->ids);
     s->labels = fd_reader_columns(fd_evidence_reader(evidence))->labels;
     s->sample = fd_doubles(&s->arena, s->states * FD_SKETCH_SAMPLE * (s->width + 1));
-    fd_decode_options options = {.lagged = true,
-                                 .lag = 16 + WAITING_VALUES /
-                                                 (model->columns.values + model->states + 16),
-                                 .keeps_values = s->has_values};
+    fd_path_options options = {.lagged = true,
+                               .lag = 16 +
+                                      WAITING_VALUES / (model->columns.values + model->states + 16),
+                               .keeps_values = s->has_values};
     if (s->arena.failed || fd_find_path(evidence, &options, take_rows, s))
         return -1;
     for (size_t k = 0; s->rows && k < s->states; k++)

@@ -3,6 +3,7 @@
 
 #include "hmm/forecast/mixture.h"
 #include "hmm/overview.h"
+#include "hmm/transition/transition.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -107,11 +108,14 @@ static void put_transitions(const summary *s, size_t context)
 {
     const fd_model *model = s->model;
     const double *chances = fd_model_transitions(model, context);
-    fd_appendf(s->out, "\nTransitions%s", context ? " where " : model->by ? ", pooled" : "");
+    fd_appendf(s->out, "\nTransitions%s",
+               context              ? " where "
+               : fd_model_by(model) ? ", pooled"
+                                    : "");
     if (context) {
-        put_name(s->out, model->by);
+        put_name(s->out, fd_model_by(model)->name);
         fd_appendf(s->out, " is ");
-        put_name(s->out, model->contexts.labels[context - 1].bytes);
+        put_name(s->out, fd_model_by(model)->levels[context - 1]);
     }
     fd_appendf(s->out, "\n");
     begin_row(s, "from\\to");
@@ -213,7 +217,7 @@ int fd_summarize_model(const fd_model *model, const char *title, fd_buffer *out)
         if (has_parameters)
             put_parameters(&s, SIZE_MAX);
         put_states(&s, shares);
-        for (size_t context = 0; context <= model->contexts.count; context++)
+        for (size_t context = 0; context < model->matrices; context++)
             put_transitions(&s, context);
         for (size_t c = 0; marginals && c < model->layout.components; c++)
             put_means(&s, &model->layout.component[c], marginals);

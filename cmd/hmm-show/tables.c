@@ -2,6 +2,7 @@
 #include "fd/stream/table.h"
 #include "hmm/forecast/mixture.h"
 #include "hmm/overview.h"
+#include "hmm/transition/transition.h"
 #include "show.h"
 
 #include <math.h>
@@ -24,7 +25,8 @@ static int start_table(fd_arena *arena, const fd_model *model, fd_table *table)
 
 static int trans_table(fd_arena *arena, const fd_model *model, fd_table *table)
 {
-    size_t states = model->states, rows = (1 + model->contexts.count) * states;
+    const fd_variable *by = fd_model_by(model);
+    size_t states = model->states, rows = model->matrices * states;
     const char **from = fd_take(arena, rows, sizeof *from);
     const char **contexts = fd_take(arena, rows, sizeof *contexts);
     const char **names = fd_numbered_names(arena, "to", states);
@@ -32,10 +34,10 @@ static int trans_table(fd_arena *arena, const fd_model *model, fd_table *table)
         return -1;
     for (size_t row = 0; row < rows; row++) {
         from[row] = model->names[row % states];
-        contexts[row] = row < states ? "NA" : model->contexts.labels[row / states - 1].bytes;
+        contexts[row] = row < states ? "NA" : by->levels[row / states - 1];
     }
-    *table =
-        (fd_table){rows, states, model->transitions, names, {"state", model->by}, {from, contexts}};
+    *table = (fd_table){
+        rows, states, model->transitions, names, {"state", by ? by->name : NULL}, {from, contexts}};
     return 0;
 }
 

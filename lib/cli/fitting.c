@@ -73,9 +73,8 @@ fd_model *cli_parse_fitting(const cli_command *command, int argc, char **argv)
 fd_data *cli_load_data(const fd_model *model)
 {
     fd_arena arena = {0};
-    if (model && model->by && !cli_fitting.data.by)
-        cli_fitting.data.by = model->by;
-    fd_input_options wanted = {.model = model, .fit = &cli_fitting.fit, .needs_columns = true};
+    fd_input_options wanted = {
+        .model = model, .fit = &cli_fitting.fit, .needs_columns = model && model->emission};
     cli_check(fd_plan_reading(&arena, &wanted, &cli.reading));
     cli_fitting.data.model = model;
     cli_fitting.data.fit = &cli_fitting.fit;

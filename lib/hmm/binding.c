@@ -103,6 +103,7 @@ static int know_levels(fd_binding *binding, const fd_variable *variable)
     for (size_t i = 0; i < variable->level_count; i++)
         if (fd_dictionary_add(&binding->levels, fd_label_of(variable->levels[i]), NULL) < 0)
             return -1;
+    binding->known = variable->level_count;
     return 0;
 }
 

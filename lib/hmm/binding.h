@@ -12,6 +12,8 @@ typedef struct {
     enum { FD_UNDECIDED, FD_NUMBERS, FD_WORDS } kind;
     bool learns; /* a new word becomes a level */
     fd_dictionary levels;
+    size_t known;   /* the first levels, which came from a model */
+    bool met_known; /* one of those has occurred */
 } fd_binding;
 
 typedef struct {

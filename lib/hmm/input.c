@@ -6,13 +6,14 @@
 #include <stdlib.h>
 
 enum { MOST_CELLS = 1 << 19 }; /* that are made for one block */
+enum { FEW_LEVELS = 7 };       /* a week of rows may be by the weekday */
 
 struct fd_input {
     fd_bound bound;
     fd_reader *reader;
     fd_widths widths;
     fd_block unread;
-    size_t most_rows;
+    size_t rows, most_rows; /* read so far, and in a block */
     double *values, *given, *trans_given;
     /* A ring of the sequence's latest rows, each its values and then its covariates. */
     double *earlier;
@@ -113,6 +114,7 @@ static int number_word(fd_binding *binding, fd_label word, double *number)
             return -1;
         known = true;
     }
+    binding->met_known |= known && level < binding->known;
     *number = known ? (double)level : NAN;
     return 0;
 }
@@ -199,14 +201,30 @@ static void add_earlier_rows(fd_input *self, const fd_block *block)
     }
 }
 
+/* Transitions by a label of which no value is known would all be the pooled ones. */
+static int check_met(const fd_input *self, const fd_bindings *list)
+{
+    for (size_t i = 0; self->rows && i < list->count; i++) {
+        const fd_binding *binding = &list->each[i];
+        char shown[FD_SHOWN_SIZE];
+        if (binding->known && !binding->met_known)
+            return fd_fail("column %s has none of the values that the model knows, such as \"%s\"; "
+                           "spell them as in the data that it was fitted to",
+                           binding->variable.name, fd_shown(binding->levels.labels[0], shown));
+    }
+    return 0;
+}
+
 int fd_input_read(fd_input *self, size_t most_rows, fd_observations *rows)
 {
     const fd_columns *columns = fd_reader_columns(self->reader);
     const fd_bound *bound = &self->bound;
     if (self->unread.rows == 0) {
         int status = fd_read(self->reader, &self->unread);
-        if (status <= 0)
-            return status;
+        if (status < 0 || (status == 0 && check_met(self, &bound->trans) < 0))
+            return -1;
+        if (status == 0)
+            return 0;
     }
     most_rows = FD_MIN(most_rows, self->most_rows);
     size_t count = FD_MIN(self->unread.rows, most_rows);
@@ -222,19 +240,25 @@ int fd_input_read(fd_input *self, size_t most_rows, fd_observations *rows)
         rows->block.values = self->values;
         rows->block.mapped = false;
     }
+    self->rows += count;
     if (self->ring_rows)
         add_earlier_rows(self, &rows->block);
     self->unread = fd_block_slice(&self->unread, columns, count, self->unread.rows - count);
     return 1;
 }
 
-static int check_seen(const fd_bindings *list)
+static int check_levels(const fd_bindings *list, size_t rows)
 {
     for (size_t i = 0; i < list->count; i++) {
         const fd_binding *binding = &list->each[i];
         if (binding->kind != FD_NUMBERS && binding->levels.count == 0)
             return fd_fail("column %s is NA in every row, so nothing can be learnt from it",
                            binding->variable.name);
+        size_t learnt = binding->levels.count - binding->known;
+        if (learnt > FEW_LEVELS && 2 * learnt > rows)
+            return fd_fail("column %s has %zu values in %zu rows, too many to learn anything about "
+                           "each; name a column of categories, such as the weekday",
+                           binding->variable.name, binding->levels.count, rows);
     }
     return 0;
 }
@@ -243,8 +267,9 @@ int fd_input_design(fd_input *self, fd_arena *arena, fd_design *design)
 {
     fd_bound *bound = &self->bound;
     fd_design found = bound->design;
-    if (check_seen(&bound->values) < 0 || check_seen(&bound->given) < 0 ||
-        check_seen(&bound->trans) < 0 ||
+    if (check_levels(&bound->values, self->rows) < 0 ||
+        check_levels(&bound->given, self->rows) < 0 ||
+        check_levels(&bound->trans, self->rows) < 0 ||
         fd_bound_variables(&bound->arena, &bound->values, &found.values) < 0 ||
         fd_bound_variables(&bound->arena, &bound->given, &found.given) < 0 ||
         fd_bound_variables(&bound->arena, &bound->trans, &found.trans) < 0)

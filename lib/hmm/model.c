@@ -1,11 +1,12 @@
-/* A model's life, its states' names and its contexts. */
+/* A model's life and its states' names. */
 #include "hmm/model.h"
+
+#include "hmm/transition/transition.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 int fd_model_shape(fd_model *model, size_t states, const fd_columns *columns)
 {
@@ -27,6 +28,8 @@ fd_model *fd_model_new(size_t states, const fd_columns *columns)
     if (!model)
         return NULL;
     model->arena = arena;
+    model->transition = &fd_plain;
+    model->matrices = 1;
     model->start = fd_doubles(&model->arena, states);
     model->transitions = fd_doubles(&model->arena, states * states);
     if (model->arena.failed || fd_model_shape(model, states, columns) < 0) {
@@ -42,10 +45,8 @@ fd_model *fd_model_new(size_t states, const fd_columns *columns)
 
 void fd_model_free(fd_model *model)
 {
-    if (!model)
-        return;
-    fd_dictionary_free(&model->contexts);
-    fd_arena_free(&model->arena);
+    if (model)
+        fd_arena_free(&model->arena);
 }
 
 const fd_columns *fd_model_columns(const fd_model *model)
@@ -56,6 +57,23 @@ const fd_columns *fd_model_columns(const fd_model *model)
 double fd_model_loglik(const fd_model *model)
 {
     return model->fit.present && !model->fit.unfinished ? model->fit.loglik : NAN;
+}
+
+fd_label *fd_state_labels(fd_arena *arena, const fd_model *model)
+{
+    fd_label *labels = fd_take(arena, model->states, sizeof *labels);
+    for (size_t k = 0; labels && k < model->states; k++)
+        labels[k] = fd_label_of(model->names[k]);
+    return labels;
+}
+
+int fd_check_plain_rows(const fd_model *model)
+{
+    if (!model->emission)
+        return fd_fail("the model has no emission, so it cannot weigh observations");
+    if (model->design.given.count || model->design.lag_count)
+        return fd_misuse("the model has covariates or lags, so its rows must come from a reader");
+    return 0;
 }
 
 static size_t index_of(const char *const *names, size_t count, fd_label name)
@@ -122,33 +140,4 @@ int fd_model_find_state(const fd_model *model, fd_label name, size_t *state)
     return fd_fail("label \"%.*s\" names no state; make it NA, or one of the model's: %s",
                    (int)FD_MIN(name.size, 80), name.bytes,
                    fd_list_names(model->names, model->states, list));
-}
-
-int fd_model_add_contexts(fd_model *model, const char *by, const fd_label *values, size_t count)
-{
-    if (model->by && strcasecmp(model->by, by) != 0)
-        fd_dictionary_free(&model->contexts); /* they are another label's values */
-    size_t size = model->states * model->states, known = model->contexts.count;
-    for (size_t i = 0; i < count; i++)
-        if (fd_dictionary_add(&model->contexts, values[i], NULL) < 0)
-            return -1;
-    if (model->contexts.count > FD_MAX_CONTEXTS)
-        return fd_fail("column %s has more than %d values, the most that can have their own "
-                       "transitions",
-                       by, FD_MAX_CONTEXTS);
-    double *matrices = fd_doubles(&model->arena, (1 + model->contexts.count) * size);
-    model->by = fd_copy_text(&model->arena, by, strlen(by));
-    if (model->arena.failed)
-        return -1;
-    for (size_t context = 0; context <= model->contexts.count; context++)
-        memcpy(matrices + context * size,
-               fd_model_transitions(model, context <= known ? context : 0), size * sizeof(double));
-    model->transitions = matrices;
-    return 0;
-}
-
-size_t fd_model_context(const fd_model *model, fd_label value)
-{
-    size_t index;
-    return fd_dictionary_find(&model->contexts, value, &index) ? index + 1 : 0;
 }

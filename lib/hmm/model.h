@@ -7,8 +7,9 @@
 #include "hmm/design.h"
 
 typedef struct fd_emission fd_emission;
+typedef struct fd_transition fd_transition;
 
-enum { FD_MAX_STATES = 4096, FD_MAX_CONTEXTS = 1000 };
+enum { FD_MAX_STATES = 4096 };
 
 /* What a fit leaves on record. */
 typedef struct {
@@ -33,12 +34,12 @@ struct fd_model {
     bool named;               /* does any state have a label? */
     bool substates;           /* names may repeat, and the states of one name are reported as one */
     double *start;
-    /* 1 + contexts.count matrices, states x states: the pooled one, then one for each context. */
-    double *transitions;
-    const char *by;         /* the label whose value picks the matrix that leads into a row */
-    fd_dictionary contexts; /* its known values; value i has matrix i + 1 */
-    bool left_right;        /* the states' order has a meaning */
+    double *transitions; /* states x states: the pooled matrix, and then any others */
+    size_t matrices;
+    bool left_right; /* the states' order has a meaning */
 
+    const fd_transition *transition;
+    void *dynamics;              /* the transition's own parameters, if it has any */
     const fd_emission *emission; /* NULL for a bare chain */
     void *parameters;            /* the emission's own */
     fd_columns columns;          /* values only */
@@ -66,6 +67,11 @@ int fd_model_name_states(fd_model *model, const fd_label *labels, size_t count,
 /* The first state with this name; the error lists the names that there are. */
 int fd_model_find_state(const fd_model *model, fd_label name, size_t *state);
 
+/* Each state's name, or NULL where memory runs out. */
+fd_label *fd_state_labels(fd_arena *arena, const fd_model *model);
+/* Fails unless a row of the model's columns, with nothing more, can be weighed. */
+int fd_check_plain_rows(const fd_model *model);
+
 /* The states that users see: one for each name, in the order in which the names first stand. */
 typedef struct {
     size_t count;
@@ -81,11 +87,6 @@ static inline const fd_variable *fd_model_words(const fd_model *model, size_t co
     const fd_variables *values = &model->design.values;
     return values->count && values->each[column].level_count ? &values->each[column] : NULL;
 }
-
-/* Gives each value of the label `by` a matrix of its own, a copy of the pooled one if it is new. */
-int fd_model_add_contexts(fd_model *model, const char *by, const fd_label *values, size_t count);
-/* The matrix for a value of the `by` label: 0, the pooled one, if the model has not seen it. */
-size_t fd_model_context(const fd_model *model, fd_label value);
 
 static inline const double *fd_model_transitions(const fd_model *model, size_t context)
 {

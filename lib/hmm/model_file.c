@@ -1,49 +1,14 @@
 /* The model file, as fdhmm-model(5) describes it. Each function here both reads and writes. */
+#include "hmm/emission/emission.h"
 #include "hmm/emission/regression/regression.h"
+#include "hmm/transition/chances.h"
+#include "hmm/transition/transition.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char KIND[] = "fdhmm-model";
-
-/* Rows typed to a few digits are scaled to sum to 1; rows that a fit wrote are left exact. */
-static void check_chances(fd_keys *keys, const char *key, size_t line, double *row, size_t states)
-{
-    double sum = 0;
-    for (size_t k = 0; k < states; k++) {
-        if (row[k] < 0)
-            fd_keys_reject(keys, key, line, "%g is negative, so it is no probability", row[k]);
-        sum += row[k];
-    }
-    if (!(fabs(sum - 1) <= 2e-3))
-        fd_keys_reject(keys, key, line, "the probabilities sum to %g; make them sum to 1", sum);
-    else if (fabs(sum - 1) > 1e-12)
-        for (size_t k = 0; k < states; k++)
-            row[k] /= sum;
-}
-
-static void transition_keys(fd_keys *keys, const char *key, double **matrix, size_t rows,
-                            size_t states)
-{
-    fd_keys_matrix(keys, key, matrix, rows, states);
-    for (size_t row = 0; fd_keys_reading(keys) && !fd_keys_failed(keys) && row < rows; row++)
-        check_chances(keys, key, row + 1, *matrix + row * states, states);
-}
-
-/* Reads distinct words into the dictionary. */
-static int distinct_words(fd_keys *keys, const char *key, const char *const **words,
-                          fd_dictionary *dictionary)
-{
-    size_t count = 0;
-    fd_keys_words(keys, key, words, &count);
-    for (size_t i = 0; !fd_keys_failed(keys) && i < count; i++) {
-        int added = fd_dictionary_add(dictionary, fd_label_of((*words)[i]), NULL);
-        if (added <= 0)
-            return added ? -1 : fd_keys_reject(keys, key, 0, "\"%s\" stands twice", (*words)[i]);
-    }
-    return fd_keys_failed(keys) ? -1 : 0;
-}
 
 static int shape_keys(fd_keys *keys, fd_model *model)
 {
@@ -73,44 +38,16 @@ static int name_keys(fd_keys *keys, fd_model *model)
     return fd_keys_failed(keys) ? -1 : 0;
 }
 
-static int context_keys(fd_keys *keys, fd_model *model)
-{
-    size_t states = model->states, count = model->contexts.count;
-    double *own = model->transitions + states * states;
-    const char **values = fd_take(&model->arena, count, sizeof *values);
-    const char *const *words = values;
-    if (!values)
-        return -1;
-    for (size_t i = 0; i < count; i++)
-        values[i] = model->contexts.labels[i].bytes;
-    fd_keys_word(keys, "by", &model->by);
-    if (!fd_keys_reading(keys))
-        fd_keys_words(keys, "by-values", &words, &count);
-    else if (distinct_words(keys, "by-values", &words, &model->contexts) < 0)
-        return -1;
-    count = model->contexts.count;
-    transition_keys(keys, "by-trans", &own, count * states, states);
-    if (!fd_keys_reading(keys) || fd_keys_failed(keys))
-        return 0;
-    double *all = fd_doubles(&model->arena, (1 + count) * states * states);
-    if (!all)
-        return -1;
-    memcpy(all, model->transitions, states * states * sizeof *all);
-    memcpy(all + states * states, own, count * states * states * sizeof *all);
-    model->transitions = all;
-    return 0;
-}
-
 static int chain_keys(fd_keys *keys, fd_model *model)
 {
     fd_keys_flag(keys, "left-right", &model->left_right, model->left_right);
-    fd_keys_vector(keys, "start", &model->start, model->states);
-    if (fd_keys_reading(keys) && !fd_keys_failed(keys))
-        check_chances(keys, "start", 0, model->start, model->states);
-    transition_keys(keys, "trans", &model->transitions, model->states, model->states);
+    fd_chance_keys(keys, "start", &model->start, model->states);
+    fd_chance_matrix_keys(keys, "trans", &model->transitions, model->states, model->states);
     if (fd_keys_failed(keys))
         return -1;
-    return fd_keys_has(keys, "by", model->by != NULL) ? context_keys(keys, model) : 0;
+    if (fd_keys_reading(keys))
+        model->transition = fd_transition_in(keys);
+    return model->transition->keys ? model->transition->keys(model, keys) : 0;
 }
 
 static void reading_keys(fd_keys *keys, fd_reading_record *reading)
@@ -216,7 +153,7 @@ fd_model *fd_model_read(const char *path)
 
 static int renumber_chain(fd_model *view, const fd_model *model, const size_t *order)
 {
-    size_t states = model->states, rows = (1 + model->contexts.count) * states;
+    size_t states = model->states, rows = model->matrices * states;
     const char **names = fd_take(&view->arena, states, sizeof *names);
     view->names = names;
     view->start = fd_doubles(&view->arena, states);

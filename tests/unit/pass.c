@@ -1,5 +1,5 @@
 /* The pass over stretches, against the textbook recursions in long double logs. */
-#include "check.h"
+#include "layouts.h"
 
 #include "fd/num/kernels.h"
 #include "hmm/fit/pass.h"
@@ -18,6 +18,7 @@ typedef struct {
     fd_model *model;
     double *logs, *posterior;
     uint32_t *contexts;
+    double *days; /* the covariates that choose them */
     uint8_t *begins;
 } instance;
 
@@ -44,10 +45,9 @@ static void accumulate(const fd_model *model, fd_tile *tile, const double *poste
 
 static const fd_emission given = {.sizes = sizes, .evaluate = evaluate, .accumulate = accumulate};
 
-static void draw_chain(fd_model *model, problem shape, fd_random *random)
+static void draw_chain(fd_model *model, problem shape, layout kind, fd_random *random)
 {
-    static const fd_label values[] = {{"a", 1}, {"b", 1}, {"c", 1}};
-    CHECK(!shape.contexts || fd_model_add_contexts(model, "by", values, shape.contexts) == 0);
+    lay_out_model(model, shape.contexts, kind);
     for (size_t row = 0; row < (1 + shape.contexts) * shape.states; row++) {
         double *chances = model->transitions + row * shape.states, total = 0;
         for (size_t k = 0, from = row % shape.states; k < shape.states; k++)
@@ -59,7 +59,7 @@ static void draw_chain(fd_model *model, problem shape, fd_random *random)
     }
 }
 
-static instance draw(fd_arena *arena, problem shape, uint64_t seed)
+static instance draw(fd_arena *arena, problem shape, layout kind, uint64_t seed)
 {
     fd_random random = fd_random_new(seed, 0);
     fd_columns columns = {.values = shape.states,
@@ -69,13 +69,15 @@ static instance draw(fd_arena *arena, problem shape, uint64_t seed)
                    fd_doubles(arena, shape.rows * shape.states),
                    fd_doubles(arena, shape.rows * shape.states),
                    fd_take(arena, shape.rows, sizeof(uint32_t)),
+                   fd_doubles(arena, shape.rows),
                    fd_take(arena, shape.rows, 1)};
     CHECK(it.model && !arena->failed);
     it.model->emission = &given;
-    draw_chain(it.model, shape, &random);
+    draw_chain(it.model, shape, kind, &random);
     for (size_t row = 0; row < shape.rows; row++) {
         it.begins[row] = row == 0 || fd_random_below(&random, shape.length) == 0;
         it.contexts[row] = (uint32_t)fd_random_below(&random, shape.contexts + 1);
+        it.days[row] = it.contexts[row] ? it.contexts[row] - 1.0 : NAN;
         for (size_t k = 0; k < shape.states; k++)
             it.logs[row * shape.states + k] = shape.spread * fd_random_normal(&random);
     }
@@ -158,24 +160,42 @@ static int compare_posterior(void *context, size_t first, size_t rows, const dou
     return 0;
 }
 
-static void check_problem(problem shape, uint64_t seed)
+/* The wanted totals are those of square matrices. */
+static void compare_totals(const fd_model *model, layout kind, const fd_totals *got,
+                           const fd_totals *wanted)
+{
+    size_t states = model->states, size = states * states;
+    CHECK_CLOSE(got->loglik, wanted->loglik, 1e-11);
+    for (size_t k = 0; k < states; k++) {
+        CHECK_CLOSE(got->statistics[k], wanted->statistics[k], 1e-8);
+        CHECK_CLOSE(got->occupancy[k], wanted->statistics[k], 1e-8);
+        CHECK_CLOSE(got->start[k], wanted->start[k], 1e-8);
+    }
+    for (size_t i = 0; i < model->matrices * size; i++) {
+        size_t even = i + i / size * size;
+        CHECK_CLOSE(kind == DOUBLED ? got->moves[even] + got->moves[even + size] : got->moves[i],
+                    wanted->moves[i], 1e-8);
+    }
+}
+
+static void check_problem(problem shape, layout kind, uint64_t seed)
 {
     fd_arena arena = {0};
-    instance it = draw(&arena, shape, seed);
+    instance it = draw(&arena, shape, kind, seed);
     fd_totals wanted, got;
     CHECK(fd_totals_new(&arena, it.model, &wanted) == 0 &&
           fd_totals_new(&arena, it.model, &got) == 0);
     solve(&arena, &it, &wanted);
     fd_data *data = fd_data_new(&it.model->columns, 0);
     fd_block block = {.rows = shape.rows, .values = it.logs, .begins = it.begins, .file = "drawn"};
-    CHECK(data && fd_data_append(data, &(fd_observations){.block = block}, NULL,
-                                 shape.contexts ? it.contexts : NULL) == 0);
+    CHECK(data);
+    data->design = it.model->design;
+    CHECK(fd_data_append(data, &(fd_observations){.block = block, .trans_given = it.days}, NULL) ==
+          0);
     CHECK(fd_data_seal(data) == 0);
     fd_pass *pass = fd_pass_new(data, it.model);
     CHECK(pass && fd_pass_totals(pass, (fd_pass_options){0}, &got) == 0);
-    CHECK_CLOSE(got.loglik, wanted.loglik, 1e-11);
-    for (size_t i = 0; i < got.size; i++)
-        CHECK_CLOSE(got.sums[i], wanted.sums[i], 1e-8);
+    compare_totals(it.model, kind, &got, &wanted);
     fd_pass_free(pass);
     double loglik;
     CHECK((pass = fd_pass_new(data, it.model)) &&
@@ -206,6 +226,7 @@ int main(void)
         {67, 40, 20, 0, 3, 10, false},
     };
     for (size_t i = 0; i < FD_COUNT(problems); i++)
-        check_problem(problems[i], i);
+        for (layout kind = SQUARE; kind < LAYOUTS; kind++)
+            check_problem(problems[i], kind, i);
     return 0;
 }

@@ -2,10 +2,11 @@
  * Filtering, smoothing, Viterbi and sampling against the enumeration of all paths. The input comes
  * through a pipe in seeded pieces, and at each pause the rows answered so far are counted.
  */
-#include "check.h"
-#include "fd/num/random.h"
-#include "hmm/chain/decode.h"
-#include "hmm/chain/infer.h"
+#include "layouts.h"
+
+#include "hmm/chain/follow.h"
+#include "hmm/chain/smoothing.h"
+#include "hmm/chain/viterbi.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -35,19 +36,13 @@ static void draw_shares(double *shares, bool sparse)
         shares[k] /= total;
 }
 
-static void draw_model(bool sparse, bool by)
+static void draw_model(bool sparse, bool by, layout kind)
 {
-    size_t index;
     model = fd_model_new(states, NULL);
     CHECK(model);
-    if (by) {
-        model->by = "day";
-        CHECK(fd_dictionary_add(&model->contexts, (fd_label){"1", 1}, &index) == 1);
-        CHECK(fd_dictionary_add(&model->contexts, (fd_label){"2", 1}, &index) == 1);
-        model->transitions = fd_doubles(&model->arena, 3 * states * states);
-    }
+    lay_out_model(model, by ? 2 : 0, kind);
     draw_shares(model->start, sparse);
-    for (size_t i = 0; i < (1 + model->contexts.count) * states; i++)
+    for (size_t i = 0; i < model->matrices * states; i++)
         draw_shares(model->transitions + i * states, sparse);
 }
 
@@ -67,7 +62,7 @@ static void draw_rows(size_t longest, bool extreme)
         }
         first[row] = start;
         last[row] = FD_MIN(end, rows) - 1;
-        contexts[row] = model->by ? fd_random_below(&chance, 3) : 0;
+        contexts[row] = model->matrices > 1 ? fd_random_below(&chance, 3) : 0;
         state = fd_random_pick(&chance, ways_into(row, state), states);
         for (size_t k = 0; k < states; k++) {
             double u = fd_random_uniform(&chance), noise = fd_random_normal(&chance);
@@ -130,7 +125,8 @@ static void enumerate(size_t end)
 static struct {
     size_t lag; /* SIZE_MAX for none */
     size_t (*due)(size_t row);
-    void (*check)(size_t row, const fd_label *labels, const double *values);
+    void (*check)(size_t row, const void *answer);
+    size_t scores, answer_size;
     size_t piece, sent, answered;
     FILE *pipe;
     fd_columns columns;
@@ -169,13 +165,6 @@ static int send_piece(void *unused)
     return 0;
 }
 
-static int open_results(void *unused, const fd_columns *columns)
-{
-    (void)unused;
-    run.columns = *columns;
-    return 0;
-}
-
 static size_t number_in(fd_label label, size_t skipped)
 {
     size_t number = 0;
@@ -184,24 +173,52 @@ static size_t number_in(fd_label label, size_t skipped)
     return number;
 }
 
-static int check_results(void *unused, const fd_block *block)
+static int check_results(void *unused, const fd_observations *taken, const void *answers)
 {
     (void)unused;
-    for (size_t i = 0; i < block->rows; i++) {
-        fd_block one = fd_block_slice(block, &run.columns, i, 1);
+    for (size_t i = 0; i < taken->block.rows; i++) {
+        fd_block one = fd_block_slice(&taken->block, &run.columns, i, 1);
+        const char *answer = (const char *)answers + i * run.answer_size;
         size_t row = run.answered++;
         CHECK(row < rows && number_in(one.labels[2], 1) == row);
         CHECK(one.begins[0] == (row == first[row]));
-        run.check(row, one.labels + 3, one.values);
-        if (run.columns.values)
-            run.fingerprint =
-                fd_hash(run.fingerprint, one.values, run.columns.values * sizeof(double));
+        run.check(row, answer);
+        run.fingerprint = fd_hash(run.fingerprint, answer, run.answer_size);
     }
     return 0;
 }
 
-static uint64_t run_in_pieces(size_t piece, const fd_infer_options *inferring,
-                              const fd_decode_options *decoding)
+static int follow(fd_evidence *evidence)
+{
+    run.answer_size = (states + run.scores) * sizeof(double);
+    return fd_follow(evidence, &(fd_follow_options){.lag = run.lag, .scores = run.scores},
+                     check_results, NULL);
+}
+
+static int smooth(fd_evidence *evidence)
+{
+    run.answer_size = (states + run.scores) * sizeof(double);
+    /* With scores there is no memory to spare, so the waiting rows go to disk. */
+    return fd_smooth_evidence(evidence,
+                              &(fd_smoothing_options){.scores = run.scores, .memory = run.scores},
+                              check_results, NULL);
+}
+
+static int decode(fd_evidence *evidence)
+{
+    run.answer_size = sizeof(uint32_t);
+    return fd_find_path(evidence, &(fd_path_options){.lagged = run.lag != SIZE_MAX, .lag = run.lag},
+                        check_results, NULL);
+}
+
+static int draw_paths(fd_evidence *evidence)
+{
+    run.answer_size = SAMPLES * sizeof(uint32_t);
+    return fd_follow(evidence, &(fd_follow_options){.lag = FD_WHOLE_SEQUENCE, .samples = SAMPLES},
+                     check_results, NULL);
+}
+
+static uint64_t run_in_pieces(size_t piece, int (*task)(fd_evidence *))
 {
     int ends[2];
     CHECK(pipe(ends) == 0 && dup2(ends[0], STDIN_FILENO) == 0);
@@ -217,21 +234,20 @@ static uint64_t run_in_pieces(size_t piece, const fd_infer_options *inferring,
     CHECK(fflush(run.pipe) == 0);
     fd_evidence *evidence = fd_evidence_open(model, NULL, 0, &(fd_read_options){.idle = send_piece},
                                              &(fd_evidence_options){0});
-    fd_sink sink = {open_results, check_results, NULL};
     CHECK(evidence);
-    CHECK((inferring ? fd_infer(evidence, inferring, &sink)
-                     : fd_decode(evidence, decoding, &sink)) == 0);
+    run.columns = (fd_columns){.labels = fd_evidence_columns(evidence)->labels};
+    CHECK(task(evidence) == 0);
     CHECK(run.answered == rows);
     fd_evidence_close(evidence);
     return run.fingerprint;
 }
 
 /* However the input is cut, the results are the same to the bit. */
-static void run_case(const fd_infer_options *inferring, const fd_decode_options *decoding)
+static void run_case(int (*task)(fd_evidence *))
 {
-    uint64_t row_by_row = run_in_pieces(1, inferring, decoding);
-    CHECK(run_in_pieces(5, inferring, decoding) == row_by_row);
-    CHECK(run_in_pieces(states < 10 ? 200 : 5, inferring, decoding) == row_by_row);
+    uint64_t row_by_row = run_in_pieces(1, task);
+    CHECK(run_in_pieces(5, task) == row_by_row);
+    CHECK(run_in_pieces(states < 10 ? 200 : 5, task) == row_by_row);
 }
 
 static size_t horizon(size_t row)
@@ -239,40 +255,30 @@ static size_t horizon(size_t row)
     return row + FD_MIN(run.lag, last[row] - row);
 }
 
-static void check_posterior(size_t row, const fd_label *labels, const double *values)
+static void check_posterior(size_t row, const void *answer)
 {
-    (void)labels;
+    const double *values = answer;
     for (size_t k = 0; k < states; k++)
         CHECK_CLOSE(values[k], truth[horizon(row)].posterior[row - first[row]][k], 1e-10);
-    if (run.columns.values > states)
+    if (run.scores)
         CHECK_CLOSE(values[states],
                     truth[row].loglik - (row > first[row] ? truth[row - 1].loglik : 0), 1e-10);
 }
 
-static void check_path(size_t row, const fd_label *labels, const double *values)
+static void check_path(size_t row, const void *answer)
 {
-    (void)values;
-    CHECK(number_in(labels[0], 0) == 1 + truth[horizon(row)].best[row - first[row]]);
-}
-
-static void check_likeliest(size_t row, const fd_label *labels, const double *values)
-{
-    (void)values;
-    const double *posterior = truth[horizon(row)].posterior[row - first[row]];
-    for (size_t k = 0; k < states; k++)
-        CHECK(posterior[number_in(labels[0], 0) - 1] > posterior[k] - 1e-10);
+    CHECK(*(const uint32_t *)answer == truth[horizon(row)].best[row - first[row]]);
 }
 
 /* Each whole path is drawn about as often as it should be, and an impossible one never. */
-static void check_samples(size_t row, const fd_label *labels, const double *values)
+static void check_samples(size_t row, const void *answer)
 {
-    (void)values;
+    const uint32_t *drawn = answer;
     static size_t numbers[SAMPLES], counts[MOST_PATHS];
     size_t count = count_paths(row), path[LENGTH];
     memset(counts, 0, count * sizeof *counts);
     for (size_t i = 0; i < SAMPLES; i++) {
-        numbers[i] =
-            (row > first[row] ? numbers[i] : 0) + (number_in(labels[i], 0) - 1) * (count / states);
+        numbers[i] = (row > first[row] ? numbers[i] : 0) + drawn[i] * (count / states);
         counts[numbers[i]]++;
     }
     for (size_t i = 0; row == last[row] && i < count; i++) {
@@ -286,16 +292,14 @@ static void check_lag(size_t lag)
 {
     bool lagged = lag != SIZE_MAX;
     run.lag = lag;
-    run.due = due_by_lag;
     run.check = check_posterior;
-    run_case(&(fd_infer_options){.lagged = lagged, .lag = lag, .score = true}, NULL);
-    run.due = lagged ? due_by_lag : NULL;
-    run_case(&(fd_infer_options){.lagged = lagged, .lag = lag}, NULL);
-    run.check = check_likeliest;
-    run_in_pieces(5, NULL, &(fd_decode_options){.lagged = lagged, .lag = lag, .posterior = true});
+    for (run.scores = 0; run.scores <= 1; run.scores++) {
+        run.due = lagged ? due_by_lag : NULL;
+        run_case(lagged ? follow : smooth);
+    }
     run.due = lagged ? due_by_lag : due_by_agreement;
     run.check = check_path;
-    run_case(NULL, &(fd_decode_options){.lagged = lagged, .lag = lag});
+    run_case(decode);
 }
 
 /* Rows halfway between the means, one at the end of a block, stay with their neighbours. */
@@ -324,19 +328,20 @@ int main(void)
     static const size_t shapes[][2] = {{1, 14}, {2, 14}, {3, 8}, {5, 5}, {9, 4}, {37, 2}, {70, 2}};
     static const size_t lags[] = {0, 1, 3, 6, 7, SIZE_MAX};
     for (size_t shape = 0; shape < FD_COUNT(shapes); shape++)
-        for (size_t kind = 0; kind < 4; kind++) {
+        for (size_t kind = 0; kind < 4 * (size_t)LAYOUTS; kind++) {
             chance = fd_random_new(shape, kind);
             states = shapes[shape][0];
             rows = states < 10 ? ROWS : 8;
-            draw_model(kind > 0, kind % 3 == 0);
-            draw_rows(shapes[shape][1], kind > 1);
+            draw_model(kind % 4 > 0, kind % 4 % 3 == 0, (layout)(kind / 4));
+            draw_rows(shapes[shape][1], kind % 4 > 1);
             for (size_t row = 0; row < rows; row++)
                 enumerate(row);
             for (size_t i = 0; i < FD_COUNT(lags); i++)
                 check_lag(lags[i]);
             run.due = due_by_lag;
             run.check = check_samples;
-            run_in_pieces(5, &(fd_infer_options){.samples = SAMPLES}, NULL);
+            run.lag = SIZE_MAX;
+            run_in_pieces(5, draw_paths);
             fd_model_free(model);
         }
     check_in_memory();

@@ -10,12 +10,12 @@
  * matters can underflow. For a long lag the product is split at a pivot: the factors after it are
  * multiplied up as they come, and each one before it is replaced by its product up to the pivot.
  * An answer then takes two steps whatever the lag, and the pivot moves once in `lag` rows.
+ * Where the moves are a list, so is each O, and it is never multiplied by another.
  */
 #include "hmm/chain/follow.h"
 
 #include "fd/num/kernels.h"
 #include "hmm/chain/forward.h"
-#include "hmm/emission/emission.h"
 
 #include <string.h>
 
@@ -24,15 +24,16 @@ enum { PART_BYTES = 1 << 18 };
 
 typedef struct {
     fd_follow_options options;
-    const fd_model *model;
-    const fd_columns *input;
+    const fd_chain *chain;
+    const fd_widths *widths;
     fd_taker *take;
     void *context;
     fd_arena arena;
     fd_forward filter;
     fd_backlog backlog;
     fd_random random;
-    size_t states, stride;
+    size_t nodes, stride;
+    size_t width;       /* the chances in an answer */
     bool folds;         /* is the lag long enough for a pivot to pay? */
     size_t next, pivot; /* rows of the backlog; `next` is the first that has no answer */
     double *recent;     /* the product after the pivot */
@@ -48,8 +49,8 @@ static void *note(const follower *f, size_t which, size_t row)
 static void multiply(const follower *f, size_t rows, const double *a, const double *b, double *out)
 {
     fd_kernels()->multiply(&(fd_product){.rows = rows,
-                                         .inner = f->states,
-                                         .columns = f->states,
+                                         .inner = f->nodes,
+                                         .columns = f->nodes,
                                          .a = a,
                                          .a_row = f->stride,
                                          .a_inner = 1,
@@ -60,43 +61,78 @@ static void multiply(const follower *f, size_t rows, const double *a, const doub
     memcpy(out, f->product, rows * f->stride * sizeof *out);
 }
 
+/* From a belief about one row to that about the row before. out may be the belief. */
+static void step_back(const follower *f, const double *belief, const double *origins, double *out)
+{
+    const fd_chain *chain = f->chain;
+    if (!chain->moves) {
+        multiply(f, 1, belief, origins, out);
+        return;
+    }
+    memset(f->product, 0, f->stride * sizeof *out);
+    for (size_t i = 0; i < chain->moves; i++)
+        f->product[chain->move[i].from] += belief[chain->move[i].to] * origins[i];
+    memcpy(out, f->product, f->stride * sizeof *out);
+}
+
 static void unlog(const follower *f, size_t row, double *filtered)
 {
-    fd_kernels()->exp(note(f, LOGS, row), filtered, f->states);
+    fd_kernels()->exp(note(f, LOGS, row), filtered, f->nodes);
 }
 
 /* Row `to` of O(row). f->shares holds the filtered chances of the row before. */
 static void origins_of(const follower *f, size_t row, size_t to, double *origins)
 {
+    const fd_chain *chain = f->chain;
+    if (chain->moves) {
+        const double *listed = note(f, ORIGINS, row);
+        memset(origins, 0, f->nodes * sizeof *origins);
+        for (size_t i = 0; i < chain->moves; i++)
+            origins[chain->move[i].from] += chain->move[i].to == to ? listed[i] : 0;
+        return;
+    }
     const uint32_t *context = note(f, CONTEXTS, row);
-    fd_chain_origins(&f->filter.chain, *context, to, f->shares, note(f, LOGS, row - 1), origins);
+    fd_chain_origins(f->chain, *context, to, f->shares, note(f, LOGS, row - 1), origins);
 }
 
 static const double *find_origins(const follower *f, size_t row, double *matrix)
 {
+    if (f->chain->moves)
+        return note(f, ORIGINS, row); /* found while the row's transitions were at hand */
     unlog(f, row - 1, f->shares);
-    for (size_t to = 0; to < f->states; to++)
+    for (size_t to = 0; to < f->nodes; to++)
         origins_of(f, row, to, matrix + to * f->stride);
     return matrix;
+}
+
+static void put_chances(const follower *f, const double *chances, double *out)
+{
+    if (f->options.nodes || f->chain->nodes_are_states)
+        memcpy(out, chances, f->nodes * sizeof *out);
+    else
+        fd_add_up(f->chain->emission_of, f->nodes, chances, f->width, out);
 }
 
 static void answer(const follower *f, size_t row, const double *belief)
 {
     double total = 0, *out = note(f, ANSWERS, row);
-    for (size_t k = 0; k < f->states; k++)
+    bool as_is = f->options.nodes || f->chain->nodes_are_states;
+    for (size_t k = 0; k < f->nodes; k++)
         total += belief[k];
-    for (size_t k = 0; k < f->states; k++)
-        out[k] = belief[k] / total;
+    for (size_t k = 0; k < f->nodes; k++)
+        (as_is ? out : f->shares)[k] = belief[k] / total;
+    if (!as_is)
+        put_chances(f, f->shares, out);
 }
 
 static void move_pivot(follower *f, size_t last)
 {
     f->pivot = last;
     for (size_t row = last - 1; row > f->next; row--)
-        multiply(f, f->states, note(f, ORIGINS, row + 1), note(f, ORIGINS, row),
+        multiply(f, f->nodes, note(f, ORIGINS, row + 1), note(f, ORIGINS, row),
                  note(f, ORIGINS, row));
     memset(f->recent, 0, f->backlog.note_sizes[ORIGINS]);
-    for (size_t k = 0; k < f->states; k++)
+    for (size_t k = 0; k < f->nodes; k++)
         f->recent[k * f->stride + k] = 1;
 }
 
@@ -110,12 +146,12 @@ static void slide(follower *f, size_t last, const double *filtered)
         if (f->pivot <= f->next)
             move_pivot(f, last);
         else
-            multiply(f, f->states, origins, f->recent, f->recent);
+            multiply(f, f->nodes, origins, f->recent, f->recent);
         multiply(f, 1, filtered, f->recent, f->belief);
         multiply(f, 1, f->belief, note(f, ORIGINS, f->next + 1), f->belief);
     } else {
         for (size_t row = last; row > f->next; row--, filtered = f->belief)
-            multiply(f, 1, filtered, note(f, ORIGINS, row), f->belief);
+            step_back(f, filtered, note(f, ORIGINS, row), f->belief);
     }
     answer(f, f->next++, f->belief);
 }
@@ -128,8 +164,8 @@ static void smooth_rest(follower *f, size_t last)
     for (size_t row = last; row > f->next; row--) {
         /* Before the pivot each matrix leads straight from it, so the belief stays there. */
         double *out = row > f->pivot ? f->belief : f->matrix;
-        multiply(f, 1, f->belief, stored ? note(f, ORIGINS, row) : find_origins(f, row, f->matrix),
-                 out);
+        step_back(f, f->belief, stored ? note(f, ORIGINS, row) : find_origins(f, row, f->matrix),
+                  out);
         answer(f, row - 1, out);
     }
 }
@@ -139,7 +175,7 @@ static void draw_rest(follower *f, size_t last)
     uint32_t *drawn = note(f, ANSWERS, last);
     unlog(f, last, f->belief);
     for (size_t i = 0; i < f->options.samples; i++)
-        drawn[i] = (uint32_t)fd_random_pick(&f->random, f->belief, f->states);
+        drawn[i] = (uint32_t)fd_random_pick(&f->random, f->belief, f->nodes);
     for (size_t row = last; row > f->next; row--) {
         const uint32_t *later = drawn;
         drawn = note(f, ANSWERS, row - 1);
@@ -147,9 +183,12 @@ static void draw_rest(follower *f, size_t last)
         for (size_t i = 0; i < f->options.samples; i++) {
             if (i == 0 || later[i] != later[i - 1])
                 origins_of(f, row, later[i], f->belief);
-            drawn[i] = (uint32_t)fd_random_pick(&f->random, f->belief, f->states);
+            drawn[i] = (uint32_t)fd_random_pick(&f->random, f->belief, f->nodes);
         }
     }
+    size_t count = f->chain->nodes_are_states ? 0 : (last + 1 - f->next) * f->options.samples;
+    for (size_t i = 0; i < count; i++)
+        drawn[i] = f->chain->emission_of[drawn[i]];
 }
 
 static void end_sequence(follower *f, size_t end)
@@ -164,18 +203,21 @@ static void follow_row(follower *f, const fd_evidence_block *in, size_t row, siz
 {
     const fd_forward *filter = &f->filter;
     const double *filtered = filter->filtered + i * f->stride;
-    size_t at = f->backlog.rows - in->block.rows + row, bytes = f->states * sizeof(double);
+    size_t at = f->backlog.rows - in->seen.block.rows + row, bytes = f->nodes * sizeof(double);
     double *out = note(f, ANSWERS, at);
     if (f->options.scores)
-        fd_forward_scores(filter, in, row, i, &f->random, f->options.scores, out + f->states);
+        fd_forward_scores(filter, in, row, i, &f->random, f->options.scores, out + f->width);
     if (f->options.lag == 0) {
-        memcpy(out, f->options.predicts ? filter->predicted + i * f->stride : filtered, bytes);
+        put_chances(f, f->options.predicts ? filter->predicted + i * f->stride : filtered, out);
         f->next++;
         return;
     }
     memcpy(note(f, LOGS, at), filter->log_filtered + i * f->stride, bytes);
-    *(uint32_t *)note(f, CONTEXTS, at) = in->contexts ? in->contexts[row] : 0;
-    if (in->block.begins[row])
+    *(uint32_t *)note(f, CONTEXTS, at) = (uint32_t)fd_context_at(&in->steps, row);
+    if (f->chain->moves && !in->seen.block.begins[row])
+        fd_listed_origins(f->chain, fd_step_into(f->chain, &in->steps, row), note(f, LOGS, at - 1),
+                          note(f, ORIGINS, at), filter->work);
+    if (in->seen.block.begins[row])
         end_sequence(f, at);
     else if (f->options.lag != FD_WHOLE_SEQUENCE)
         slide(f, at, filtered);
@@ -191,11 +233,11 @@ static int release(follower *f)
 
 static int follow_block(follower *f, const fd_evidence_block *in)
 {
-    if (fd_backlog_add(&f->backlog, &in->block) < 0)
+    if (fd_backlog_add(&f->backlog, &in->seen, NULL) < 0)
         return -1;
     size_t row = 0;
-    for (bool possible = true; possible && row < in->block.rows;) {
-        size_t rows = FD_MIN(in->block.rows - row, (size_t)FD_TILE);
+    for (bool possible = true; possible && row < in->seen.block.rows;) {
+        size_t rows = FD_MIN(in->seen.block.rows - row, (size_t)FD_TILE);
         size_t reached = fd_forward_tile(&f->filter, in, row, rows);
         for (size_t i = 0; i < reached; i++)
             follow_row(f, in, row++, i);
@@ -203,24 +245,19 @@ static int follow_block(follower *f, const fd_evidence_block *in)
     }
     if (release(f) < 0)
         return -1;
-    return row < in->block.rows ? fd_fail_impossible(&in->block, row) : 0;
+    return row < in->seen.block.rows ? fd_fail_impossible(&in->seen.block, row) : 0;
 }
 
 /* Notes can be large, so a block is taken in parts whose notes stay in the cache. */
-static int follow_parts(follower *f, fd_evidence_block in)
+static int follow_parts(follower *f, const fd_evidence_block *in)
 {
     const size_t *sizes = f->backlog.note_sizes;
     size_t most = 1 + PART_BYTES / (sizes[ANSWERS] + sizes[LOGS] + sizes[ORIGINS]);
-    fd_block whole = in.block;
-    for (size_t first = 0; first < whole.rows; first += in.block.rows) {
-        in.block = fd_block_slice(&whole, f->input, first, FD_MIN(most, whole.rows - first));
-        if (follow_block(f, &in) < 0)
+    for (size_t first = 0, rows = in->seen.block.rows; first < rows; first += most) {
+        fd_evidence_block part =
+            fd_evidence_slice(in, f->widths, first, FD_MIN(most, rows - first));
+        if (follow_block(f, &part) < 0)
             return -1;
-        in.logs += in.block.rows * f->states;
-        if (in.distances)
-            in.distances += in.block.rows * f->states;
-        if (in.contexts)
-            in.contexts += in.block.rows;
     }
     return 0;
 }
@@ -228,39 +265,40 @@ static int follow_parts(follower *f, fd_evidence_block in)
 static int prepare(follower *f)
 {
     const fd_follow_options *options = &f->options;
-    size_t states = f->states = f->model->states, stride = f->stride = fd_padded(states);
-    size_t *sizes = f->backlog.note_sizes;
+    const fd_chain *chain = f->chain;
+    size_t nodes = f->nodes = chain->nodes, stride = f->stride = chain->stride;
     bool slides = options->lag != 0 && options->lag != FD_WHOLE_SEQUENCE;
-    size_t square = options->lag != 0 && !options->samples ? states * stride : 0;
-    f->backlog.columns = *f->input;
-    f->backlog.columns.values = options->keeps_values ? f->input->values : 0;
+    size_t matrix = options->lag != 0 && !options->samples && !chain->moves ? chain->size : stride;
+    f->width = options->nodes ? nodes : chain->model->states;
+    f->backlog = fd_backlog_new(f->widths, options->keeps_values);
+    size_t *sizes = f->backlog.note_sizes;
     sizes[ANSWERS] = options->samples ? options->samples * sizeof(uint32_t)
-                                      : (states + options->scores) * sizeof(double);
-    sizes[LOGS] = options->lag ? states * sizeof(double) : 0;
+                                      : (f->width + options->scores) * sizeof(double);
+    sizes[LOGS] = options->lag ? nodes * sizeof(double) : 0;
     sizes[CONTEXTS] = options->lag ? sizeof(uint32_t) : 0;
-    sizes[ORIGINS] = slides ? square * sizeof(double) : 0;
-    f->folds = options->lag > 3 + states;
+    sizes[ORIGINS] = slides || (options->lag && chain->moves) ? chain->size * sizeof(double) : 0;
+    f->folds = !chain->moves && options->lag > 3 + nodes;
     f->random = fd_random_new(options->seed, FD_INFERENCE_STREAM);
     f->belief = fd_doubles(&f->arena, stride);
     f->shares = fd_doubles(&f->arena, stride);
-    f->recent = fd_doubles(&f->arena, square);
-    f->matrix = fd_doubles(&f->arena, square);
-    f->product = fd_doubles(&f->arena, square);
-    return fd_forward_new(&f->arena, f->model, options->lag != 0, &f->filter);
+    f->recent = fd_doubles(&f->arena, matrix);
+    f->matrix = fd_doubles(&f->arena, matrix);
+    f->product = fd_doubles(&f->arena, matrix);
+    return fd_forward_new(&f->arena, chain, options->lag != 0, &f->filter);
 }
 
 int fd_follow(fd_evidence *evidence, const fd_follow_options *options, fd_taker *take,
               void *context)
 {
     follower f = {.options = *options,
-                  .model = fd_evidence_model(evidence),
-                  .input = fd_evidence_columns(evidence),
+                  .chain = fd_evidence_chain(evidence),
+                  .widths = fd_evidence_widths(evidence),
                   .take = take,
                   .context = context};
     fd_evidence_block in;
     int status = prepare(&f);
     while (status == 0 && (status = fd_evidence_read(evidence, &in)) > 0)
-        status = follow_parts(&f, in);
+        status = follow_parts(&f, &in);
     if (status == 0) {
         end_sequence(&f, f.backlog.rows);
         status = release(&f);

@@ -12,7 +12,8 @@ typedef struct {
     bool predicts;     /* with lag 0: leave out the row itself as well */
     size_t scores;     /* 1 adds logp to each answer, 2 the tail probability too */
     size_t samples;    /* with FD_WHOLE_SEQUENCE: answer with this many drawn states instead */
-    bool keeps_values; /* the taker needs the rows' values */
+    bool nodes;        /* answer for the chain's nodes, and not for the model's states */
+    bool keeps_values; /* the taker needs the rows' values and covariates */
     uint64_t seed;
 } fd_follow_options;
 

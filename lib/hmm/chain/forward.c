@@ -1,15 +1,14 @@
 #include "hmm/chain/forward.h"
 
 #include "hmm/chain/kernels.h"
-#include "hmm/emission/emission.h"
 
 #include <math.h>
 #include <string.h>
 
-int fd_forward_new(fd_arena *arena, const fd_model *model, bool wants_logs, fd_forward *filter)
+int fd_forward_new(fd_arena *arena, const fd_chain *chain, bool wants_logs, fd_forward *filter)
 {
-    size_t stride = fd_padded(model->states), size = (FD_TILE + 1) * stride;
-    *filter = (fd_forward){.model = model,
+    size_t stride = chain->stride, size = (FD_TILE + 1) * stride;
+    *filter = (fd_forward){.chain = chain,
                            .wants_logs = wants_logs,
                            .predicted = fd_doubles(arena, size),
                            .filtered = fd_doubles(arena, size),
@@ -18,8 +17,8 @@ int fd_forward_new(fd_arena *arena, const fd_model *model, bool wants_logs, fd_f
                            .emissions = fd_doubles(arena, size),
                            .offsets = fd_doubles(arena, FD_TILE),
                            .totals = fd_doubles(arena, FD_TILE),
-                           .work = fd_doubles(arena, 2 * stride)};
-    if (fd_chain_new(arena, model, &filter->chain) < 0)
+                           .work = fd_doubles(arena, chain->work)};
+    if (arena->failed)
         return -1;
     filter->filtered += stride;
     filter->log_filtered += stride;
@@ -29,23 +28,23 @@ int fd_forward_new(fd_arena *arena, const fd_model *model, bool wants_logs, fd_f
 /* Not the log of the filtered chances, which may have underflowed. */
 static void recover_logs(fd_forward *f, const double *logs, size_t from, size_t to)
 {
-    size_t states = f->chain.states, stride = f->chain.stride;
+    size_t states = f->chain->nodes, stride = f->chain->stride;
     fd_kernels()->log(f->predicted + from * stride, f->log_filtered + from * stride,
                       (to - from) * stride);
     for (size_t row = from; row < to; row++)
         for (size_t k = 0; k < states; k++)
             f->log_filtered[row * stride + k] +=
-                logs[row * states + k] - f->offsets[row] - f->totals[row];
+                logs[row * stride + k] - f->offsets[row] - f->totals[row];
 }
 
 /* Rows from .. to of the tile, as far as probabilities will do. Returns the row it stopped at. */
 static size_t run(fd_forward *f, const double *logs, const uint32_t *contexts, size_t from,
                   size_t to)
 {
-    size_t at = from * f->chain.stride;
+    size_t at = from * f->chain->stride;
     fd_filtering filtering = {.rows = to - from,
-                              .states = f->chain.states,
-                              .forward = f->chain.forward,
+                              .states = f->chain->nodes,
+                              .forward = f->chain->table.forward,
                               .contexts = contexts ? contexts + from : NULL,
                               .emissions = f->emissions + at,
                               .predicted = f->predicted + at,
@@ -61,38 +60,39 @@ static size_t run(fd_forward *f, const double *logs, const uint32_t *contexts, s
     return to;
 }
 
-static bool step_in_logs(fd_forward *f, const double *logs, bool begins, size_t context, size_t row)
+static bool step_in_logs(fd_forward *f, const double *logs, bool begins, fd_matrices step,
+                         size_t row)
 {
-    const fd_chain *chain = &f->chain;
+    const fd_chain *chain = f->chain;
     size_t at = row * chain->stride;
     double *message = f->log_filtered + at;
-    memcpy(message, begins ? chain->log_start : message - chain->stride,
-           chain->stride * sizeof *message);
-    if (!begins)
-        fd_chain_advance(chain, context, message, f->work);
-    fd_kernels()->exp(message, f->predicted + at, chain->states);
-    f->logp[row] = fd_chain_absorb(chain, message, logs + row * chain->states);
-    fd_kernels()->exp(message, f->filtered + at, chain->states);
+    f->logp[row] = fd_chain_filter(chain, step, begins ? NULL : message - chain->stride, logs + at,
+                                   f->predicted + at, message, f->work);
+    fd_kernels()->exp(f->predicted + at, f->predicted + at, chain->stride);
+    fd_kernels()->exp(message, f->filtered + at, chain->nodes);
     return f->logp[row] > -INFINITY;
 }
 
 size_t fd_forward_tile(fd_forward *f, const fd_evidence_block *in, size_t first, size_t rows)
 {
-    size_t states = f->chain.states, stride = f->chain.stride, bytes = states * sizeof(double);
-    const double *logs = in->logs + first * states;
-    const uint32_t *contexts = in->contexts ? in->contexts + first : NULL;
-    fd_block tile = {.rows = rows, .begins = in->block.begins + first};
+    const fd_chain *chain = f->chain;
+    size_t stride = chain->stride, bytes = stride * sizeof(double);
+    const double *logs = in->logs + first * stride;
+    const uint32_t *contexts = in->steps.contexts ? in->steps.contexts + first : NULL;
+    fd_block tile = {.rows = rows, .begins = in->seen.block.begins + first};
     memmove(f->filtered - stride, f->filtered - stride + f->rows * stride, bytes);
     memmove(f->log_filtered - stride, f->log_filtered - stride + f->rows * stride, bytes);
-    for (size_t row = 0; row < rows; row++)
-        memcpy(f->emissions + row * stride, logs + row * states, bytes);
-    fd_kernels()->scale_logs(f->emissions, rows, states, f->offsets);
     f->rows = rows;
+    /* A list leaves some nodes out of reach in most rows, and then only logs are exact. */
+    if (!chain->moves) {
+        memcpy(f->emissions, logs, rows * bytes);
+        fd_kernels()->scale_logs(f->emissions, rows, chain->nodes, f->offsets);
+    }
     for (size_t row = 0; row < rows; row++) {
-        if (!tile.begins[row])
+        if (!chain->moves && !tile.begins[row])
             row = run(f, logs, contexts, row, fd_next_begin(&tile, row));
-        if (row < rows &&
-            !step_in_logs(f, logs, tile.begins[row], contexts ? contexts[row] : 0, row))
+        if (row < rows && !step_in_logs(f, logs, tile.begins[row],
+                                        fd_step_into(chain, &in->steps, first + row), row))
             return row;
     }
     return rows;
@@ -102,31 +102,33 @@ size_t fd_forward_tile(fd_forward *f, const fd_evidence_block *in, size_t first,
  * The tail of the row's distance in its true state is uniform. So is the tail in a state drawn from
  * the filtered chances, since that state and the row have the same joint law; their mean is not.
  */
-static double tail(const fd_model *model, const fd_evidence_block *in, size_t row, size_t state)
+static double tail(const fd_evidence_block *in, size_t row, size_t node)
 {
+    const fd_model *model = in->model;
+    size_t state = in->chain->emission_of[node];
     size_t width = model->columns.values;
-    size_t observed = width - fd_count_missing(in->block.values + row * width, width);
-    double distance = in->distances[row * model->states + state];
+    size_t observed = width - fd_count_missing(in->seen.block.values + row * width, width);
+    double distance = in->distances[row * fd_padded(model->states) + state];
     return observed ? model->emission->tail(model, state, distance, observed) : NAN;
 }
 
 void fd_forward_scores(const fd_forward *f, const fd_evidence_block *in, size_t row, size_t i,
                        fd_random *random, size_t count, double *scores)
 {
-    const double *filtered = f->filtered + i * f->chain.stride;
+    const double *filtered = f->filtered + i * f->chain->stride;
     if (count > 0)
         scores[0] = f->logp[i];
     if (count > 1)
-        scores[1] = tail(f->model, in, row, fd_random_pick(random, filtered, f->chain.states));
+        scores[1] = tail(in, row, fd_random_pick(random, filtered, f->chain->nodes));
 }
 
 void fd_chain_origins(const fd_chain *chain, size_t context, size_t to, const double *filtered,
                       const double *log_filtered, double *origins)
 {
-    size_t at = (context * chain->states + to) * chain->stride;
-    if (fd_chain_kernels()->reweigh(filtered, chain->backward + at, chain->states, origins))
+    size_t at = (context * chain->nodes + to) * chain->stride;
+    if (fd_chain_kernels()->reweigh(filtered, chain->table.backward + at, chain->nodes, origins))
         return;
-    memcpy(origins, chain->log_backward + at, chain->stride * sizeof *origins);
+    memcpy(origins, chain->table.log_backward + at, chain->stride * sizeof *origins);
     if (fd_chain_absorb(chain, origins, log_filtered) > -INFINITY)
         fd_kernels()->exp(origins, origins, chain->stride);
     else

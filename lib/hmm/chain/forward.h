@@ -2,13 +2,10 @@
 #ifndef FD_HMM_CHAIN_FORWARD_H
 #define FD_HMM_CHAIN_FORWARD_H
 
-#include "fd/num/random.h"
-#include "hmm/chain/chain.h"
-#include "hmm/chain/evidence.h"
+#include "hmm/chain/weigh.h"
 
 typedef struct {
-    const fd_model *model;
-    fd_chain chain;
+    const fd_chain *chain;
     bool wants_logs;
     /* Of the last tile, in padded rows. Row -1 of the two filtered arrays is the row before it. */
     double *predicted, *filtered;
@@ -18,7 +15,7 @@ typedef struct {
     double *emissions, *offsets, *totals, *work;
 } fd_forward;
 
-int fd_forward_new(fd_arena *arena, const fd_model *model, bool wants_logs, fd_forward *filter);
+int fd_forward_new(fd_arena *arena, const fd_chain *chain, bool wants_logs, fd_forward *filter);
 /*
  * Takes at most FD_TILE rows from `first` on, and returns how many of them are possible. Where the
  * tiles are cut changes no result.
@@ -32,7 +29,8 @@ size_t fd_forward_tile(fd_forward *filter, const fd_evidence_block *in, size_t f
 void fd_forward_scores(const fd_forward *filter, const fd_evidence_block *in, size_t row, size_t i,
                        fd_random *random, size_t count, double *scores);
 
-/* The chances of the state before a move into `to`, from that row's filtered chances and logs. */
+/* For square matrices: the chances of the node before a move into `to`, from that row's filtered
+ * chances and logs. */
 void fd_chain_origins(const fd_chain *chain, size_t context, size_t to, const double *filtered,
                       const double *log_filtered, double *origins);
 

@@ -3,6 +3,7 @@
 #define FD_HMM_CHAIN_KERNELS_H
 
 #include "fd/num/kernels.h"
+#include "hmm/transition/transition.h"
 
 #define FD_TRELLIS_FLOOR 0x1p-500
 
@@ -10,10 +11,12 @@
 typedef struct {
     size_t rows, states;
     const double *forward, *backward; /* each transition matrix, and its transpose */
-    const uint32_t *contexts;         /* the matrix that leads into each row, or NULL */
-    const double *emissions;          /* at most 1, and 0 in the padding */
-    const double *entering;           /* the first row's state, given what came before */
-    const double *leaving;            /* the chance of what comes after the last row (beta) */
+    size_t moves;                     /* unless 0, a matrix is a list of these moves' chances */
+    const fd_move *move;
+    const uint32_t *contexts; /* the matrix that leads into each row, or NULL */
+    const double *emissions;  /* at most 1, and 0 in the padding */
+    const double *entering;   /* the first row's state, given what came before */
+    const double *leaving;    /* the chance of what comes after the last row (beta) */
     /* Out. A move from i into row t's j has chance filtered(t-1, i) A(i, j) future(t, j). */
     double *posterior, *filtered, *future;
 } fd_trellis;
@@ -41,7 +44,7 @@ typedef struct {
 #define FD_CHAIN_KERNELS(X, isa)                                                                   \
     /* The log of the rows' total chance, or NaN where only working in logs is safe. */            \
     X(isa, double, trellis, (const fd_trellis *trellis))                                           \
-    /* Fills the scores from unpadded log emissions. Returns how many rows a path reaches. */      \
+    /* Fills the scores from padded log emissions. Returns how many rows a path reaches. */        \
     X(isa, size_t, score_paths, (const fd_lattice *lattice, size_t rows, const double *logs))      \
     /* Writes the best path into a row's state, back to row 0 or to where path has it already. */  \
     X(isa, void, trace_path,                                                                       \

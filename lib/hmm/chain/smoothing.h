@@ -9,7 +9,8 @@ typedef struct {
     size_t memory; /* 0 is a safe share */
     size_t scores; /* 1 adds logp to each answer, 2 the tail probability too */
     uint64_t seed;
-    bool keeps_values; /* the taker needs the rows' values */
+    bool nodes;        /* answer for the chain's nodes, and not for the model's states */
+    bool keeps_values; /* the taker needs the rows' values and covariates */
 } fd_smoothing_options;
 
 /* An answer is a double for each state and then the scores. */

@@ -33,6 +33,11 @@ const fd_emission *fd_usual_emission(const char *option)
     return emissions[0];
 }
 
+fd_sizes fd_sizes_of(const fd_model *model)
+{
+    return model->emission ? model->emission->sizes(model) : (fd_sizes){.reads_values = true};
+}
+
 void fd_state_keys(fd_keys *keys, const fd_model *model, const char *key, double **matrix,
                    size_t width)
 {
@@ -74,7 +79,7 @@ int fd_evaluate_tile(const fd_model *model, fd_tile *tile, double *logs, double 
             sum += logs[row * stride + k];
         bad_row = sum < INFINITY ? bad_row : row;
     }
-    if (!model->emission->allows_infinity && fd_refuse_infinity(&model->columns, tile) < 0)
+    if (fd_refuse_infinity(&model->columns, tile) < 0)
         return -1;
     if (bad_row == tile->rows)
         return 0;

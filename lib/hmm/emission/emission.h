@@ -46,7 +46,6 @@ struct fd_emission {
     bool is_density, has_distance;
     bool no_prior;        /* it is a published method, whose fit is plain maximum likelihood */
     bool extrapolates;    /* `update` can take statistics extrapolated from earlier passes */
-    bool allows_infinity; /* in its columns */
     const struct fd_starter *starter; /* see start.h */
 
     /* Optional: the columns that its options choose to model. */
@@ -115,6 +114,8 @@ const fd_emission *fd_find_emission(const char *name);
 /* The first that takes this option; the default if none does, or for NULL. */
 const fd_emission *fd_usual_emission(const char *option);
 bool fd_takes(const fd_emission *emission, const char *option);
+/* The emission's sizes; a bare chain reads its log emissions and needs nothing. */
+fd_sizes fd_sizes_of(const fd_model *model);
 /* The emission's evaluate, after which no log is NaN or +inf. */
 int fd_evaluate_tile(const fd_model *model, fd_tile *tile, double *logs, double *distances);
 /* In one row of log emissions, makes impossible every state that is not named as `held` is. */

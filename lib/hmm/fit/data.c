@@ -24,9 +24,9 @@ enum { STORES = 8, DERIVED_TILES = 64 };
 
 static void list_stores(fd_data *data, fd_store *stores[STORES])
 {
-    fd_store *all[STORES] = {&data->values,         &data->pieces,  &data->starts,
-                             &data->origins,        &data->derived, &data->labels.codes,
-                             &data->contexts.codes, &data->given};
+    fd_store *all[STORES] = {&data->values,      &data->pieces,  &data->starts,
+                             &data->origins,     &data->derived, &data->labels.codes,
+                             &data->trans_given, &data->given};
     memcpy(stores, all, sizeof all);
 }
 
@@ -52,7 +52,6 @@ void fd_data_free(fd_data *data)
     for (size_t i = 0; i < STORES; i++)
         fd_store_free(stores[i]);
     fd_dictionary_free(&data->labels.values);
-    fd_dictionary_free(&data->contexts.values);
     fd_input_free(data->input);
     fd_arena_free(&data->arena);
 }
@@ -106,16 +105,16 @@ static int begin_sequence(fd_data *data, size_t row)
     return keep(data, &data->starts, &row, sizeof row);
 }
 
-int fd_data_append(fd_data *data, const fd_observations *rows, const uint32_t *labels,
-                   const uint32_t *contexts)
+int fd_data_append(fd_data *data, const fd_observations *rows, const uint32_t *labels)
 {
     const fd_block *block = &rows->block;
     size_t given = block->rows * fd_data_given_width(data) * sizeof(double);
+    size_t trans = block->rows * data->design.trans.count * sizeof(double);
     size_t codes = block->rows * sizeof(uint32_t);
     if (append_values(data, block) < 0 || append_origins(data, block) < 0 ||
         (given && keep(data, &data->given, rows->given, given) < 0) ||
         (labels && keep(data, &data->labels.codes, labels, codes) < 0) ||
-        (contexts && keep(data, &data->contexts.codes, contexts, codes) < 0))
+        (trans && keep(data, &data->trans_given, rows->trans_given, trans) < 0))
         return -1;
     for (size_t row = 0; row < block->rows;
          row = block->begins ? fd_next_begin(block, row) : block->rows) {
@@ -143,8 +142,7 @@ fd_data *fd_data_like(const fd_data *from)
         return NULL;
     data->design = from->design;
     data->spare = fd_doubles(&data->arena, from->columns.values + fd_data_given_width(from));
-    if (data->spare && copy_codes(&from->labels, &data->labels) == 0 &&
-        copy_codes(&from->contexts, &data->contexts) == 0)
+    if (data->spare && copy_codes(&from->labels, &data->labels) == 0)
         return data;
     fd_data_free(data);
     return NULL;
@@ -154,11 +152,12 @@ int fd_data_copy_row(fd_data *to, fd_data *from, size_t row, bool begins, const 
 {
     fd_observations one = {.block = fd_data_origin(from, row),
                            .given = fd_data_given(from, row, 1, to->spare + from->columns.values)};
+    one.trans_given = fd_data_trans_given(from, row);
     one.block.rows = 1;
     one.block.values = values ? values : fd_data_rows(from, row, 1, to->spare);
     one.block.begins = &(uint8_t){begins};
     fd_data_touched(from, 1);
-    return fd_data_append(to, &one, fd_codes(&from->labels, row), fd_codes(&from->contexts, row));
+    return fd_data_append(to, &one, fd_codes(&from->labels, row));
 }
 
 int fd_data_seal(fd_data *data)
@@ -246,7 +245,9 @@ void fd_data_touched(fd_data *data, size_t rows)
 {
     if (!data->overflows)
         return;
-    size_t size = rows * (data->columns.values + fd_data_given_width(data) + 2) * sizeof(double);
+    size_t size =
+        rows * (data->columns.values + fd_data_given_width(data) + data->design.trans.count + 2) *
+        sizeof(double);
     size_t period = data->budget.limit / 8 + 1, before = atomic_fetch_add(&data->touched, size);
     if (before / period == (before + size) / period)
         return;
@@ -286,7 +287,7 @@ static int derive_tile(void *context, size_t index, size_t thread)
 int fd_data_derive(fd_data *data, const fd_model *model)
 {
     fd_store_clear(&data->derived, &data->budget);
-    derivation job = {.data = data, .model = model, .sizes = model->emission->sizes(model)};
+    derivation job = {.data = data, .model = model, .sizes = fd_sizes_of(model)};
     size_t row_size = job.sizes.derived * sizeof(double), batch = (size_t)DERIVED_TILES * FD_TILE;
     if (row_size == 0 || !fd_budget_take(&data->budget, data->rows * row_size))
         return 0;

@@ -22,11 +22,11 @@ struct fd_data {
     fd_design design;
     size_t rows, sequences;
     uint64_t name_hash; /* of the sequences' names, which tell equal rows apart */
-    fd_coded labels, contexts;
+    fd_coded labels;
     fd_store derived; /* empty unless fd_data_derive found room */
     /* Private. */
     fd_input *input; /* that read the rows and owns the columns, or NULL */
-    fd_store values, given, pieces, starts, origins;
+    fd_store values, given, trans_given, pieces, starts, origins;
     double *spare; /* for a row that is being copied in */
     const char *last_file;
     uint64_t next_line;
@@ -37,8 +37,7 @@ struct fd_data {
 
 /* Building. columns must outlive the data. Values of a `mapped` block are used in place. */
 fd_data *fd_data_new(const fd_columns *columns, size_t memory);
-int fd_data_append(fd_data *data, const fd_observations *rows, const uint32_t *labels,
-                   const uint32_t *contexts);
+int fd_data_append(fd_data *data, const fd_observations *rows, const uint32_t *labels);
 /* Empty data in memory, for copies of rows of `from`, which must outlive it. */
 fd_data *fd_data_like(const fd_data *from);
 /* The row keeps its label, covariates and earlier rows; and its values, if `values` is NULL. */
@@ -69,6 +68,13 @@ static inline const uint32_t *fd_codes(const fd_coded *column, size_t row)
 const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, double *spare);
 /* The same for rows of fd_given_width numbers; NULL if that is 0. */
 const double *fd_data_given(const fd_data *data, size_t first, size_t rows, double *spare);
+/* The transitions' covariates from this row on; NULL if there are none. */
+static inline const double *fd_data_trans_given(const fd_data *data, size_t row)
+{
+    size_t width = data->design.trans.count;
+    return width ? (const double *)(const void *)data->trans_given.bytes + row * width : NULL;
+}
+
 /* A block of no rows that says where this row came from. */
 fd_block fd_data_origin(const fd_data *data, size_t row);
 /* As fd_locate_error. */

@@ -77,7 +77,7 @@ static int conclude(fd_model *model, fd_pass *pass, const fd_fit_options *option
     fit->aic = 2 * (double)fit->parameters - 2 * fit->loglik;
     fit->bic = log((double)totals->rows) * (double)fit->parameters - 2 * fit->loglik;
     outcome->icl = fit->bic + 2 * totals->entropy;
-    outcome->collapsed = model->emission->collapsed &&
+    outcome->collapsed = model->emission && model->emission->collapsed &&
                          model->emission->collapsed(model, totals->statistics, occupancy);
     outcome->occupancy = occupancy;
     return 0;

@@ -11,7 +11,7 @@ bool fd_uses_prior(const fd_model *model, const fd_fit_options *options);
 fd_model *fd_model_for(const fd_data *data, size_t states);
 /* For a given model, which the options must not contradict. */
 int fd_check_refit(const fd_model *model, const fd_fit_options *options);
-/* Readies a given model for fitting: the options' constraints, and the data's contexts. */
+/* Readies a given model for fitting: the options' constraints, and the data's covariates. */
 int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *options);
 
 /*

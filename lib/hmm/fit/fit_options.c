@@ -1,6 +1,8 @@
 /* A fit's options: their defaults, which go together, and what they ask of a model. */
 #include "hmm/fit/fit.h"
 
+#include "hmm/transition/transition.h"
+
 #include <string.h>
 
 fd_fit_options fd_fit_defaults(void)
@@ -26,7 +28,7 @@ static int check_options(const fd_emission *emission, const fd_fit_options *opti
     for (const char *const *setting = options->settings; setting && *setting; setting++) {
         if (!strchr(*setting, '='))
             return fd_misuse("the setting \"%s\" is not of the form name=value", *setting);
-        if (!fd_takes(emission, *setting))
+        if (!fd_takes(emission, *setting) && !fd_transitions_take(*setting))
             return refuse_option(emission, *setting);
     }
     if ((options->fixed & FD_FIX_COV) && !emission->is_density)
@@ -56,7 +58,9 @@ bool fd_uses_prior(const fd_model *model, const fd_fit_options *options)
 fd_model *fd_model_for(const fd_data *data, size_t states)
 {
     fd_model *model = fd_model_new(states, &data->columns);
-    if (model && fd_copy_design(&model->arena, &data->design, &model->design) == 0)
+    fd_design design = data->design;
+    design.trans.count = 0; /* until fd_adapt_model chooses a transition for them */
+    if (model && fd_copy_design(&model->arena, &design, &model->design) == 0)
         return model;
     fd_model_free(model);
     return NULL;
@@ -64,9 +68,13 @@ fd_model *fd_model_for(const fd_data *data, size_t states)
 
 int fd_check_refit(const fd_model *model, const fd_fit_options *options)
 {
-    if (!model->emission)
-        return fd_fail("the model has only a chain, and fitting needs one with an emission");
-    if (options->emission && strcmp(options->emission, model->emission->name) != 0)
+    static const fd_emission bare = {.name = "bare chain's", .is_density = true};
+    const fd_emission *emission = model->emission ? model->emission : &bare;
+    if (options->emission && !model->emission)
+        return fd_misuse(
+            "the model has only a chain, to which a fit adds no emission; drop " FD_SETTING(
+                "emission") " or " FD_SETTING("model"));
+    if (options->emission && strcmp(options->emission, emission->name) != 0)
         return fd_misuse("the model's emission is %s, not %s; drop " FD_SETTING(
                              "emission") " or " FD_SETTING("model"),
                          model->emission->name, options->emission);
@@ -81,13 +89,13 @@ int fd_check_refit(const fd_model *model, const fd_fit_options *options)
     if (options->restarts)
         return fd_misuse("a model from " FD_SETTING("model") " is the only start; drop " FD_SETTING(
             "restarts") " or " FD_SETTING("model"));
-    return check_options(model->emission, options);
+    return check_options(emission, options);
 }
 
 static void forbid_moving_back(fd_model *model)
 {
     size_t states = model->states;
-    for (size_t row = 0; row < (1 + model->contexts.count) * states; row++) {
+    for (size_t row = 0; row < model->matrices * states; row++) {
         double *chances = model->transitions + row * states, back = 0, on = 0;
         for (size_t k = 0; k < states; k++)
             *(k < row % states ? &back : &on) += chances[k];
@@ -107,8 +115,8 @@ static bool same_columns(const fd_columns *a, const fd_columns *b)
 
 int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *options)
 {
-    const fd_coded *contexts = &data->contexts;
-    if (!same_columns(&model->columns, &data->columns))
+    if (model->emission ? !same_columns(&model->columns, &data->columns)
+                        : data->columns.values != model->states)
         return fd_misuse("the data must be read with the model's columns as `wanted`");
     if (!fd_same_variables(&model->design.values, &data->design.values, true) ||
         !fd_same_variables(&model->design.given, &data->design.given, true) ||
@@ -116,18 +124,9 @@ int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *o
         return fd_misuse("the model has covariates, lags or words, so the data must be loaded "
                          "with it as `model`");
     model->uses_prior = fd_uses_prior(model, options);
-    if (model->by && !contexts->name)
-        return fd_misuse("the model's transitions depend on %s, so the data must be loaded by it",
-                         model->by);
     if (model->parameters && model->emission->conform(model, options) < 0)
         return -1;
     if (options->left_right)
         forbid_moving_back(model);
-    if (!contexts->name)
-        return 0;
-    if (contexts->values.count + model->contexts.count == 0)
-        return fd_fail("column %s is NA in every row, so it cannot choose transitions",
-                       contexts->name);
-    return fd_model_add_contexts(model, contexts->name, contexts->values.labels,
-                                 contexts->values.count);
+    return fd_adapt_transition(model, &data->design.trans, options);
 }

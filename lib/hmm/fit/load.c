@@ -9,7 +9,7 @@ enum { RELEASE_BYTES = 8 << 20 };
 
 typedef struct {
     fd_coded *coded;
-    size_t column, limit;
+    size_t column;
     uint32_t *codes; /* of one block */
     size_t capacity;
 } coder;
@@ -40,17 +40,15 @@ static int code_block(const fd_data *data, const fd_block *block, coder *self)
                               self->coded->name);
         if (fd_dictionary_add(&self->coded->values, label, &index) < 0)
             return -1;
-        if (index >= self->limit)
-            return fd_fail_at(block, row,
-                              "column %s has more than %zu values; is it the one meant?",
-                              self->coded->name, self->limit);
+        if (index >= FD_MAX_STATES)
+            return fd_fail_at(block, row, "column %s has more than %d values; is it the one meant?",
+                              self->coded->name, FD_MAX_STATES);
         self->codes[row] = (uint32_t)index + 1;
     }
     return 0;
 }
 
-static int read_all(fd_data *data, fd_input *input, coder *labels, coder *contexts,
-                    fd_label_kind *kinds)
+static int read_all(fd_data *data, fd_input *input, coder *labels, fd_label_kind *kinds)
 {
     fd_observations rows;
     int status;
@@ -72,8 +70,7 @@ static int read_all(fd_data *data, fd_input *input, coder *labels, coder *contex
         }
         if (kinds)
             fd_judge_labels(data, &block, kinds);
-        if (code_block(data, &block, labels) < 0 || code_block(data, &block, contexts) < 0 ||
-            fd_data_append(data, &rows, labels->codes, contexts->codes) < 0)
+        if (code_block(data, &block, labels) < 0 || fd_data_append(data, &rows, labels->codes) < 0)
             return -1;
         data->overflows |= data->values.on_disk;
         fd_data_touched(data, block.rows);
@@ -85,7 +82,8 @@ fd_data *fd_data_load(fd_reader *reader, const fd_data_options *options)
 {
     fd_data_options chosen = options ? *options : (fd_data_options){0};
     fd_input *input = fd_input_new(
-        reader, &(fd_input_options){.model = chosen.model, .fit = chosen.fit, .learns = true});
+        reader, &(fd_input_options){
+                    .model = chosen.model, .fit = chosen.fit, .by = chosen.by, .learns = true});
     fd_data *data = input ? fd_data_new(&fd_input_widths(input)->columns, chosen.memory) : NULL;
     if (!data) {
         fd_input_free(input);
@@ -95,17 +93,14 @@ fd_data *fd_data_load(fd_reader *reader, const fd_data_options *options)
     data->design = *fd_input_shape(input);
     data->reader = reader;
     fd_reader_set_use(reader, FD_KEPT);
-    coder labels = {.coded = &data->labels, .limit = FD_MAX_STATES};
-    coder contexts = {.coded = &data->contexts, .limit = FD_MAX_CONTEXTS};
+    coder labels = {.coded = &data->labels};
     fd_label_kind *kinds = NULL;
     if (chosen.reports_unused)
         kinds = fd_take(&data->arena, fd_reader_columns(reader)->labels, sizeof *kinds);
-    int status = data->arena.failed || open_coder(data, chosen.labels, &labels) < 0 ||
-                         open_coder(data, chosen.by, &contexts) < 0
+    int status = data->arena.failed || open_coder(data, chosen.labels, &labels) < 0
                      ? -1
-                     : read_all(data, input, &labels, &contexts, kinds);
+                     : read_all(data, input, &labels, kinds);
     free(labels.codes);
-    free(contexts.codes);
     if (status == 0 && data->rows == 0)
         status = fd_fail("the input has a header but no rows");
     if (status == 0 && fd_input_design(input, &data->arena, &data->design) == 0 &&

@@ -10,14 +10,11 @@
  */
 #include "fd/num/kernels.h"
 #include "fd/num/threads.h"
-#include "hmm/chain/stretch.h"
+#include "hmm/chain/overlap.h"
+#include "hmm/fit/stretch.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define MATCH 1e-11       /* between logs */
-#define NEGLIGIBLE (-305) /* a log far below any that a sound trellis can depend on */
 
 enum {
     CACHE_BYTES = 1 << 19,
@@ -32,7 +29,7 @@ struct fd_pass {
     fd_job job;
     fd_stretch *stretches;
     size_t count, capacity, shortest_part;
-    fd_bench **benches;
+    fd_workspace **workspaces;
     size_t threads;
     fd_totals shares[MOST_SHARES];
     size_t share_count;
@@ -47,9 +44,12 @@ struct fd_pass {
 
 static size_t rows_in_cache(const fd_model *model)
 {
-    fd_sizes sizes = model->emission->sizes(model);
-    size_t read = sizes.derived + (sizes.reads_values ? model->columns.values : 0);
-    return CACHE_BYTES / sizeof(double) / (read + sizes.notes + 4 * fd_padded(model->states));
+    fd_sizes sizes = fd_sizes_of(model);
+    fd_chain_shape shape = model->transition->shape(model);
+    size_t width = model->emission ? model->columns.values : model->states;
+    size_t read = sizes.derived + (sizes.reads_values ? width : 0);
+    size_t chain = 4 * fd_padded(shape.nodes) + (shape.matrices ? 0 : 2 * shape.moves);
+    return CACHE_BYTES / sizeof(double) / (read + sizes.notes + chain);
 }
 
 size_t fd_longest_uncut(const fd_model *model)
@@ -89,17 +89,17 @@ static int cut_sequence(fd_pass *pass, size_t first, size_t rows, size_t longest
     return 0;
 }
 
-static void free_benches(fd_pass *pass)
+static void free_workspaces(fd_pass *pass)
 {
     for (size_t thread = 0; thread < pass->threads; thread++) {
-        fd_bench_free(pass->benches[thread]);
-        pass->benches[thread] = NULL;
+        fd_workspace_free(pass->workspaces[thread]);
+        pass->workspaces[thread] = NULL;
     }
 }
 
 int fd_pass_plan(fd_pass *pass, bool continues)
 {
-    size_t bench_rows = pass->job.most_rows;
+    size_t room = pass->job.most_rows;
     fd_arena_free(&pass->cuts);
     pass->count = 0;
     fd_data *data = pass->job.data;
@@ -116,29 +116,27 @@ int fd_pass_plan(fd_pass *pass, bool continues)
             return -1;
         fd_data_touched(data, rows);
     }
-    if (pass->job.most_rows > bench_rows)
-        free_benches(pass);
+    if (pass->job.most_rows > room)
+        free_workspaces(pass);
     size_t margin = continues ? FD_MIN(pass->job.margin, pass->shortest_part) : FIRST_MARGIN;
     pass->job.margin = pass->shortest_part == SIZE_MAX ? 0 : margin;
     return 0;
 }
 
-/* The data numbers its labels and contexts as they came; the model has numbers of its own. */
-static int translate_codes(fd_pass *pass)
+/* The data numbers its labels as they came; the model has numbers of its own. */
+static int find_held_states(fd_pass *pass)
 {
     fd_job *job = &pass->job;
-    const fd_coded *labels = &job->data->labels, *contexts = &job->data->contexts;
-    if (labels->name)
-        job->states = fd_take(&pass->arena, labels->values.count + 1, sizeof *job->states);
-    if (contexts->name)
-        job->matrices = fd_take(&pass->arena, contexts->values.count + 1, sizeof *job->matrices);
-    if (pass->arena.failed)
+    const fd_coded *labels = &job->data->labels;
+    if (!labels->name)
+        return 0;
+    if (!(job->held = fd_take(&pass->arena, labels->values.count + 1, sizeof *job->held)))
         return -1;
-    for (size_t i = 0; job->matrices && i < contexts->values.count; i++)
-        job->matrices[i + 1] = (uint32_t)fd_model_context(job->model, contexts->values.labels[i]);
-    for (size_t i = 0, row = 0; job->states && i < labels->values.count; i++) {
-        if (fd_model_find_state(job->model, labels->values.labels[i], &job->states[i + 1]) == 0)
+    for (size_t i = 0, row = 0, state; i < labels->values.count; i++) {
+        if (fd_model_find_state(job->model, labels->values.labels[i], &state) == 0) {
+            job->held[i + 1] = (uint32_t)state + 1;
             continue;
+        }
         while (row + 1 < job->data->rows && *fd_codes(labels, row) != i + 1)
             row++;
         return fd_data_locate_error(job->data, row);
@@ -152,15 +150,11 @@ fd_pass *fd_pass_new(fd_data *data, const fd_model *model)
     fd_pass *pass = fd_take(&arena, 1, sizeof *pass);
     if (!pass)
         return NULL;
-    pass->job = (fd_job){.data = data,
-                         .model = model,
-                         .sizes = model->emission->sizes(model),
-                         .start = fd_doubles(&arena, fd_padded(model->states)),
-                         .flat = fd_doubles(&arena, fd_padded(model->states))};
-    pass->benches = fd_take(&arena, fd_threads(), sizeof(fd_bench *));
-    pass->threads = pass->benches ? fd_threads() : 0;
+    pass->job = (fd_job){.data = data, .model = model, .sizes = fd_sizes_of(model)};
+    pass->workspaces = fd_take(&arena, fd_threads(), sizeof(fd_workspace *));
+    pass->threads = pass->workspaces ? fd_threads() : 0;
     pass->arena = arena;
-    if (fd_chain_new(&pass->arena, model, &pass->job.chain) == 0 && translate_codes(pass) == 0 &&
+    if (fd_chain_new(&pass->arena, model, &pass->job.chain) == 0 && find_held_states(pass) == 0 &&
         fd_pass_plan(pass, false) == 0)
         return pass;
     fd_pass_free(pass);
@@ -171,7 +165,7 @@ void fd_pass_free(fd_pass *pass)
 {
     if (!pass)
         return;
-    free_benches(pass);
+    free_workspaces(pass);
     free(pass->stretches);
     free(pass->posterior);
     fd_arena_free(&pass->cuts);
@@ -180,21 +174,16 @@ void fd_pass_free(fd_pass *pass)
 
 /* Running. */
 
-static fd_bench *bench_of(fd_pass *pass, size_t thread)
+static fd_workspace *workspace_of(fd_pass *pass, size_t thread)
 {
-    if (!pass->benches[thread])
-        pass->benches[thread] = fd_bench_new(&pass->job);
-    return pass->benches[thread];
+    if (!pass->workspaces[thread])
+        pass->workspaces[thread] = fd_workspace_new(&pass->job);
+    return pass->workspaces[thread];
 }
 
-static void take_parameters(fd_pass *pass)
+static size_t posterior_width(const fd_pass *pass)
 {
-    const fd_model *model = pass->job.model;
-    fd_chain_set(&pass->job.chain, model);
-    for (size_t k = 0; k < model->states; k++) {
-        pass->job.start[k] = model->start[k];
-        pass->job.flat[k] = 1 / (double)model->states;
-    }
+    return pass->job.options.by_node ? pass->job.chain.nodes : pass->job.model->states;
 }
 
 /* Task 2i carries forward from stretch i if a sequence begins there; 2i + 1, back from an end. */
@@ -205,8 +194,8 @@ static int carry_messages(void *context, size_t index, size_t thread)
     bool forward = index % 2 == 0;
     if (forward ? at->before || !at->after : at->after || !at->before)
         return 0;
-    fd_bench *bench = bench_of(pass, thread);
-    for (; bench && fd_stretch_carry(bench, at, forward) == 0; at += forward ? 1 : -1)
+    fd_workspace *space = workspace_of(pass, thread);
+    for (; space && fd_stretch_carry(space, at, forward) == 0; at += forward ? 1 : -1)
         if (!(forward ? at->after : at->before))
             return 0;
     return -1;
@@ -215,46 +204,38 @@ static int carry_messages(void *context, size_t index, size_t thread)
 static int run_share(void *context, size_t share, size_t thread)
 {
     fd_pass *pass = context;
-    fd_bench *bench = bench_of(pass, thread);
+    fd_workspace *space = workspace_of(pass, thread);
     fd_totals *totals = pass->wants_totals ? &pass->shares[share] : NULL;
-    if (!bench)
+    if (!space)
         return -1;
     if (totals)
         memset(totals->sums, 0, totals->size * sizeof(double));
     size_t end = (share + 1) * pass->count / pass->share_count;
     for (size_t i = share * pass->count / pass->share_count; i < end; i++) {
         fd_stretch *stretch = &pass->stretches[i];
-        size_t cell = stretch->first * pass->job.chain.states;
+        size_t cell = stretch->first * posterior_width(pass);
         stretch->needs_exact_cuts = false;
         if (pass->job.margin)
-            fd_stretch_guess(bench, stretch);
-        if (fd_stretch_run(bench, stretch, totals,
+            fd_stretch_guess(space, stretch);
+        if (fd_stretch_run(space, stretch, totals,
                            pass->one_window ? pass->posterior + cell : NULL) < 0)
             return -1;
     }
     return 0;
 }
 
-static bool messages_match(const double *given, const double *found, size_t states)
-{
-    for (size_t k = 0; k < states; k++)
-        if (!(fabs(given[k] - found[k]) <= MATCH) &&
-            !(given[k] < NEGLIGIBLE && found[k] < NEGLIGIBLE))
-            return false;
-    return true;
-}
-
 /* The margin that the last run should have had. */
 static size_t margin_needed(const fd_pass *pass)
 {
-    size_t margin = pass->job.margin, states = pass->job.chain.states;
+    const fd_chain *chain = &pass->job.chain;
+    size_t margin = pass->job.margin;
     bool matched = true;
     for (size_t i = 0; margin && i < pass->count; i++) {
         const fd_cut *cut = pass->stretches[i].after;
         if (pass->stretches[i].needs_exact_cuts)
             return 0;
-        matched &= !cut || (messages_match(cut->forward, cut->found_forward, states) &&
-                            messages_match(cut->backward, cut->found_backward, states));
+        matched &= !cut || (fd_same_message(chain, cut->forward, cut->found_forward) &&
+                            fd_same_message(chain, cut->backward, cut->found_backward));
     }
     return matched ? margin : 3 * margin <= pass->shortest_part ? 3 * margin : 0;
 }
@@ -287,7 +268,7 @@ int fd_pass_totals(fd_pass *pass, fd_pass_options options, fd_totals *totals)
     pass->wants_totals = true;
     pass->one_window = false;
     pass->job.options = options;
-    take_parameters(pass);
+    fd_chain_set(&pass->job.chain);
     if (run_until_settled(pass) < 0)
         return -1;
     memset(totals->sums, 0, totals->size * sizeof(double));
@@ -307,21 +288,21 @@ static int run_window(void *context, size_t index, size_t thread)
 {
     fd_pass *pass = context;
     fd_stretch *stretch = pass->window + index;
-    fd_bench *bench = bench_of(pass, thread);
-    size_t cell = (stretch->first - pass->window->first) * pass->job.chain.states;
+    fd_workspace *space = workspace_of(pass, thread);
+    size_t cell = (stretch->first - pass->window->first) * posterior_width(pass);
     stretch->needs_exact_cuts = false;
-    return bench ? fd_stretch_run(bench, stretch, NULL, pass->posterior + cell) : -1;
+    return space ? fd_stretch_run(space, stretch, NULL, pass->posterior + cell) : -1;
 }
 
-int fd_pass_posteriors(fd_pass *pass, fd_posterior_taker *take, void *context, double *loglik)
+static int give_posteriors(fd_pass *pass, fd_posterior_taker *take, void *context, double *loglik)
 {
-    size_t states = pass->job.chain.states;
+    size_t states = posterior_width(pass);
     size_t room = FD_MAX(WINDOW_CELLS / states, 2 * pass->threads * pass->job.most_rows);
     size_t cells = FD_MIN(room, pass->job.data->rows) * states;
     pass->share_count = pass->count;
     pass->wants_totals = false;
     pass->one_window = pass->job.data->rows <= room;
-    take_parameters(pass);
+    fd_chain_set(&pass->job.chain);
     if (fd_reserve(&pass->posterior, &pass->posterior_capacity, cells, sizeof(double)) < 0 ||
         run_until_settled(pass) < 0)
         return -1;
@@ -339,4 +320,16 @@ int fd_pass_posteriors(fd_pass *pass, fd_posterior_taker *take, void *context, d
             *loglik += pass->window[i].loglik;
     }
     return 0;
+}
+
+int fd_pass_posteriors(fd_pass *pass, fd_posterior_taker *take, void *context, double *loglik)
+{
+    pass->job.options = (fd_pass_options){0};
+    return give_posteriors(pass, take, context, loglik);
+}
+
+int fd_pass_nodes(fd_pass *pass, fd_posterior_taker *take, void *context, double *loglik)
+{
+    pass->job.options = (fd_pass_options){.by_node = true};
+    return give_posteriors(pass, take, context, loglik);
 }

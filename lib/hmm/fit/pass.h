@@ -8,6 +8,7 @@
 typedef struct {
     bool skip_last;     /* leave each sequence's last row out of the emission's statistics */
     bool wants_entropy; /* of the rows' posteriors */
+    bool by_node;       /* posteriors are of the nodes, and not of the states */
 } fd_pass_options;
 
 typedef struct fd_pass fd_pass;
@@ -20,6 +21,8 @@ int fd_pass_totals(fd_pass *pass, fd_pass_options options, fd_totals *totals);
 /* Gives `take` the posteriors (rows x states) of all rows, in order. */
 typedef int fd_posterior_taker(void *context, size_t first, size_t rows, const double *posterior);
 int fd_pass_posteriors(fd_pass *pass, fd_posterior_taker *take, void *context, double *loglik);
+/* The same, rows x nodes. */
+int fd_pass_nodes(fd_pass *pass, fd_posterior_taker *take, void *context, double *loglik);
 void fd_pass_free(fd_pass *pass);
 
 /* Sequences with more rows than this are cut, and their results then depend on their company. */

@@ -6,10 +6,10 @@
 
 typedef struct {
     size_t size;
-    double *sums;       /* all that follow, end to end */
-    double *statistics; /* the emission's */
-    double *start;      /* expected first states */
-    double *moves;      /* expected transitions, shaped like the model's */
+    double *sums;          /* all that follow, end to end */
+    double *statistics;    /* the emission's */
+    double *occupancy;     /* expected rows in each state; padded */
+    double *start, *moves; /* as in fd_move_counts */
     size_t rows, sequences;
     double loglik, entropy;
 } fd_totals;

@@ -30,7 +30,6 @@ static bool is_among(const fd_variables *variables, const char *name)
 static bool is_used(const fd_data *data, const char *name)
 {
     return (data->labels.name && strcmp(data->labels.name, name) == 0) ||
-           (data->contexts.name && strcmp(data->contexts.name, name) == 0) ||
            is_among(&data->design.values, name) || is_among(&data->design.given, name) ||
            is_among(&data->design.trans, name);
 }

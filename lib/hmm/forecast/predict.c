@@ -3,8 +3,8 @@
 
 #include "fd/num/kernels.h"
 #include "fd/num/threads.h"
+#include "fd/stream/report.h"
 #include "hmm/chain/follow.h"
-#include "hmm/chain/report.h"
 #include "hmm/chain/smoothing.h"
 #include "hmm/forecast/mixture.h"
 #include "hmm/forecast/schedule.h"
@@ -89,8 +89,9 @@ static int predict_task(void *context, size_t index, size_t thread)
     return 0;
 }
 
-static int take_rows(void *context, const fd_block *block, const void *answers)
+static int take_rows(void *context, const fd_observations *rows, const void *answers)
 {
+    const fd_block *block = &rows->block;
     predictor *p = context;
     for (size_t first = 0; first < block->rows; first += p->batch) {
         p->block = fd_block_slice(block, p->input, first, FD_MIN(p->batch, block->rows - first));
@@ -129,8 +130,9 @@ static int look_ahead(predictor *p)
     return 0;
 }
 
-static int take_last_rows(void *context, const fd_block *block, const void *answers)
+static int take_last_rows(void *context, const fd_observations *rows, const void *answers)
 {
+    const fd_block *block = &rows->block;
     predictor *p = context;
     const double *filtered = answers;
     size_t states = p->model->states;
@@ -163,7 +165,8 @@ static const char *edge_name(fd_arena *arena, const char *name, const char *edge
 
 static int open_report(predictor *p)
 {
-    const char *labels[] = {"ahead", p->model->by}, *const *own = p->model->columns.value_names;
+    const char *labels[] = {"ahead", fd_model_by(p->model) ? fd_model_by(p->model)->name : NULL},
+               *const *own = p->model->columns.value_names;
     bool ahead = p->options.task == FD_AHEAD;
     fd_arena *arena = &p->report.arena;
     size_t count = p->shown + p->width * (p->options.level > 0 ? 3 : 1);
@@ -181,7 +184,7 @@ static int open_report(predictor *p)
     if (!names || arena->failed)
         return -1;
     fd_columns added = {ahead ? 1U + (p->schedule.count > 0) : 0, labels, count, names};
-    return fd_report_open(&p->report, p->model, p->input, ahead ? 1 : p->input->labels, &added);
+    return fd_report_open(&p->report, p->input, ahead ? 1 : p->input->labels, &added);
 }
 
 static int prepare(predictor *p)
@@ -194,9 +197,9 @@ static int prepare(predictor *p)
                          "one gives no bands");
     if (p->options.contexts && fd_schedule_new(arena, model, p->options.contexts, &p->schedule) < 0)
         return -1;
-    if (p->options.task == FD_AHEAD && model->by && !p->options.contexts)
+    if (p->options.task == FD_AHEAD && fd_model_by(model) && !p->options.contexts)
         fd_tell(FD_NOTICE, "the coming rows get the pooled matrix; --contexts gives their %s",
-                model->by);
+                fd_model_by(model)->name);
     p->width = model->emission ? model->columns.values : 0;
     p->shown = fills ? 0 : model->states;
     p->latest = fd_doubles(arena, 2 * model->states);

@@ -1,18 +1,20 @@
 #include "hmm/forecast/schedule.h"
 
+#include "hmm/transition/transition.h"
+
 #include <string.h>
 
 int fd_schedule_new(fd_arena *arena, const fd_model *model, const char *list, fd_schedule *schedule)
 {
-    if (list && !model->by)
+    if (list && !fd_model_by(model))
         return fd_misuse("--contexts needs a model that was fitted with --by");
-    size_t most = list ? strlen(list) + 1 : model->contexts.count;
+    size_t most = list ? strlen(list) + 1 : model->matrices - 1;
     fd_label *values = fd_take(arena, most, sizeof *values);
     *schedule = (fd_schedule){0, values, fd_take(arena, most, sizeof(size_t))};
     if (arena->failed)
         return -1;
     while (!list && schedule->count < most) {
-        values[schedule->count] = model->contexts.labels[schedule->count];
+        values[schedule->count] = fd_label_of(fd_model_by(model)->levels[schedule->count]);
         schedule->count++;
     }
     for (const char *at = list; at;) {
@@ -24,7 +26,7 @@ int fd_schedule_new(fd_arena *arena, const fd_model *model, const char *list, fd
         schedule->contexts[i] = fd_model_context(model, values[i]);
         if (schedule->contexts[i] == 0)
             fd_tell(FD_NOTICE, "the model has not seen %s \"%.*s\", which gets the pooled matrix",
-                    model->by, (int)values[i].size, values[i].bytes);
+                    fd_model_by(model)->name, (int)values[i].size, values[i].bytes);
     }
     return 0;
 }

@@ -6,9 +6,9 @@
 
 #include "fd/num/kernels.h"
 #include "fd/num/threads.h"
-#include "hmm/chain/report.h"
 #include "hmm/forecast/mixture.h"
 #include "hmm/forecast/schedule.h"
+#include "hmm/transition/transition.h"
 
 #include <math.h>
 
@@ -126,7 +126,8 @@ static int draw_batches(simulation *s, size_t batch, const fd_sink *sink)
 
 int fd_simulate(const fd_model *model, const fd_simulate_options *options, const fd_sink *sink)
 {
-    const char *label_names[] = {"seq", "truth", model->by};
+    const char *label_names[] = {"seq", "truth",
+                                 fd_model_by(model) ? fd_model_by(model)->name : NULL};
     size_t width = model->emission ? model->columns.values : 0;
     simulation s = {.model = model,
                     .options = *options,

@@ -63,7 +63,7 @@ INLINE size_t score_rows(fd_lattice l, size_t rows, const double *logs, size_t s
 {
     size_t stride = fd_padded(l.states), row = 0;
     step s = {l.previous, l.start, logs, l.scores, l.states};
-    for (; row < rows; row++, s.previous = s.scores, s.scores += stride, s.logs += l.states) {
+    for (; row < rows; row++, s.previous = s.scores, s.scores += stride, s.logs += stride) {
         if (s.previous)
             s.matrix = l.forward + l.contexts[row] * l.states * stride;
         if (!score_row(s, span))

@@ -65,8 +65,10 @@ INLINE int rescale(double *v, size_t states, double total)
 {
     if (total >= RESCALE_BELOW)
         return 0;
-    if (!(total >= LEAST_TOTAL)) /* lost: Z will say so */
-        return memset(v, 0, states * sizeof *v), 0;
+    if (!(total >= LEAST_TOTAL)) { /* lost: Z will say so */
+        memset(v, 0, states * sizeof *v);
+        return 0;
+    }
     int exponent = (int)(((bits)splat(total))[0] >> 52) - 1022;
     vector factor = (vector)((bits){0} + ((uint64_t)(1023 - exponent) << 52));
     for (size_t k = 0; k < states; k += LANES)
@@ -117,8 +119,40 @@ INLINE int64_t sweep(fd_trellis t, bool forward, bool backward, size_t panels, s
     return exponent;
 }
 
+/* One step across a list of moves. `sums` may be `after`. */
+INLINE int listed_step(const fd_trellis *t, bool forward, size_t row, size_t into, double *sums,
+                       double *after)
+{
+    size_t stride = fd_padded(t->states);
+    const double *chances = t->forward + (t->contexts ? t->contexts[into] : 0) * t->moves;
+    const double *previous = forward ? after - stride : after + stride;
+    for (size_t k = 0; k < t->states; k += LANES)
+        store(sums + k, splat(0));
+    for (size_t i = 0; i < t->moves; i++) {
+        fd_move move = t->move[i];
+        sums[forward ? move.to : move.from] += previous[forward ? move.from : move.to] * chances[i];
+    }
+    return first_step(sums, t->emissions + row * stride, t->states, sums, after);
+}
+
+static int64_t sweep_listed(const fd_trellis *t)
+{
+    size_t stride = fd_padded(t->states);
+    int64_t exponent = 0;
+    for (size_t row = 1; row < t->rows; row++) {
+        size_t mirror = t->rows - 1 - row;
+        double *future = t->future + mirror * stride;
+        exponent +=
+            listed_step(t, true, row, row, t->posterior + row * stride, t->filtered + row * stride);
+        listed_step(t, false, mirror, mirror + 1, future, future);
+    }
+    return exponent;
+}
+
 static int64_t sweep_both_ways(const fd_trellis *t)
 {
+    if (t->moves)
+        return sweep_listed(t);
     size_t vectors = (t->states + LANES - 1) / LANES, panels = (vectors - 1) / MAX_VECTORS;
     /* A short step is all latency, which the other direction can fill; a long one needs the cache.
      */

@@ -1,6 +1,6 @@
 /* What forward-backward says of a stream. */
-#ifndef FD_HMM_CHAIN_INFER_H
-#define FD_HMM_CHAIN_INFER_H
+#ifndef HMM_FB_INFER_H
+#define HMM_FB_INFER_H
 
 #include "hmm/chain/evidence.h"
 

@@ -1,21 +1,12 @@
-#include "hmm/chain/report.h"
+#include "fd/stream/report.h"
 
 #include <stdlib.h>
 
-fd_label *fd_state_labels(fd_arena *arena, const fd_model *model)
-{
-    fd_label *labels = fd_take(arena, model->states, sizeof *labels);
-    for (size_t k = 0; labels && k < model->states; k++)
-        labels[k] = fd_label_of(model->names[k]);
-    return labels;
-}
-
-int fd_report_open(fd_report *report, const fd_model *model, const fd_columns *input, size_t passed,
+int fd_report_open(fd_report *report, const fd_columns *input, size_t passed,
                    const fd_columns *added)
 {
     size_t count = passed + added->labels;
     const char **names = (const char **)fd_take(&report->arena, count, sizeof *names);
-    report->names = fd_state_labels(&report->arena, model);
     if (report->arena.failed ||
         fd_reserve(&report->labels, &report->capacity, count, sizeof *report->labels) < 0)
         return -1;
@@ -26,7 +17,7 @@ int fd_report_open(fd_report *report, const fd_model *model, const fd_columns *i
     return report->sink->open(report->sink->context, &report->columns);
 }
 
-int fd_report_rows(fd_report *report, const fd_block *block, const uint32_t *states,
+int fd_report_rows(fd_report *report, const fd_block *block, const uint32_t *picks,
                    const double *values)
 {
     size_t count = report->columns.labels, passed = report->passed;
@@ -40,7 +31,7 @@ int fd_report_rows(fd_report *report, const fd_block *block, const uint32_t *sta
         fd_label *to = report->labels;
         for (size_t row = 0; row < block->rows; row++)
             for (size_t i = 0; i < count; i++)
-                *to++ = i < passed ? *from++ : names[*states++];
+                *to++ = i < passed ? *from++ : names[*picks++];
         out.labels = report->labels;
     }
     return report->sink->write(report->sink->context, &out);

@@ -1,16 +1,16 @@
 /* Results on their way to a sink: the input's labels, then added labels, then added values. */
-#ifndef FD_HMM_CHAIN_REPORT_H
-#define FD_HMM_CHAIN_REPORT_H
+#ifndef FD_STREAM_REPORT_H
+#define FD_STREAM_REPORT_H
 
-#include "hmm/model.h"
+#include "fd/stream/stream.h"
 
 /* All zeros can be freed. */
 typedef struct {
     fd_arena arena; /* lasts as long as the report */
     const fd_sink *sink;
     fd_columns columns;
-    size_t passed;   /* labels taken from the input */
-    fd_label *names; /* of the states */
+    size_t passed;         /* labels taken from the input */
+    const fd_label *names; /* that fd_report_rows picks its added labels from */
     fd_label *labels;
     size_t capacity;
     /* One input row's labels, kept for lines that are written later. */
@@ -19,17 +19,14 @@ typedef struct {
 } fd_report;
 
 /* Opens the sink with the first `passed` labels of the input. */
-int fd_report_open(fd_report *report, const fd_model *model, const fd_columns *input, size_t passed,
+int fd_report_open(fd_report *report, const fd_columns *input, size_t passed,
                    const fd_columns *added);
-/* A row for each of the block's. Every added label is the name of a state. */
-int fd_report_rows(fd_report *report, const fd_block *block, const uint32_t *states,
+/* A row for each of the block's. Each added label is given by its place in `names`. */
+int fd_report_rows(fd_report *report, const fd_block *block, const uint32_t *picks,
                    const double *values);
 /* A report writes either rows or lines. A line has the labels that were last kept. */
 int fd_report_keep(fd_report *report, const fd_label *labels, bool begins);
 int fd_report_line(fd_report *report, const fd_label *added, const double *values);
 void fd_report_free(fd_report *report);
-
-/* Each state's name, or NULL where memory runs out. */
-fd_label *fd_state_labels(fd_arena *arena, const fd_model *model);
 
 #endif

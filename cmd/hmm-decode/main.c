@@ -1,5 +1,5 @@
 #include "cli/model.h"
-#include "hmm/chain/decode.h"
+#include "decode.h"
 
 static fd_decode_options decoding;
 static fd_evidence_options wanted;

@@ -1,5 +1,5 @@
 #include "cli/model.h"
-#include "hmm/chain/infer.h"
+#include "infer.h"
 
 static fd_infer_options inferring;
 static fd_evidence_options wanted;
