@@ -44,8 +44,8 @@ struct fd_emission {
     const char *name;
     const char *options; /* those that it takes, by their names in hmm-bw(1), with spaces between */
     bool is_density, has_distance;
-    bool no_prior;        /* it is a published method, whose fit is plain maximum likelihood */
-    bool extrapolates;    /* `update` can take statistics extrapolated from earlier passes */
+    bool no_prior;     /* it is a published method, whose fit is plain maximum likelihood */
+    bool extrapolates; /* `update` can take statistics extrapolated from earlier passes */
     const struct fd_starter *starter; /* see start.h */
 
     /* Optional: the columns that its options choose to model. */

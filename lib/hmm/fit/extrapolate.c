@@ -69,7 +69,7 @@ static double step_length(const fd_history *self, const fd_totals *shape)
 static void replace_totals(fd_history *self, const fd_model *model, double step, fd_totals *totals)
 {
     double *const *s = self->sums;
-    for (size_t i = 0, counts = (size_t)(totals->start - totals->sums); i < totals->size; i++) {
+    for (size_t i = 0, counts = (size_t)(totals->occupancy - totals->sums); i < totals->size; i++) {
         double r = s[1][i] - s[0][i], v = s[2][i] - s[1][i] - r;
         s[0][i] += 2 * step * r + step * step * v;
         if (i >= counts && s[2][i] >= 0)
