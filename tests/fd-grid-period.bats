@@ -80,7 +80,7 @@ END
 
 @test "impossible and unknown dates are named" {
     for stamp in 2023-02-29 2024-13-01 '2024-01-01 25:00' '2024-01-01 10:61' '2024-01-01 13:00 PM' 45322.5 noon; do
-        series 2023-02-01 "$stamp"
+        series 2023-02-01 "$stamp" 2023-02-02
         fails_with 1 "in.csv:3: column t: \"$stamp\"" "${daily[@]}" in.csv
     done
     series 13/01/2024 01/14/2024

@@ -22,56 +22,78 @@ static struct fd_slot *slot_of(const fd_batch *batch, const fd_group *curve, siz
     return &batch->slots[curve->index * batch->labels + label];
 }
 
-static fd_group *new_curve(fd_batch *batch, size_t sequence, double rank)
+/* Makes a curve just past the batch's last. */
+static fd_group *draft_curve(fd_batch *batch, size_t sequence, double period, const fd_label *names)
 {
     size_t index = batch->count;
     if (fd_reserve(&batch->curves, &batch->curve_capacity, index + 1, sizeof(fd_group)) ||
-        fd_reserve(&batch->slots, &batch->slot_capacity, (index + 1) * batch->labels + 1,
+        fd_reserve(&batch->slots, &batch->slot_capacity, (index + 1) * batch->labels,
                    sizeof(struct fd_slot)))
         return NULL;
-    fd_group *curve = &batch->curves[batch->count++];
-    *curve = (fd_group){.index = index, .sequence = sequence, .rank = rank};
-    for (size_t label = 0; label < batch->labels; label++)
+    fd_group *curve = &batch->curves[index];
+    *curve = (fd_group){.index = index, .sequence = sequence, .rank = period};
+    for (size_t label = 0; label < batch->labels; label++) {
         *slot_of(batch, curve, label) = (struct fd_slot){.time = INFINITY};
+        if (label < batch->names && fd_batch_offer(batch, curve, label, 0, names[label]))
+            return NULL;
+    }
     return curve;
 }
 
-fd_group *fd_batch_named(fd_batch *batch, fd_label sequence, fd_label key)
+int fd_batch_compare_ids(const fd_batch *batch, const fd_group *a, const fd_group *b)
 {
-    size_t index;
-    int is_new = fd_dictionary_add(&batch->keys, key, &index);
-    if (is_new <= 0)
-        return is_new ? NULL : &batch->curves[index];
-    return fd_dictionary_add(&batch->sequences, sequence, &index) < 0
-               ? NULL
-               : new_curve(batch, index, NAN);
-}
-
-static int add_period_key(fd_batch *batch, size_t sequence, double period, size_t *index)
-{
-    double key[] = {(double)sequence, period};
-    return fd_dictionary_add(&batch->keys, (fd_label){(const char *)key, sizeof key}, index);
-}
-
-/* Periods get keys only when one comes out of order. */
-fd_group *fd_batch_period(fd_batch *batch, fd_label sequence, double period)
-{
-    size_t number, index;
-    int is_new = fd_dictionary_add(&batch->sequences, sequence, &number);
-    if (is_new < 0 ||
-        (is_new && fd_reserve(&batch->latest, &batch->latest_capacity, number + 1, sizeof(size_t))))
-        return NULL;
-    if (is_new || period > batch->curves[batch->latest[number]].rank) {
-        batch->latest[number] = batch->count;
-        return new_curve(batch, number, period);
+    for (size_t i = 1; i < batch->names; i++) {
+        fd_label x = fd_batch_label(batch, a, i), y = fd_batch_label(batch, b, i);
+        int order =
+            x.size != y.size ? (x.size > y.size) - (x.size < y.size) : fd_compare_labels(x, y);
+        if (order)
+            return order;
     }
-    if (period == batch->curves[batch->latest[number]].rank)
-        return &batch->curves[batch->latest[number]];
-    for (size_t i = batch->keys.count; i < batch->count; i++)
-        if (add_period_key(batch, batch->curves[i].sequence, batch->curves[i].rank, NULL) < 0)
+    return 0;
+}
+
+static int compare_curves(const fd_batch *batch, const fd_group *a, const fd_group *b)
+{
+    return batch->names > 1 ? fd_batch_compare_ids(batch, a, b)
+                            : (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+static int add_key(fd_batch *batch, const fd_group *curve, size_t *index)
+{
+    fd_buffer *key = &batch->key;
+    key->size = 0;
+    fd_append(key, &curve->sequence, sizeof curve->sequence);
+    if (batch->names == 1)
+        fd_append(key, &curve->rank, sizeof curve->rank);
+    for (size_t i = 1; i < batch->names; i++)
+        fd_pack_labels(key, (fd_label[]){fd_batch_label(batch, curve, i)}, 1);
+    return key->failed ? -1
+                       : fd_dictionary_add(&batch->keys, (fd_label){key->bytes, key->size}, index);
+}
+
+/* A curve that is higher than all others of its sequence is new, so ordered ones need no keys. */
+fd_group *fd_batch_find(fd_batch *batch, fd_label sequence, double period, const fd_label *names)
+{
+    size_t number, text_size = batch->text.size;
+    int is_first = fd_dictionary_add(&batch->sequences, sequence, &number);
+    if (is_first < 0 || (is_first && fd_reserve(&batch->latest, &batch->latest_capacity, number + 1,
+                                                sizeof(size_t))))
+        return NULL;
+    fd_group *draft = draft_curve(batch, number, period, names);
+    if (!draft)
+        return NULL;
+    int order = is_first ? 1 : compare_curves(batch, draft, &batch->curves[batch->latest[number]]);
+    if (order > 0)
+        batch->latest[number] = draft->index;
+    size_t index = batch->latest[number];
+    for (size_t i = batch->keys.count; order < 0 && i <= draft->index; i++)
+        if (add_key(batch, &batch->curves[i], &index) < 0)
             return NULL;
-    is_new = add_period_key(batch, number, period, &index);
-    return is_new < 0 ? NULL : is_new ? new_curve(batch, number, period) : &batch->curves[index];
+    if (index == draft->index)
+        batch->count++;
+    else
+        batch->text.size = text_size;
+    return &batch->curves[index];
 }
 
 /* The last run is complete. Its times are the last in the array. */
@@ -236,4 +258,5 @@ void fd_batch_free(fd_batch *batch)
     free(batch->runs);
     free(batch->slots);
     free(batch->text.bytes);
+    free(batch->key.bytes);
 }

@@ -19,25 +19,30 @@ typedef struct {
 
 /* All zeros, but for the first part, is empty. */
 typedef struct {
-    size_t labels, width; /* of each curve; of each sample */
+    size_t names, labels; /* of each curve: those that name it; those and the kept ones */
+    size_t width;         /* of each sample */
     bool spans_days;      /* times are hours of the span's day */
 
     size_t count;
     fd_group *curves;
     fd_dictionary sequences, keys; /* keys are those of the first curves, or of all */
-    size_t *latest;                /* for each sequence, the curve with the highest period */
+    size_t *latest;                /* for each sequence, the curve with the highest period or id */
     struct fd_run *runs;           /* spans, or several that follow each other */
     struct fd_slot *slots;         /* curves x labels */
     double *values, *times;        /* a run that has the times of the one before shares them */
-    fd_buffer text;
+    fd_buffer text, key;
     size_t run_count, value_count, time_count;
     size_t curve_capacity, latest_capacity, run_capacity, slot_capacity, value_capacity,
         time_capacity;
 } fd_batch;
 
-/* Each finds a curve, or makes it; its count is then 0. */
-fd_group *fd_batch_named(fd_batch *batch, fd_label sequence, fd_label key);
-fd_group *fd_batch_period(fd_batch *batch, fd_label sequence, double period);
+/*
+ * The curve with this period, or NaN, and these first labels, which are the sequence's cell and the
+ * ids. It is made if there is none, and its count is then 0.
+ */
+fd_group *fd_batch_find(fd_batch *batch, fd_label sequence, double period, const fd_label *names);
+/* As strcmp, but shorter ids come first, so that run9 precedes run10. */
+int fd_batch_compare_ids(const fd_batch *batch, const fd_group *a, const fd_group *b);
 /* Without times in the span, the samples are numbered. */
 int fd_batch_add(fd_batch *batch, fd_group *curve, const fd_block *block, const fd_span *span);
 

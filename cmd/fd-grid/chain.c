@@ -93,18 +93,6 @@ static void sort_curves(fd_group *curves, size_t count, int (*compare)(const voi
         }
 }
 
-/* Shorter ids come first, so that run9 precedes run10. */
-static int compare_ids(const fd_groups *groups, const fd_group *a, const fd_group *b)
-{
-    for (size_t i = 1; i < groups->cutter->naming.count; i++) {
-        fd_label x = fd_batch_label(&groups->batch, a, i), y = fd_batch_label(&groups->batch, b, i);
-        if (!fd_same_label(x, y))
-            return x.size != y.size ? (x.size > y.size) - (x.size < y.size)
-                                    : fd_compare_labels(x, y);
-    }
-    return 0;
-}
-
 /*
  * Where the times fall within each curve, and from curve to curve the days of timestamps or else
  * the ids fall too, the newest row came first. 1 if so, 0 if not, -1 on failure.
@@ -124,7 +112,8 @@ static int is_backward(fd_groups *groups, size_t count)
         const fd_group *next = curve + 1; /* perhaps the one that has just begun */
         if (i + 1 == batch->count || next->sequence != curve->sequence)
             continue;
-        if (curve->day != next->day ? curve->day < next->day : compare_ids(groups, curve, next) < 0)
+        if (curve->day != next->day ? curve->day < next->day
+                                    : fd_batch_compare_ids(batch, curve, next) < 0)
             return 0;
         falling++;
     }

@@ -68,7 +68,7 @@ static int read_id_date(fd_groups *groups, size_t row, fd_group *curve)
     if (clock->kind == FD_CLOCK_UNKNOWN && groups->dated)
         groups->dated = find_id_date(groups, row);
     bool needed = cutter->clock.kind != FD_CLOCK_DATES &&
-                  (cutter->options->calendar || (clock->pattern.has_date));
+                  (cutter->options->calendar || clock->pattern.has_date);
     if (clock->kind != FD_CLOCK_DATES)
         return needed && clock->pattern.has_date
                    ? fd_fail_at(&cutter->table.block, row,
@@ -87,41 +87,41 @@ static int begin_curve(fd_groups *groups, size_t row, fd_group *curve)
     const fd_block *block = &cutter->table.block;
     curve->file = block->file;
     groups->counts_rows = block->counts_rows;
-    for (size_t i = 0; i < cutter->naming.count; i++) {
-        fd_label cell = naming_cell(groups, row, i);
-        size_t column = cutter->naming.column[i];
-        if (!cell.size && column)
+    for (size_t i = 0; i < cutter->naming.count; i++)
+        if (!naming_cell(groups, row, i).size && cutter->naming.column[i])
             return fd_fail_at(block, row, "column %s is empty; every row must name its curve",
-                              cutter->table.columns->label_names[column]);
-        if (fd_batch_offer(&groups->batch, curve, i, 0, cell))
-            return -1;
-    }
+                              cutter->table.columns->label_names[cutter->naming.column[i]]);
     return groups->periodic ? 0 : read_id_date(groups, row, curve);
 }
 
-/* The key begins with the sequence's name. Sizes follow the cells, so no two keys look alike. */
 static fd_group *find_curve(fd_groups *groups, const fd_span *span)
 {
-    fd_buffer *key = &groups->key;
-    fd_label name = naming_cell(groups, span->first, 0);
-    if (!groups->periodic || groups->files > 1) {
-        key->size = 0;
-        if (groups->files > 1)
-            fd_appendf(key, "%zu:", groups->files);
-        name.size += key->size;
-        for (size_t i = 0; i < groups->cutter->naming.count; i++) {
-            fd_label cell = naming_cell(groups, span->first, i);
-            fd_append(key, cell.bytes, cell.size);
-            fd_append(key, &cell.size, sizeof cell.size);
-        }
-        if (key->failed)
+    for (size_t i = 0; i < groups->batch.names; i++)
+        groups->names[i] = naming_cell(groups, span->first, i);
+    fd_label sequence = groups->names[0];
+    if (groups->files > 1) {
+        fd_buffer *text = &groups->text;
+        text->size = 0;
+        fd_appendf(text, "%zu:", groups->files);
+        fd_append(text, sequence.bytes, sequence.size);
+        if (text->failed)
             return NULL;
-        name.bytes = key->bytes;
+        sequence = (fd_label){text->bytes, text->size};
     }
-    fd_group *curve = groups->periodic
-                          ? fd_batch_period(&groups->batch, name, span->period)
-                          : fd_batch_named(&groups->batch, name, (fd_label){key->bytes, key->size});
+    fd_group *curve = fd_batch_find(&groups->batch, sequence, groups->periodic ? span->period : NAN,
+                                    groups->names);
     return curve && !curve->count && begin_curve(groups, span->first, curve) ? NULL : curve;
+}
+
+/* 1 if no earlier batch had the present curve's names, 0 if one did, -1 on failure. */
+static int is_new_id(fd_groups *groups)
+{
+    fd_buffer *key = &groups->text;
+    key->size = 0;
+    fd_append(key, &groups->files, sizeof groups->files);
+    for (size_t i = 0; i < groups->batch.names; i++)
+        fd_pack_labels(key, (fd_label[]){fd_batch_label(&groups->batch, groups->current, i)}, 1);
+    return key->failed ? -1 : fd_history_add(&groups->ids, (fd_label){key->bytes, key->size});
 }
 
 static int offer_labels(fd_groups *groups, size_t row, double time)
@@ -165,8 +165,7 @@ static int add_to_current(fd_groups *groups, fd_span span)
 /* The span has begun a curve, so those before it are complete, unless the input is out of order. */
 static int pass_boundary(fd_groups *groups, const fd_span *span)
 {
-    fd_label key = {groups->key.bytes, groups->key.size};
-    int is_new = groups->periodic ? 1 : fd_history_add(&groups->ids, key);
+    int is_new = groups->periodic ? 1 : is_new_id(groups);
     if (is_new < 0)
         return -1;
     if (!is_new)
@@ -235,6 +234,7 @@ static int start(fd_groups *groups)
         (groups->periodic ? start_periods(groups) : fd_period_parse("day", &groups->period)))
         return -1;
     size_t *naming = fd_take(&cutter->arena, ids.count + 1, sizeof *naming);
+    groups->names = fd_take(&cutter->arena, ids.count + 1, sizeof(fd_label));
     groups->chain.labels = fd_take(
         &cutter->arena, ids.count + 2 + cutter->keep.count + FD_CALENDAR_LABELS, sizeof(fd_label));
     if (cutter->arena.failed ||
@@ -243,6 +243,7 @@ static int start(fd_groups *groups)
     memcpy(naming + 1, ids.column, ids.count * sizeof *naming);
     groups->dated = ids.count > 0;
     cutter->naming = (fd_picks){ids.count + 1, naming};
+    groups->batch.names = cutter->naming.count;
     groups->batch.labels = cutter->naming.count + cutter->keep.count;
     groups->batch.width = groups->chain.tail.width = groups->chain.head.width = cutter->curve.width;
     groups->budget = !cutter->axis.points || options->sort ? SIZE_MAX
@@ -271,7 +272,7 @@ int fd_cut_groups(fd_cutter *cutter)
     fd_batch_free(&groups.batch);
     fd_history_free(&groups.ids);
     fd_history_free(&chain->sequences);
-    free(groups.key.bytes);
+    free(groups.text.bytes);
     free(chain->sequence.bytes);
     free(chain->piece.bytes);
     fd_series_free(&chain->tail);

@@ -37,7 +37,8 @@ typedef struct {
     size_t budget; /* in bytes, for the batch */
     size_t files;
     fd_group *current;
-    fd_buffer key;
+    fd_label *names; /* scratch, as is */
+    fd_buffer text;
     fd_history ids;
     fd_overnight overnight;
     fd_chain_state chain;

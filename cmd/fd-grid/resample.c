@@ -37,11 +37,12 @@ static int bin(const fd_resampling *how, fd_points points, const double *values,
         /* The last cell of a period takes its end, unless the next period begins with that. */
         double end =
             how->leading && !(is_last && high >= how->to - close) ? high - close : high + close;
+        double start = FD_MAX(low, how->from) - close;
+        end = FD_MIN(end, how->to + close);
         double level = NAN, sum = 0, weights = 0;
-        while (first < points.count && points.at[first] < fmax(low, how->from) - close)
+        while (first < points.count && points.at[first] < start)
             first++;
-        for (size_t i = first; i < points.count && points.at[i] <= fmin(end, how->to + close);
-             i++) {
+        for (size_t i = first; i < points.count && points.at[i] <= end; i++) {
             double at = points.at[i], value = values[points.columns ? points.columns[i] : i];
             if (isnan(value))
                 continue;

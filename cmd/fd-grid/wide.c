@@ -11,10 +11,17 @@
 
 enum { TASK_CELLS = 1 << 13, ROUND_TASKS = 32 };
 
+/* A point of the output in a row with no gap: these columns are its neighbours. */
+typedef struct {
+    size_t left, right;
+    double share; /* NaN outside the curve */
+} blend;
+
 typedef struct {
     fd_cutter *cutter;
     fd_layout layout;
     fd_resampling *plans; /* for each component, or NULL where the values pass untouched */
+    blend *blends;        /* for each value of the output */
     fd_columns columns;   /* of the output */
     size_t task_rows;
     fd_block round; /* rows that are resampled before any is written */
@@ -46,6 +53,25 @@ static int plan_component(fd_cutter *cutter, const fd_component *component, fd_r
     return 0;
 }
 
+/* Interpolating the points' own numbers shows between which two each new point lies. */
+static void find_blends(const fd_component *component, const fd_resampling *plan, double *numbers,
+                        double *found, blend *out)
+{
+    const double *at = component->positions;
+    fd_points grid = {plan->axis->points, plan->axis->at, NULL};
+    for (size_t i = 0; i < component->points; i++)
+        numbers[i] = (double)i;
+    fd_interpolate((fd_points){component->points, at, NULL}, numbers, grid, found, &plan->lines);
+    for (size_t i = 0; i < grid.count; i++) {
+        size_t left = isnan(found[i]) ? 0 : (size_t)found[i],
+               right = left + (found[i] > (double)left);
+        double share = isnan(found[i]) ? NAN
+                       : right > left  ? (grid.at[i] - at[left]) / (at[right] - at[left])
+                                       : 0;
+        out[i] = (blend){component->columns[left], component->columns[right], share};
+    }
+}
+
 static int plan_resampling(wide_table *self)
 {
     fd_arena *arena = &self->cutter->arena;
@@ -67,18 +93,24 @@ static int plan_resampling(wide_table *self)
         return fd_fail("the value columns are not points of a curve, so there is nothing to "
                        "interpolate; for a series in a column use --long, --period or --window");
     const char **names = fd_take(arena, width, sizeof *names);
+    double *scratch = fd_doubles(arena, layout->width + width);
+    blend *blends = self->blends = fd_take(arena, width, sizeof *blends);
+    if (arena->failed)
+        return -1;
     self->columns.values = width;
     self->columns.value_names = names;
-    for (size_t c = 0; names && c < layout->components; c++) {
+    for (size_t c = 0; c < layout->components; c++) {
         const fd_component *component = &layout->component[c];
         const fd_axis *axis = self->plans[c].axis;
         for (size_t i = 0; !axis->resamples && i < component->points; i++)
             names[i] = in->value_names[component->columns[i]];
         if (axis->resamples && fd_axis_names(arena, axis, component->name, names))
             return -1;
+        find_blends(component, &self->plans[c], scratch, scratch + layout->width, blends);
         names += axis->points;
+        blends += axis->points;
     }
-    return names ? 0 : -1;
+    return 0;
 }
 
 static int plan_calendar(wide_table *self)
@@ -95,22 +127,49 @@ static int plan_calendar(wide_table *self)
     return 0;
 }
 
+/* The fast way to pick. Returns how many points got a value. */
+static size_t mix(const blend *blends, size_t points, const double *values, double *out)
+{
+    size_t placed = 0;
+    for (size_t i = 0; i < points; i++) {
+        double left = values[blends[i].left];
+        out[i] = blends[i].share == 0 ? left
+                                      : fd_between(left, values[blends[i].right], blends[i].share);
+        placed += !isnan(out[i]);
+    }
+    return placed;
+}
+
+static int resample_row(const wide_table *self, const double *values, double *out, double *work,
+                        uint64_t *placed)
+{
+    const blend *blends = self->blends;
+    for (size_t c = 0; c < self->layout.components; c++) {
+        const fd_component *curve = &self->layout.component[c];
+        const fd_resampling *plan = &self->plans[c];
+        size_t points = plan->axis->points;
+        bool picks = plan->bin == FD_BIN_PICK;
+        uint64_t count = picks ? mix(blends, points, values, out) : 0;
+        if ((!picks || (count < points && self->cutter->options->fill)) &&
+            fd_resample(plan, (fd_points){curve->points, curve->positions, curve->columns}, values,
+                        out, work, &count))
+            return -1;
+        *placed += curve->is_curve ? count : 0;
+        out += points;
+        blends += points;
+    }
+    return 0;
+}
+
 static int resample_rows(void *context, size_t index, size_t thread)
 {
     wide_table *self = context;
-    size_t first = index * self->task_rows, end = FD_MIN(first + self->task_rows, self->round.rows);
-    double *out = self->values + first * self->columns.values;
-    uint64_t placed = 0, others = 0;
-    for (size_t row = first; row < end; row++)
-        for (size_t c = 0; c < self->layout.components; c++) {
-            const fd_component *component = &self->layout.component[c];
-            fd_points points = {component->points, component->positions, component->columns};
-            if (fd_resample(&self->plans[c], points, self->round.values + row * self->layout.width,
-                            out, self->work + thread * self->columns.values,
-                            component->is_curve ? &placed : &others))
-                return fd_locate_error(&self->round, row);
-            out += self->plans[c].axis->points;
-        }
+    size_t width = self->columns.values, first = index * self->task_rows;
+    uint64_t placed = 0;
+    for (size_t row = first; row < FD_MIN(first + self->task_rows, self->round.rows); row++)
+        if (resample_row(self, self->round.values + row * self->layout.width,
+                         self->values + row * width, self->work + thread * width, &placed))
+            return fd_locate_error(&self->round, row);
     if (placed)
         self->placed = true;
     return 0;
