@@ -140,7 +140,7 @@ never_falls() {
             sed -n 's/.*, separation //p' >$distance
     done
     [ ! -s 0 ]
-    holds '(200 * log(1 + 3 / 16 * 1e6 / 833.25) - 100 * log(4) - 300 * log(4 / 3) - x) ^ 2 < 0.01' \
+    holds '((200 * log(1 + 3 / 16 * 1e6 / 833.25) - 100 * log(4) - 300 * log(4 / 3)) / 10 - x) ^ 2 < 0.01' \
         x="$(cat 1000)"
 }
 

@@ -13,7 +13,7 @@ void fd_choose_method(fd_start *start, size_t number)
         return;
     start->index = number / 4;
     size_t finest = FD_MIN(rows / ROWS_A_SEGMENT, (size_t)MAX_SEGMENTS);
-    size_t counts[] = {states, 2 * states + 1, finest, finest, 4 * states + 4, finest / 4};
+    size_t counts[] = {states, 2 * states + 1, finest, finest};
     if (states > 1 && !start->sample->held && finest >= states)
         start->segments = FD_MAX(states, FD_MIN(counts[start->index % FD_COUNT(counts)], finest));
 }

@@ -23,8 +23,7 @@ typedef struct {
 
 static const view raw = {0}, white3 = {.count = 3}, white5 = {.count = 5}, white10 = {.count = 10},
                   radial = {.tamed = true, .radius = 1e4},
-                  tamed10 = {.tamed = true, .count = 10, .radius = 1},
-                  tamed24 = {.tamed = true, .count = 24, .radius = 10};
+                  tamed10 = {.tamed = true, .count = 10, .radius = 1};
 
 static int cluster(const fd_scores *scores, const view *seen, fd_start *start, fd_arena *scratch,
                    int32_t *groups)
@@ -53,11 +52,9 @@ static int cluster_rows(fd_start *start, const fd_scores *scores, fd_arena *scra
         fd_join_rule rule;
     } recipes[] = {
         {&raw, FD_JOIN_NONE},         {&white5, FD_JOIN_NONE},     {&radial, FD_JOIN_NONE},
-        {&raw, FD_JOIN_SMALLEST},     {&white5, FD_JOIN_NEAREST},  {&white10, FD_JOIN_NEAREST},
-        {&white5, FD_JOIN_SMALLEST},  {&raw, FD_JOIN_NEAREST},     {&tamed10, FD_JOIN_SMALLEST},
-        {&white10, FD_JOIN_SMALLEST}, {&tamed10, FD_JOIN_NEAREST}, {&white3, FD_JOIN_NEAREST},
-        {&white10, FD_JOIN_NONE},     {&radial, FD_JOIN_NEAREST},  {&tamed24, FD_JOIN_SMALLEST},
-        {&white3, FD_JOIN_NONE},      {&white3, FD_JOIN_SMALLEST}, {&tamed10, FD_JOIN_NONE}};
+        {&white3, FD_JOIN_NEAREST},   {&white5, FD_JOIN_SMALLEST}, {&white3, FD_JOIN_NONE},
+        {&tamed10, FD_JOIN_SMALLEST}, {&raw, FD_JOIN_NEAREST},     {&white5, FD_JOIN_NEAREST},
+        {&white10, FD_JOIN_NEAREST},  {&tamed10, FD_JOIN_NEAREST}, {&white3, FD_JOIN_SMALLEST}};
     size_t index = start->index % FD_COUNT(recipes), rows = start->sample->rows;
     fd_start finer = *start;
     if (recipes[index].rule && start->states > 1 && !start->sample->held && !start->order)
@@ -111,7 +108,7 @@ int fd_partition(fd_start *start, const fd_scores *scores, int32_t *groups)
     }
     fd_arena scratch = {0};
     int status = !start->segments && !start->parent ? cluster_rows(start, scores, &scratch, groups)
-                 : start->segments && start->index % 3 == 2
+                 : start->segments && start->index % 4 == 2
                      ? segment_moments(start, scores, &scratch, groups)
                      : fd_start_groups(start, scores->whitened, scores->count, NULL, groups);
     fd_arena_free(&scratch);

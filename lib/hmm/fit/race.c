@@ -1,7 +1,7 @@
 /*
  * Starts run side by side in batches, in rounds that double their iterations. After each round a
- * start drops out if it has found a better one's states, or cannot be expected to catch up. The
- * emission may then try variants of the best against it.
+ * start drops out if it has found a better one's states or cannot be expected to catch up, and at
+ * most half go on. The emission may then try variants of the best against it.
  */
 #include "hmm/fit/race.h"
 
@@ -17,7 +17,7 @@
 #define SAME_SIZE 0.01        /* states whose rows differ by less than this share may be the same */
 #define MIN_GAIN_PER_ROW 5e-4 /* a start has settled once an iteration gains less */
 
-enum { STARTS_PER_BATCH = 24, FIRST_ROUND = 2, MOST_SPLITS = 4 };
+enum { STARTS_PER_BATCH = 24, FIRST_ROUND = 2, MOST_SPLITS = 4, FRESH_WHEN_GROWING = 4 };
 
 typedef struct {
     fd_runner run;
@@ -33,7 +33,7 @@ typedef struct {
     fd_data *data; /* the sample, perhaps with its gaps guessed */
     size_t states;
     size_t starts, variants; /* entered so far */
-    bool overlap; /* none of the first starts found states that lie apart */
+    bool overlap;            /* none of the first starts found states that lie apart */
     size_t count;
     entrant batch[STARTS_PER_BATCH];
     entrant best;   /* of the earlier batches */
@@ -120,7 +120,8 @@ static bool beats(const entrant *a, const entrant *b)
 static bool is_repeat(const race *self, const entrant *at)
 {
     for (const entrant *other = self->batch; other < self->batch + self->count; other++) {
-        bool same = !at->start.leader && other->run.model->fit.parameters == at->run.model->fit.parameters &&
+        bool same = !at->start.leader &&
+                    other->run.model->fit.parameters == at->run.model->fit.parameters &&
                     (beats(other, at) || (other < at && !beats(at, other)));
         for (size_t k = 0; same && k < self->states; k++)
             same = fabs(at->sizes[k] - other->sizes[k]) <= SAME_SIZE * at->sizes[k];
@@ -130,32 +131,53 @@ static bool is_repeat(const race *self, const entrant *at)
     return false;
 }
 
-/* One that leads by more than its likelihood must converge: a slow stretch can end in other states. */
+/* One that leads by more than its likelihood must converge: a slow stretch can end in other states.
+ */
 static bool may_rest(const race *self, const entrant *at, const entrant *best)
 {
     const fd_fit_record *fit = &at->run.model->fit;
     if (fit->converged || fit->iterations == 0 || at->strayed || is_repeat(self, at))
         return true;
     if (at == best && (at->only_refines || at->credit > 0))
-        return false;
+        return !self->search->excerpt.is_whole &&
+               fd_pace(&at->run.outcome) < MIN_GAIN_PER_ROW * (double)fit->observations;
     double pace = fd_pace(&at->run.outcome);
     return (fit->iterations > FIRST_ROUND && pace < MIN_GAIN_PER_ROW * (double)fit->observations) ||
            (!best->run.outcome.collapsed && cost(at) - 2 * FD_HORIZON * pace > cost(best));
 }
 
+/* Leaves only the best `most` running. Returns how many run. */
+static size_t keep_best(race *self, size_t most)
+{
+    for (;;) {
+        entrant *worst = NULL;
+        size_t running = 0;
+        for (entrant *at = self->batch; at < self->batch + self->count; at++) {
+            running += !at->resting;
+            worst = at->resting || (worst && beats(at, worst)) ? worst : at;
+        }
+        if (running <= most || !worst)
+            return running;
+        worst->resting = true;
+    }
+}
+
 static int run_rounds(race *self)
 {
     entrant *end = self->batch + self->count;
-    for (size_t done = 0, running = self->count; running && done < FD_RACE_ITERATIONS; done += self->round) {
+    for (size_t done = 0, running = self->count; running && done < FD_RACE_ITERATIONS;
+         done += self->round) {
         self->round = FD_MIN(FD_MAX(done, (size_t)FIRST_ROUND), (size_t)FD_HORIZON);
         if (fd_parallel(self->count, run_round, self) < 0)
             return -1;
         const entrant *best = &self->best;
         for (const entrant *at = self->batch; at < end; at++)
             best = beats(at, best) ? at : best;
-        running = 0;
         for (entrant *at = self->batch; at < end; at++)
-            running += !(at->resting = may_rest(self, at, best));
+            at->resting = may_rest(self, at, best);
+        running = keep_best(
+            self, FD_MAX(self->count / (done + self->round),
+                         (size_t)2));
     }
     return 0;
 }
@@ -167,7 +189,8 @@ static void report(const race *self, const entrant *at)
     if (at->credit > 0)
         snprintf(credit, sizeof credit, ", separation %.1f", at->credit);
     fd_tell(FD_DETAIL, "%zu states, %s %zu: loglik %.10g after %zu iterations%s%s", self->states,
-            at->start.leader ? "variant" : "start", at->number, fit->loglik, fit->iterations, credit,
+            at->start.leader ? "variant" : "start", at->number, fit->loglik, fit->iterations,
+            credit,
             at->strayed                 ? ", changed the states"
             : at->run.outcome.collapsed ? ", collapsed"
                                         : "");
@@ -218,10 +241,12 @@ static fd_start *enter(race *self, const fd_model *leader)
     if (self->count == STARTS_PER_BATCH && run_batch(self) < 0)
         return NULL;
     entrant *at = self->batch + self->count++;
-    *at = (entrant){.start = {.random = fd_random_new(self->search->options->seed, self->starts + self->variants),
+    *at = (entrant){.start = {.random = fd_random_new(self->search->options->seed,
+                                                      self->starts + self->variants),
                               .sample = &self->search->excerpt.sample,
                               .states = self->states,
-                              .overlap = self->overlap, .leader = leader}};
+                              .overlap = self->overlap,
+                              .leader = leader}};
     at->number = leader ? ++self->variants : ++self->starts;
     return &at->start;
 }
@@ -257,11 +282,13 @@ static int run_starts(race *self)
     const fd_starter *starter = search->emission->starter;
     bool grows = search->parent && search->parent_states + 1 == self->states && self->states > 2;
     size_t fresh = search->options->restarts ? search->options->restarts
-                   : self->states == 1 ? 1
-                   : grows ? (starter->restarts + 1) / 2 : starter->restarts;
+                   : self->states == 1       ? 1
+                   : grows                   ? FD_MIN(starter->restarts, (size_t)FRESH_WHEN_GROWING)
+                                             : starter->restarts;
     if (enter_fresh(self, fresh) < 0 || (grows && enter_grown(self) < 0) || run_batch(self) < 0)
         return -1;
-    if (self->states == 1 || self->best.credit > 0 || !starter->variants || !starter->variants(search->form))
+    if (self->states == 1 || self->best.credit > 0 || !starter->variants ||
+        !starter->variants(search->form))
         return 0;
     /* The states may differ in covariance alone. */
     self->overlap = true;
@@ -300,7 +327,9 @@ static int run_variants(race *self)
 
 int fd_race(fd_search *search, size_t states, fd_runner *winner, fd_model **initial)
 {
-    race self = {.search = search, .states = states, .data = search->completed ? search->completed : search->excerpt.data};
+    race self = {.search = search,
+                 .states = states,
+                 .data = search->completed ? search->completed : search->excerpt.data};
     int status = run_starts(&self);
     if (status == 0 && search->completed)
         status = face_gaps(&self);

@@ -20,6 +20,9 @@
 #include <math.h>
 #include <string.h>
 
+/* What the likelihood can gain from noise grows with the coordinates, and so must the credit. */
+#define WEIGHT_A_COORDINATE 0.1
+#define MOST_WEIGHT 2.0
 #define MOST_A_ROW 50.0 /* of credit, or a few wild rows could buy a state with their distance */
 #define RIDGE 1e-6      /* on the variances of whitened scores, which may not vary within groups */
 #define EMPTY_SHARE 1e-12 /* so that an empty group can be joined like any other */
@@ -153,7 +156,7 @@ int fd_join_groups(const double *scores, size_t rows, size_t dims, fd_join_rule 
 int fd_separation(const fd_states_apart *states, double *credit)
 {
     size_t dims = states->dims;
-    double rows = 0;
+    double rows = 0, weight = fmin((double)dims * WEIGHT_A_COORDINATE, MOST_WEIGHT);
     groups g;
     int status = open_groups(&g, states->count, dims);
     for (size_t k = 0; k < states->count; k++)
@@ -168,7 +171,7 @@ int fd_separation(const fd_states_apart *states, double *credit)
     while (status == 0 && g.count > 1) {
         joining pair = nearest_pair(&g);
         double smaller = fmin(g.shares[pair.kept], g.shares[pair.gone]);
-        *credit += rows * fmin(fmax(pair.loss, 0), MOST_A_ROW * smaller);
+        *credit += weight * rows * fmin(fmax(pair.loss, 0), MOST_A_ROW * smaller);
         join(&g, pair);
     }
     fd_arena_free(&g.arena);

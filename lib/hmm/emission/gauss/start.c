@@ -223,7 +223,7 @@ static int measure_separation(const fd_model *model, const void *form, const dou
     return ((const fd_gauss_findings *)form)->chooses ? fd_separation(&states, credit) : 0;
 }
 
-const fd_starter fd_gauss_starter = {.restarts = 24,
+const fd_starter fd_gauss_starter = {.restarts = 16,
                                      .preprocess = fd_gauss_preprocess,
                                      .start = start_model,
                                      .completed = fd_gauss_completed,
