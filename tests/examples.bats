@@ -52,12 +52,14 @@ resumes() {
     [[ $(tail -n 1 days.tsv) == $'1\t2011-01-01\t6\t0\t16' ]]
 }
 
-@test "heartbeats: ten labels name the beats of another recording" {
+@test "heartbeats: one raw signal labels the beats of another" {
     enter heartbeats
     make -s -j 3 >/dev/null
-    [[ $(cut -f 3 few.tsv | grep -c '^[NV]$') -eq 10 ]]
-    awk 'NR > 1 { wrong += $3 != $4; odd += $4 == "V" } END { exit NR != 201 || wrong > 2 || odd < 20 }' live.tsv
-    resumes awk live.tsv
+    [[ ! -e first-events.csv && ! -e second-events.csv ]]
+    make -s score >/dev/null
+    awk 'NR > 1 { wrong += $NF != ($(NF - 1) == 1 ? "N" : "V"); odd += $NF == "V" }
+        END { exit NR != 201 || wrong > 2 || odd < 20 }' scored.tsv
+    resumes fd-align live.tsv
 }
 
 @test "own emissions: Poisson counts are decoded better than by a threshold" {
