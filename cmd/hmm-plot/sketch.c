@@ -132,24 +132,28 @@ static void band_from_sample(fd_sketch *s, size_t state, size_t j)
 static int find_bands(fd_sketch *s)
 {
     const fd_model *model = s->model;
-    double *weights = fd_doubles(&s->arena, model->states);
-    fd_mixture alone = {model, weights, fd_state_marginals(&s->arena, model)};
+    static const double chances[] = {TAIL, 1 - TAIL};
+    size_t width = model->columns.values, levels = model->emission->is_density ? 2 : 0;
+    double *weights = fd_doubles(&s->arena, model->states),
+           *rows = fd_doubles(&s->arena, 3 * width);
+    const fd_marginal *marginals = fd_state_marginals(&s->arena, model);
+    fd_mixture *alone = fd_mixture_new(&s->arena, model, model->states, chances, levels);
     s->means = fd_doubles(&s->arena, s->states * s->width);
     s->lows = fd_doubles(&s->arena, s->states * s->width);
     s->highs = fd_doubles(&s->arena, s->states * s->width);
-    if (s->arena.failed || !alone.marginals)
+    if (s->arena.failed || !marginals)
         return -1;
     for (size_t k = 0, at = 0; k < s->states; weights[k++] = 0) {
         weights[k] = 1;
+        fd_mixture_set(alone, k, marginals + k * width);
+        fd_mixture_describe(alone, weights, rows);
         for (size_t j = 0; j < s->width; j++, at++) {
             size_t column = s->columns[j];
-            s->means[at] = alone.marginals[k * model->columns.values + column].mean;
-            if (model->emission->is_density) {
-                s->lows[at] = fd_mixture_quantile(&alone, column, s->means[at], TAIL);
-                s->highs[at] = fd_mixture_quantile(&alone, column, s->means[at], 1 - TAIL);
-            } else {
+            s->means[at] = rows[column];
+            s->lows[at] = rows[width + column];
+            s->highs[at] = rows[2 * width + column];
+            if (!levels)
                 band_from_sample(s, k, j);
-            }
         }
     }
     return 0;

@@ -1,22 +1,26 @@
-/* One column's distribution while the state is uncertain. */
+/* A row's distribution while its state is uncertain. */
 #ifndef FD_HMM_FORECAST_MIXTURE_H
 #define FD_HMM_FORECAST_MIXTURE_H
 
 #include "hmm/emission/emission.h"
 
-typedef struct {
-    const fd_model *model;
-    const double *weights;        /* of each state; they sum to 1 */
-    const fd_marginal *marginals; /* states x the model's columns */
-} fd_mixture;
-
-/* A lighter state is left out, and its marginals are never read. */
+/* A lighter component is left out, and need not be set. */
 #define FD_NEGLIGIBLE_WEIGHT 1e-17
+
+typedef struct fd_mixture fd_mixture;
 
 /* states x columns, with nothing observed. The model must have an emission. */
 fd_marginal *fd_state_marginals(fd_arena *arena, const fd_model *model);
-void fd_mixture_means(const fd_mixture *mixture, double *means);
-/* The value that the column stays below with this chance. The search starts from its mean. */
-double fd_mixture_quantile(const fd_mixture *mixture, size_t column, double mean, double chance);
+
+/*
+ * For one thread, with `count` components and the quantiles at `levels` chances, which it keeps.
+ * Where the emission has a warp, the components are the states.
+ */
+fd_mixture *fd_mixture_new(fd_arena *arena, const fd_model *model, size_t count,
+                           const double *chances, size_t levels);
+/* The components of one mixture have the same df. */
+void fd_mixture_set(fd_mixture *mixture, size_t component, const fd_marginal *columns);
+/* Writes a row of means, and then one for each chance. The weights sum to 1. */
+void fd_mixture_describe(fd_mixture *mixture, const double *weights, double *out);
 
 #endif

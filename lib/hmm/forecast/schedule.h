@@ -7,17 +7,17 @@
 typedef struct {
     size_t count;
     const fd_label *values;
-    size_t *contexts;
+    double *levels; /* the number of each value, or NaN if the model has not seen it */
 } fd_schedule;
 
 /* From a comma-separated list or, if that is NULL, all of the model's values. */
 int fd_schedule_new(fd_arena *arena, const fd_model *model, const char *list,
                     fd_schedule *schedule);
 
-/* The matrix that leads into a row. */
-static inline size_t fd_schedule_context(const fd_schedule *schedule, size_t row)
+/* The transitions' covariate in a row. */
+static inline const double *fd_schedule_given(const fd_schedule *schedule, size_t row)
 {
-    return schedule->count ? schedule->contexts[row % schedule->count] : 0;
+    return &schedule->levels[row % schedule->count];
 }
 
 #endif

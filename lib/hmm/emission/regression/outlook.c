@@ -35,7 +35,7 @@ typedef struct {
 struct fd_outlook {
     const fd_model *model;
     const fd_regression *regression;
-    const size_t *emissions;
+    const uint32_t *emissions;
     size_t nodes, width, padded, rank, padded_rank;
     state_tables *tables;
     size_t rows, most_rows, most_scored, stride; /* stride is of the covariances */
@@ -107,7 +107,7 @@ static moments *new_moments(fd_arena *arena, const fd_outlook *self)
 }
 
 fd_outlook *fd_outlook_new(fd_arena *arena, const fd_model *model, size_t nodes,
-                           const size_t *emissions)
+                           const uint32_t *emissions)
 {
     fd_outlook *self = fd_take(arena, 1, sizeof *self);
     if (!self)
@@ -287,7 +287,7 @@ static void add_row(fd_outlook *self, const state_tables *t, moments *own)
 
 static void forecast_node(fd_outlook *self, size_t node, bool goes_on)
 {
-    size_t state = self->emissions[node];
+    size_t state = self->emissions ? self->emissions[node] : node;
     const state_tables *t = &self->tables[state];
     fd_marginal *columns = self->marginals + node * self->width;
     bool spreads = self->rows || self->fitted.unknown_count;

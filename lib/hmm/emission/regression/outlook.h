@@ -6,9 +6,9 @@
 
 typedef struct fd_outlook fd_outlook;
 
-/* For one thread. Each node of the chain has the emission that `emissions` says. */
+/* For one thread. Node i emits as state emissions[i] does, or as state i if that is NULL. */
 fd_outlook *fd_outlook_new(fd_arena *arena, const fd_model *model, size_t nodes,
-                           const size_t *emissions);
+                           const uint32_t *emissions);
 /* The next row is the first that has not been observed. */
 void fd_outlook_begin(fd_outlook *self);
 /*

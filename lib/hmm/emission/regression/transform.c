@@ -152,5 +152,5 @@ double fd_untransformed_mean(const fd_transform *transform, size_t column, doubl
     double shifted = transform->kind == FD_LOG ? exp(mean + variance / 2)
                                                : (mean > 0 ? mean * mean : 0) + variance;
     double value = shifted - transform->shifts[column];
-    return value < 0 ? 0 : value > DBL_MAX ? DBL_MAX : value;
+    return value < 0 ? 0 : value;
 }
