@@ -9,6 +9,7 @@ daily=(fd-grid --period day --time t --value x)
         '%G-W%V-%u %R|2024-W05-3 17:30' '%Y-W%V-%u %R|2024-W05-3 17:30' '%Y %U %a %R|2024 04 Wed 17:30' \
         '%Y %W %w %R|2024 05 3 17:30' '%c|Wed Jan 31 17:30:00 2024' '%FT%T.%f%z|2024-01-31T17:30:00.000+01:00' \
         '%d/%b/%Y:%T %z|31/Jan/2024:17:30:00 -0500' '%F %H|2024-01-31 17.5' '%F %Hh%M|2024-01-31 17h30' \
+        '%F %T.%f|2024-01-31 17:30:00' '%F %R %Z|2024-01-31 17:30 America/New_York' '%F %H.%M|2024-01-31 17.30-17.45' \
         '%y%m%d%H%M|2401311730' '%F %M:%H|2024-01-31 30:17' '%-m/%-d/%y %T|1/31/24 17:30:00.0'; do
         series "${case#*|}"
         [[ $("${daily[@]}" --date-format "${case%|*}" in.csv | xargs) == 'seq id x:17.5 1 2024-01-31 1' ]]
@@ -20,6 +21,8 @@ daily=(fd-grid --period day --time t --value x)
     fails_with 2 'cannot have %Q' "${daily[@]}" --date-format '%F %Q' in.csv
     series 2024-01-31 '2024-01-31 12.00'
     [[ $("${daily[@]}" --date-format '%F %H.%M' in.csv | xargs) == 'seq id x:0 x:12 1 2024-01-31 1 2' ]]
+    series '2024 31' '2024 31.5'
+    [[ $("${daily[@]}" --date-format '%Y %j' in.csv | xargs) == 'seq id x:0 x:12 1 2024-01-31 1 2' ]]
 }
 
 @test "ISO weeks belong to the year of their Thursday" {
@@ -56,6 +59,11 @@ END
     fd-grid --events events.tsv --before 3600 --after 3600 --time t --value x \
         --date-format '%a %b %d %H:%M:%S %z %Y' in.csv >out.tsv
     [[ $(tail -n 1 out.tsv | cut -f 4- | xargs) == '2 3 4' ]]
+    series '2024-01-30 '{10,11,12,13}':00 CET'
+    printf 't\n2024-01-30T11:00Z\n' >events.csv
+    fails_with 1 'only one has offsets' fd-grid --events events.csv --after 3600 --time t --value x in.csv
+    series '2024-01-30T'{10,11,12,13}':00+01:00[Europe/Paris]'
+    [[ $(fd-grid --events events.csv --after 3600 --time t --value x in.csv | tail -n 1 | cut -f 3-) == $'3\t4' ]]
 }
 
 @test "in a long table --date-format may be for the id" {

@@ -21,12 +21,17 @@ void fd_calendar_labels(int day, fd_label labels[FD_CALENDAR_LABELS]);
 /* Do clocks show this hour twice as daylight saving ends, in most places that have it? */
 bool fd_hour_may_repeat(int day, double hour);
 
-enum { FD_NO_ZONE = 10000 };
+/* Beside minutes east of UTC, a zone may be one of these. */
+enum {
+    FD_NO_ZONE = 10000,
+    FD_NAMED_ZONE,     /* such as IST, which says nothing reliable */
+    FD_REPEATING_ZONE, /* the clock may show this time twice */
+};
 
 /* A time as it is written. Plain numbers stand in `second`. */
 typedef struct {
     int day;
-    int zone; /* minutes east of UTC, or FD_NO_ZONE */
+    int zone;
     double second;
     bool is_leap_second;
 } fd_moment;
@@ -34,7 +39,7 @@ typedef struct {
 /* Timestamps as seconds that never go back, where they have a zone; numbers as they are. */
 static inline double fd_instant(const fd_moment *moment)
 {
-    int shift = moment->zone == FD_NO_ZONE ? 0 : moment->zone * 60;
+    int shift = moment->zone >= FD_NO_ZONE ? 0 : moment->zone * 60;
     return ((double)moment->day * FD_DAY_SECONDS - shift) + moment->second;
 }
 

@@ -276,9 +276,9 @@ static void mark_repeating(const fd_groups *groups, const fd_group *curve, fd_se
                            ? fd_period_hours(&groups->period, curve->rank, series->times[i])
                            : series->times[i] + 24 * (timestamps ? curve->day : floor(curve->rank));
         double day = floor(hours / 24);
-        if (series->origins[i].zone == FD_NO_ZONE && fabs(day) < 7e5 &&
+        if (series->origins[i].zone >= FD_NO_ZONE && fabs(day) < 7e5 &&
             fd_hour_may_repeat((int)day, hours - 24 * day))
-            series->origins[i].zone = FD_ZONE_REPEATING;
+            series->origins[i].zone = FD_REPEATING_ZONE;
     }
 }
 

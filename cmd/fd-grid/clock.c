@@ -17,7 +17,7 @@ static int take_format(fd_clock *clock, const char *format)
             clock->orders = 1U << order;
             return 0;
         }
-    clock->counts_from_1970 = !strcmp(format, "%s");
+    clock->counts_from_1970 = !strcmp(format, "%s") || !strcmp(format, "%s.%f");
     return clock->counts_from_1970 ? 0 : fd_pattern_parse(format, &clock->pattern);
 }
 
@@ -275,7 +275,7 @@ static int read_stamp(fd_clock *clock, size_t row, const char *text, fd_moment *
     if (!rest)
         return -1;
     bool is_cell = rest == text || *rest == '\t';
-    if (clock->pattern.has_time) {
+    if (clock->pattern.has_time || moment->second > 0) {
         if (!fd_scan_after_time(rest, moment))
             return refuse(clock, row, "goes on where --date-format ends");
     } else {

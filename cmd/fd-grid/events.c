@@ -81,17 +81,16 @@ static int pick_labels(fd_cutter *cutter, const fd_input *table, const fd_picks 
     return cutter->arena.failed ? -1 : 0;
 }
 
-static int read_time(const fd_cutter *cutter, fd_clock *clock, size_t row, double *time, int *day)
+static int read_time(const fd_cutter *cutter, fd_clock *clock, size_t row, double *time,
+                     fd_moment *moment)
 {
     const fd_block *block = &clock->table->block;
-    fd_moment moment;
-    int timed = fd_clock_read(clock, row, &moment);
+    int timed = fd_clock_read(clock, row, moment);
     if (timed <= 0)
         return timed ? -1
                      : fd_fail_at(block, row, "column %s: the event's time is missing",
                                   clock->table->columns->label_names[clock->picks.column[0]]);
-    *time = fd_instant(&moment);
-    *day = moment.day;
+    *time = fd_instant(moment);
     if (!cutter->options->time && (clock->kind != FD_CLOCK_NUMBERS || *time != floor(*time)))
         return fd_fail_at(block, row,
                           "the event is not at a row number; if it is at a time, name "
@@ -105,10 +104,12 @@ static int add_event(const fd_cutter *cutter, fd_clock *clock, fd_clock *ends,
 {
     const fd_block *block = &clock->table->block;
     fd_event event = {.text = events->text.size};
-    int end_day;
-    if (read_time(cutter, clock, row, &event.time, &event.day) ||
-        (ends->picks.count && read_time(cutter, ends, row, &event.end, &end_day)))
+    fd_moment start, end;
+    if (read_time(cutter, clock, row, &event.time, &start) ||
+        (ends->picks.count && read_time(cutter, ends, row, &event.end, &end)))
         return -1;
+    event.day = start.day;
+    events->zone = events->count ? events->zone : start.zone;
     if (ends->picks.count && (ends->kind != clock->kind || event.end <= event.time))
         return fd_fail_at(block, row,
                           "column %s: the event does not end after it begins; --until takes "

@@ -20,6 +20,7 @@ typedef struct {
     fd_dictionary sequences;
     fd_buffer text;
     fd_clock_kind kind;
+    int zone; /* of the first */
     bool until_next;
 } fd_events;
 

@@ -37,7 +37,7 @@ static const struct {
     [MONTH] = {2, 1, 12},         [DAY] = {2, 1, 31},         [YEAR_DAY] = {3, 1, 366},
     [ISO_WEEK] = {2, 1, 53},      [SUNDAY_WEEK] = {2, 0, 53}, [MONDAY_WEEK] = {2, 0, 53},
     [ISO_WEEKDAY] = {1, 1, 7},    [WEEKDAY] = {1, 0, 6},      [HOUR] = {2, 0, 24},
-    [HALF_DAY_HOUR] = {2, 1, 12}, [MINUTE] = {2, 0, 59},      [SECOND] = {2, 0, 60},
+    [HALF_DAY_HOUR] = {2, 0, 12}, [MINUTE] = {2, 0, 59},      [SECOND] = {2, 0, 60},
 };
 
 typedef struct {
@@ -134,10 +134,13 @@ static bool take_numbers(const char **text, const char **format, fields *found)
             return false;
         zeros -= lost;
     }
-    /* The smallest unit of the time may have a fraction. */
-    if (last >= HOUR && last < FIELDS && !find_directive(*format, TIME_LETTERS "f") &&
+    /* The smallest unit of the time, or a day of the year, may have a fraction. */
+    if ((last >= HOUR || last == YEAR_DAY) && !find_directive(*format, TIME_LETTERS "f") &&
         **format != *at)
-        found->fraction = fd_take_fraction(&at) * (last == SECOND ? 1 : last == MINUTE ? 60 : 3600);
+        found->fraction = fd_take_fraction(&at) * (last == SECOND     ? 1
+                                                   : last == MINUTE   ? 60
+                                                   : last == YEAR_DAY ? FD_DAY_SECONDS
+                                                                      : 3600);
     *text = at;
     return true;
 }
@@ -222,6 +225,8 @@ const char *fd_pattern_scan(const fd_pattern *pattern, const char *text, fd_mome
             if (!take_directive(&text, format[1], &found, &moment->zone))
                 return NULL;
             format += 2;
+        } else if (!strncmp(format, ".%f", 3) && *text != '.') {
+            format += 3; /* Python leaves out a fraction of 0 */
         } else if (*format == ' ' || *text == '\t') {
             text = fd_skip_blanks(text);
             format++;

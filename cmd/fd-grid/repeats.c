@@ -55,7 +55,7 @@ static int merge(fd_cutter *cutter, const fd_block *source, const sort_key *keys
         if (x == one || x == other)
             continue;
         int zone = curve->origins[index].zone;
-        bool clocks_went_back = zone == FD_ZONE_REPEATING || zone != curve->origins[first].zone;
+        bool clocks_went_back = zone == FD_REPEATING_ZONE || zone != curve->origins[first].zone;
         if (repeats == FD_REPEATS_REFUSE && (!isnan(other) || !clocks_went_back))
             return refuse_repeat(cutter, source, first, index, column);
         other = x;

@@ -4,8 +4,6 @@
 
 #include "calendar.h"
 
-enum { FD_ZONE_REPEATING = FD_NO_ZONE + 1 }; /* the clock may show this time twice */
-
 /* What is needed to judge a repeated time, and to report it. */
 typedef struct {
     uint64_t line : 48;

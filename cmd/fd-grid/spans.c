@@ -63,7 +63,7 @@ static size_t place_rows(const fd_cutter *cutter, fd_moment moment, size_t row, 
                       .count = count,
                       .begins = block->begins[row],
                       .day = moment.day,
-                      .zone = moment.is_leap_second ? FD_ZONE_REPEATING : moment.zone,
+                      .zone = moment.is_leap_second ? FD_REPEATING_ZONE : moment.zone,
                       .times = times};
     if (cutter->period) {
         span->count = fd_period_place(cutter->period, moment.day, times, count, &span->period);

@@ -136,6 +136,8 @@ static bool take_clock(const char **text, bool is_cell, fd_moment *moment)
     moment->second = fd_take_digits(&at, packed ? 2 : digits) * unit;
     /* 5.30 after a date is half past five; in a column of its own it is a number of hours. */
     bool dotted = *at == '.' && fd_count_digits(at + 1) == 2 && (!is_cell || at[3] == '.');
+    if (*at == '.' && !dotted && !is_cell)
+        return false;
     while (unit > 1) {
         bool parted =
             !packed && (*at == ':' || *at == '\t' || *at == ' ' || (dotted && *at == '.'));
@@ -171,27 +173,42 @@ bool fd_take_half_day(const char **at, double *second)
     return true;
 }
 
-bool fd_take_zone(const char **text, int *zone)
+static bool take_offset(const char **text, int *zone)
 {
     const char *at = *text;
-    size_t letters = count_letters(at);
-    if ((letters == 1 && *at == 'Z') || !strncmp(at, "UTC", 3) || !strncmp(at, "GMT", 3))
-        *zone = *zone == FD_NO_ZONE ? 0 : *zone;
-    else if (letters && (letters < 3 || letters > 5 || *at > 'Z'))
-        return false;
-    at += letters;
-    *text = at;
-    if ((*at != '+' && *at != '-') || !fd_is_digit(at[1]))
-        return letters;
     int sign = *at++ == '-' ? -1 : 1;
     size_t digits = fd_count_digits(at);
     int hours = fd_take_digits(&at, digits > 2 ? FD_MIN(digits - 2, 2) : digits);
     at += *at == ':';
     int minutes = fd_count_digits(at) == 2 ? fd_take_digits(&at, 2) : 0;
-    if (hours > 14 || minutes > 59 || fd_is_digit(*at) || *at == ':')
-        return false;
     *zone = sign * (hours * 60 + minutes);
     *text = at;
+    return hours <= 14 && minutes < 60 && !fd_is_digit(*at) && *at != ':';
+}
+
+static bool take_zone_name(const char **at, int *zone)
+{
+    size_t letters = count_letters(*at);
+    bool is_utc =
+        (letters == 1 && **at == 'Z') || !strncmp(*at, "UTC", 3) || !strncmp(*at, "GMT", 3);
+    if (!is_utc && (letters < 3 || **at > 'Z' || (letters > 5 && (*at)[letters] != '/')))
+        return false;
+    for (*at += letters; !is_utc && (**at == '/' || **at == '_') && count_letters(*at + 1);)
+        *at += 1 + count_letters(*at + 1);
+    if (*zone == FD_NO_ZONE)
+        *zone = is_utc ? 0 : FD_NAMED_ZONE;
+    return true;
+}
+
+bool fd_take_zone(const char **text, int *zone)
+{
+    const char *at = *text;
+    if ((count_letters(at) && !take_zone_name(&at, zone)) ||
+        ((*at == '+' || *at == '-') && fd_is_digit(at[1]) && !take_offset(&at, zone)) ||
+        at == *text)
+        return false;
+    const char *remark = fd_skip_blanks(at), *end = strpbrk(remark, ")]");
+    *text = end && (*remark == '(' || *remark == '[') ? end + 1 : at;
     return true;
 }
 
@@ -204,7 +221,8 @@ static bool is_interval_end(const char *at)
         if (!strncmp(at, joints[i], strlen(joints[i]))) {
             at = fd_skip_blanks(at + strlen(joints[i]));
             size_t digits = fd_count_digits(at);
-            return (digits && digits <= 2 && at[digits] == ':') || fd_scan_date(at, &meanings) ||
+            return (digits && digits <= 2 && (at[digits] == ':' || at[digits] == '.')) ||
+                   fd_scan_date(at, &meanings) ||
                    (*at == 'P' && (at[1] == 'T' || fd_is_digit(at[1]))); /* a duration, as PT1H */
         }
     return false;

@@ -34,7 +34,7 @@ double fd_take_fraction(const char **at); /* 0 if there is none */
 int fd_take_name(const char **at, const char *const *names);
 /* AM or PM, which is applied to a time of day. */
 bool fd_take_half_day(const char **at, double *second);
-/* Z, UTC, +01, +0100, GMT+01:00. Other names, such as CEST, say nothing reliable. */
+/* Z, UTC, +01, +0100, GMT+01:00, CEST or Europe/Paris, and a remark in brackets. */
 bool fd_take_zone(const char **text, int *zone);
 
 size_t fd_count_digits(const char *at);

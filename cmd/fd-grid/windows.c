@@ -177,8 +177,17 @@ static int end_sequence(signal_cutter *s)
     return 0;
 }
 
-static int begin_sequence(signal_cutter *s, size_t row)
+/* A time with no zone can be compared with UTC, for then both ways of reading it agree. */
+static bool zones_compare(int a, int b)
 {
+    int low = FD_MIN(a, b), high = FD_MAX(a, b);
+    return low >= FD_NO_ZONE || high < FD_NO_ZONE || high == FD_REPEATING_ZONE ||
+           (low == 0 && high == FD_NO_ZONE);
+}
+
+static int begin_sequence(signal_cutter *s, const fd_span *span)
+{
+    size_t row = span->first;
     const fd_block *block = &s->cutter->table.block;
     fd_label name = fd_cell(&s->cutter->table, row, 0);
     if (end_sequence(s))
@@ -193,6 +202,11 @@ static int begin_sequence(signal_cutter *s, size_t row)
     if (s->timed && s->cutter->clock.kind != s->events.kind)
         return fd_fail_at(block, row, "the signal and %s spell their times in different ways",
                           s->cutter->options->events);
+    if (!zones_compare(span->zone, s->events.zone))
+        return fd_fail_at(
+            block, row,
+            "of the signal and %s, only one has offsets from UTC; write them in both or in neither",
+            s->cutter->options->events);
     fd_events_of(&s->events, name, &s->next, &s->end);
     if (s->next == s->end)
         fd_tell(FD_NOTICE, "%s: sequence %.*s has no events", block->file,
@@ -250,7 +264,7 @@ static int add_samples(signal_cutter *s, const fd_span *span)
         recent->times[at] = span->times[i];
         recent->origins[at] =
             (fd_origin){fd_line_of(block, span->first + i),
-                        span->zone == FD_ZONE_REPEATING ? span->zone : FD_NO_ZONE};
+                        span->zone == FD_REPEATING_ZONE ? span->zone : FD_NO_ZONE};
     }
     recent->count += span->count;
     return 0;
@@ -259,7 +273,7 @@ static int add_samples(signal_cutter *s, const fd_span *span)
 static int add_span(void *shape, const fd_span *span)
 {
     signal_cutter *s = shape;
-    if ((span->begins || !s->source.file) && begin_sequence(s, span->first))
+    if ((span->begins || !s->source.file) && begin_sequence(s, span))
         return -1;
     /* Until the step is learnt, go a row at a time, since the length of a span is chance. */
     for (fd_span part = *span; part.first < span->first + span->count; part.first += part.count) {
