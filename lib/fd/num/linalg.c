@@ -98,8 +98,16 @@ void fd_transpose(const double *from, size_t rows, size_t columns, size_t from_s
                   size_t to_stride)
 {
     enum { BAND = 8 }; /* rows that fill a cache line of the result */
-    for (size_t first = 0; first < rows; first += BAND)
+    size_t banded = rows - rows % BAND;
+    for (size_t first = 0; first < banded; first += BAND)
+        for (size_t j = 0; j < columns; j++) {
+            const double *in = from + first * from_stride + j;
+            double *out = to + j * to_stride + first;
+#pragma GCC unroll 8
+            for (size_t i = 0; i < BAND; i++)
+                out[i] = in[i * from_stride];
+        }
+    for (size_t i = banded; i < rows; i++)
         for (size_t j = 0; j < columns; j++)
-            for (size_t i = first; i < first + BAND && i < rows; i++)
-                to[j * to_stride + i] = from[i * from_stride + j];
+            to[j * to_stride + i] = from[i * from_stride + j];
 }

@@ -25,8 +25,8 @@ typedef struct {
     const fd_subsample *sample;
     size_t states;
     size_t segments;        /* if not 0, the groups are to be made of about so many runs of rows */
-    const int32_t *parent; /* if not NULL, the rows' groups with one state fewer: split `index` */
-size_t *order;          /* NULL unless left-right. Out: each state's number in sample->held */
+    const int32_t *parent;  /* if not NULL, the rows' groups with one state fewer: split `index` */
+    size_t *order;          /* NULL unless left-right. Out: each state's number in sample->held */
     const fd_model *leader; /* if not NULL, make variant `index` of this model instead */
     bool overlap;           /* none of the first starts found states that lie apart */
     const int32_t *groups;  /* if not NULL, fd_partition gives these */
@@ -44,11 +44,6 @@ enum { FD_TOO_FEW_ROWS = -2 };
  */
 int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,
                     int32_t *groups);
-/*
- * The least variance that one column of the sample can show. Where values come in steps, a narrower
- * Gaussian would give one of them a chance above 1. It is 0 unless most values repeat.
- */
-double fd_step_variance(const double *column, size_t rows, size_t width);
 /* Each group's mean, count x width. Where a group has no value, the mean of all groups serves. */
 int fd_group_means(const double *values, size_t rows, size_t width, const int32_t *groups,
                    size_t count, double *means);

@@ -7,7 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_ROUNDS = 20, MAX_TRIMS = 4, OUTLIER_SHARE = 200, STEP_ROWS = 512 };
+enum {
+    MAX_ROUNDS = 20,
+    SETTLED_SHARE = 200, /* k-means ends once only one row in so many moves */
+    MAX_TRIMS = 4,
+    OUTLIER_SHARE = 200 /* a group with one row in so many may be outliers */
+};
 
 typedef struct {
     fd_start *start;
@@ -18,46 +23,62 @@ typedef struct {
     size_t *sizes;
     fd_arena arena;
     fd_targets *one, *all;
-    double *centres, *nearest, *squares, *work;
+    double *centres, *sums, *counts; /* states x width */
+    double *nearest;                 /* of each row */
+    double *squares, *work;
 } clustering;
+
+/* Adds a row to its group's sums and counts, or with sign -1 takes it out. */
+static void add_row(const double *row, size_t width, double sign, double *sums, double *counts)
+{
+    for (size_t j = 0; j < width; j++)
+        if (!isnan(row[j])) {
+            sums[j] += sign * row[j];
+            counts[j] += sign;
+        }
+}
+
+static void divide(const double *sums, const double *counts, size_t groups, size_t width,
+                   double *means)
+{
+    for (size_t j = 0; j < width; j++) {
+        double sum = 0, total = 0;
+        for (size_t at = j; at < groups * width; at += width) {
+            sum += sums[at];
+            total += counts[at];
+        }
+        for (size_t at = j; at < groups * width; at += width)
+            means[at] = counts[at] > 0 ? sums[at] / counts[at] : total > 0 ? sum / total : 0;
+    }
+}
 
 int fd_group_means(const double *values, size_t rows, size_t width, const int32_t *groups,
                    size_t count, double *means)
 {
     fd_arena arena = {0};
-    double *seen = fd_doubles(&arena, count * width);
-    if (!seen)
+    double *counts = fd_doubles(&arena, count * width);
+    if (!counts)
         return -1;
     memset(means, 0, count * width * sizeof *means);
     for (size_t row = 0; row < rows; row++)
-        for (size_t j = 0, at = (size_t)groups[row] * width; groups[row] >= 0 && j < width; j++) {
-            double value = values[row * width + j];
-            means[at + j] += isnan(value) ? 0 : value;
-            seen[at + j] += !isnan(value);
+        if (groups[row] >= 0) {
+            size_t at = (size_t)groups[row] * width;
+            add_row(values + row * width, width, 1, means + at, counts + at);
         }
-    for (size_t j = 0; j < width; j++) {
-        double sum = 0, total = 0;
-        for (size_t at = j; at < count * width; at += width)
-            sum += means[at], total += seen[at];
-        for (size_t at = j; at < count * width; at += width)
-            means[at] = seen[at] > 0 ? means[at] / seen[at] : total > 0 ? sum / total : 0;
-    }
+    divide(means, counts, count, width, means);
     fd_arena_free(&arena);
     return 0;
 }
 
-double fd_step_variance(const double *column, size_t rows, size_t width)
+/* Few rows move in a round, so the groups' sums follow them. */
+static void move_row(clustering *c, size_t row, int32_t group)
 {
-    double values[STEP_ROWS], step = INFINITY;
-    size_t count = 0, steps = 0;
-    for (size_t row = 0; row < rows; row += rows / STEP_ROWS + 1)
-        if (!isnan(column[row * width]))
-            values[count++] = column[row * width];
-    qsort(values, count, sizeof *values, fd_compare_doubles);
-    for (size_t i = 1; i < count; i++)
-        if (values[i] > values[i - 1])
-            step = fmin(step, values[i] - values[i - 1]), steps++;
-    return steps > 0 && 2 * steps < count - 1 ? step * step / (2 * M_PI) : 0;
+    size_t width = c->width, from = (size_t)c->groups[row] * width, to = (size_t)group * width;
+    if (c->groups[row] >= 0)
+        add_row(c->features + row * width, width, -1, c->sums + from, c->counts + from);
+    if (group >= 0)
+        add_row(c->features + row * width, width, 1, c->sums + to, c->counts + to);
+    c->groups[row] = group;
 }
 
 static int32_t held_state(const clustering *c, size_t row)
@@ -87,20 +108,24 @@ static int seed_centres(clustering *c)
     double *chances = fd_doubles(&c->arena, c->rows);
     if (c->arena.failed)
         return -1;
+    memset(c->sums, 0, states * width * sizeof *c->sums);
+    memset(c->counts, 0, states * width * sizeof *c->counts);
     for (size_t row = 0; row < c->rows; row++) {
         size_t j = 0;
         while (j < width && isnan(c->features[row * width + j]))
             j++;
-        c->groups[row] = j < width ? held_state(c, row) : -1;
+        c->groups[row] = -1;
+        move_row(c, row, j < width ? held_state(c, row) : -1);
         c->nearest[row] = j < width && !c->aside[row] ? INFINITY : 0;
         if (c->groups[row] >= 0)
             labelled[c->groups[row]] = true;
     }
-    if (fd_group_means(c->features, c->rows, width, c->groups, states, c->centres) < 0)
-        return -1;
+    divide(c->sums, c->counts, states, width, c->centres);
     for (size_t k = 0; k < states; k++)
-        if (labelled[k])
-            approach(c, c->centres + k * width), seeded++;
+        if (labelled[k]) {
+            approach(c, c->centres + k * width);
+            seeded++;
+        }
     for (size_t k = 0; k < states; k++) {
         if (labelled[k])
             continue;
@@ -118,7 +143,8 @@ static int seed_centres(clustering *c)
             chances[row] = c->nearest[row] == farthest ? 1 : c->nearest[row] / farthest;
         size_t drawn = fd_random_pick(&c->start->random, chances, c->rows);
         memcpy(c->centres + k * width, c->features + drawn * width, width * sizeof(double));
-        approach(c, c->centres + k * width), seeded++;
+        approach(c, c->centres + k * width);
+        seeded++;
     }
     return 0;
 }
@@ -139,8 +165,10 @@ static size_t assign(clustering *c)
             for (size_t k = 0; group < 0 && k < states; k++)
                 if (c->squares[row * fd_padded(states) + k] == least[row])
                     group = (int32_t)k;
-            moved += group != c->groups[first + row];
-            c->groups[first + row] = group;
+            if (group != c->groups[first + row]) {
+                move_row(c, first + row, group);
+                moved++;
+            }
         }
     }
     return moved;
@@ -170,8 +198,10 @@ static int put_in_order(clustering *c)
         double least = INFINITY;
         for (size_t k = 0; k < states; k++) {
             double turn = ranks[k] >= 0 ? INFINITY : means[k] + must_wait(sample, k, ranks);
-            if (turn < least)
-                least = turn, next = k;
+            if (turn < least) {
+                least = turn;
+                next = k;
+            }
         }
         ranks[next] = (int32_t)place;
         c->start->order[place] = next;
@@ -186,10 +216,8 @@ static int cluster(clustering *c)
     int status = seed_centres(c);
     if (status < 0)
         return status;
-    for (size_t round = 0; assign(c) > c->rows / 200 && round < MAX_ROUNDS; round++)
-        if (fd_group_means(c->features, c->rows, c->width, c->groups, c->start->states,
-                           c->centres) < 0)
-            return -1;
+    for (size_t round = 0; assign(c) > c->rows / SETTLED_SHARE && round < MAX_ROUNDS; round++)
+        divide(c->sums, c->counts, c->start->states, c->width, c->centres);
     return 0;
 }
 
@@ -202,8 +230,10 @@ static size_t set_outliers_aside(clustering *c)
         if (c->groups[row] >= 0)
             c->sizes[c->groups[row]] += held_state(c, row) < 0 ? 1 : c->rows;
     for (size_t row = 0; row < c->rows; row++)
-        if (c->groups[row] >= 0 && c->sizes[c->groups[row]] <= 1 + c->rows / OUTLIER_SHARE)
-            c->aside[row] = true, count++;
+        if (c->groups[row] >= 0 && c->sizes[c->groups[row]] <= 1 + c->rows / OUTLIER_SHARE) {
+            c->aside[row] = true;
+            count++;
+        }
     return count;
 }
 
@@ -226,7 +256,8 @@ static int find_groups(clustering *c)
     return cluster(c);
 }
 
-static int make_groups(fd_start *start, const double *features, size_t width, const double *weights, int32_t *groups)
+static int make_groups(fd_start *start, const double *features, size_t width, const double *weights,
+                       int32_t *groups)
 {
     clustering c = {.start = start,
                     .features = features,
@@ -237,6 +268,8 @@ static int make_groups(fd_start *start, const double *features, size_t width, co
     c.one = fd_targets_new(&c.arena, 1, width, weights);
     c.all = fd_targets_new(&c.arena, start->states, width, weights);
     c.centres = fd_doubles(&c.arena, start->states * width);
+    c.sums = fd_doubles(&c.arena, start->states * width);
+    c.counts = fd_doubles(&c.arena, start->states * width);
     c.nearest = fd_doubles(&c.arena, c.rows);
     c.squares = fd_doubles(&c.arena, FD_TILE * fd_padded(start->states));
     c.work = c.all ? fd_doubles(&c.arena, fd_distances_work(c.all)) : NULL;
@@ -250,7 +283,8 @@ static int make_groups(fd_start *start, const double *features, size_t width, co
 }
 
 /* Two groups from the rows of one, as if they were the whole sample. */
-static int split_group(const fd_start *start, const double *features, size_t width, const double *weights, int32_t *groups)
+static int split_group(const fd_start *start, const double *features, size_t width,
+                       const double *weights, int32_t *groups)
 {
     size_t rows = start->sample->rows;
     int32_t split = (int32_t)start->index;
@@ -264,7 +298,8 @@ static int split_group(const fd_start *start, const double *features, size_t wid
     fd_start two = {.random = start->random, .sample = &part, .states = 2};
     int status = arena.failed ? -1 : make_groups(&two, own, width, weights, halves);
     for (size_t row = 0; status == 0 && row < rows; row++) {
-        groups[row] = start->parent[row] == split && *halves++ == 1 ? (int32_t)start->states - 1 : start->parent[row];
+        groups[row] = start->parent[row] == split && *halves++ == 1 ? (int32_t)start->states - 1
+                                                                    : start->parent[row];
         if (fd_count_missing(features + row * width, width) == width)
             groups[row] = -1;
     }
@@ -272,8 +307,11 @@ static int split_group(const fd_start *start, const double *features, size_t wid
     return status;
 }
 
-int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights, int32_t *groups)
+int fd_start_groups(fd_start *start, const double *features, size_t width, const double *weights,
+                    int32_t *groups)
 {
-    int status = start->parent ? split_group(start, features, width, weights, groups) : FD_TOO_FEW_ROWS;
-    return status == FD_TOO_FEW_ROWS ? make_groups(start, features, width, weights, groups) : status;
+    int status =
+        start->parent ? split_group(start, features, width, weights, groups) : FD_TOO_FEW_ROWS;
+    return status == FD_TOO_FEW_ROWS ? make_groups(start, features, width, weights, groups)
+                                     : status;
 }

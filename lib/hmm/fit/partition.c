@@ -28,16 +28,23 @@ static const view raw = {0}, white3 = {.count = 3}, white5 = {.count = 5}, white
 static int cluster(const fd_scores *scores, const view *seen, fd_start *start, fd_arena *scratch,
                    int32_t *groups)
 {
-    double *weights = fd_doubles(scratch, fd_padded(scores->count + 1));
-    if (!weights)
+    size_t rows = start->sample->rows, stride = scores->count + seen->tamed;
+    size_t count = seen->count ? FD_MIN(seen->count, scores->count) : scores->count,
+           width = count + seen->tamed;
+    const double *from = seen->tamed ? scores->tamed : scores->whitened;
+    double *weights = fd_doubles(scratch, fd_padded(count + 1));
+    double *leading = fd_doubles(scratch, width < stride ? rows * width : 0);
+    if (scratch->failed)
         return -1;
-    for (size_t i = 0; i < scores->count; i++)
-        weights[i] = seen->count == 0  ? scores->variances[i] / scores->variances[0]
-                     : i < seen->count ? 1
-                                       : 1e-6;
-    weights[scores->count] = seen->radius;
-    return fd_start_groups(start, seen->tamed ? scores->tamed : scores->whitened,
-                           scores->count + seen->tamed, weights, groups);
+    for (size_t i = 0; i < count; i++)
+        weights[i] = seen->count ? 1 : scores->variances[i] / scores->variances[0];
+    weights[count] = seen->radius;
+    for (size_t row = 0; width < stride && row < rows; row++) {
+        memcpy(leading + row * width, from + row * stride, count * sizeof *from);
+        if (seen->tamed)
+            leading[row * width + count] = from[row * stride + scores->count];
+    }
+    return fd_start_groups(start, width < stride ? leading : from, width, weights, groups);
 }
 
 /*
@@ -111,6 +118,8 @@ int fd_partition(fd_start *start, const fd_scores *scores, int32_t *groups)
                  : start->segments && start->index % 4 == 2
                      ? segment_moments(start, scores, &scratch, groups)
                      : fd_start_groups(start, scores->whitened, scores->count, NULL, groups);
+    if (status == FD_TOO_FEW_ROWS) /* this view keeps distinct rows distinct */
+        status = cluster(scores, &raw, start, &scratch, groups);
     fd_arena_free(&scratch);
     return status;
 }

@@ -174,10 +174,8 @@ static int run_rounds(race *self)
         for (const entrant *at = self->batch; at < end; at++)
             best = beats(at, best) ? at : best;
         for (entrant *at = self->batch; at < end; at++)
-            at->resting = may_rest(self, at, best);
-        running = keep_best(
-            self, FD_MAX(self->count / (done + self->round),
-                         (size_t)2));
+            at->resting = (at->resting && at != best) || may_rest(self, at, best);
+        running = keep_best(self, FD_MAX(self->count / (done + self->round), (size_t)2));
     }
     return 0;
 }

@@ -118,18 +118,38 @@ static void join(groups *g, joining pair)
 
 static int measure_groups(groups *g, const double *scores, size_t rows, const int32_t *labels)
 {
-    size_t dims = g->dims;
-    double share = 1 / (double)rows;
-    if (fd_group_means(scores, rows, dims, labels, g->count, g->means) < 0)
+    size_t dims = g->dims, stride = fd_padded(dims), waiting = 0;
+    double *residuals = fd_doubles(&g->arena, FD_TILE * stride),
+           *products = fd_doubles(&g->arena, dims * stride);
+    if (g->arena.failed || fd_group_means(scores, rows, dims, labels, g->count, g->means) < 0)
         return -1;
-    for (size_t row = 0; row < rows; row++)
+    for (size_t row = 0; row < rows; row++) {
         if (labels[row] >= 0) {
             size_t k = (size_t)labels[row];
-            g->shares[k] += share;
-            pool_difference(g, share, scores + row * dims, g->means + k * dims);
+            g->shares[k] += 1 / (double)rows;
+            for (size_t i = 0; i < dims; i++)
+                residuals[waiting * stride + i] = scores[row * dims + i] - g->means[k * dims + i];
+            waiting++;
         }
+        if (waiting == FD_TILE || (waiting && row + 1 == rows)) {
+            fd_kernels()->multiply(&(fd_product){.rows = dims,
+                                                 .inner = waiting,
+                                                 .columns = dims,
+                                                 .a = residuals,
+                                                 .a_row = 1,
+                                                 .a_inner = stride,
+                                                 .b = residuals,
+                                                 .b_row = stride,
+                                                 .c = products,
+                                                 .c_row = stride,
+                                                 .add = true});
+            waiting = 0;
+        }
+    }
     for (size_t i = 0; i < dims; i++)
-        g->pooled[i * dims + i] += RIDGE;
+        for (size_t j = 0; j <= i; j++)
+            g->pooled[i * dims + j] =
+                products[i * stride + j] / (double)rows + (i == j ? RIDGE : 0);
     return 0;
 }
 

@@ -1,6 +1,8 @@
 /* Starting values: k-means groups, margins from their moments, and no correlation. */
 #include "hmm/emission/copula/copula.h"
 
+#include "fd/num/robust.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -53,7 +55,7 @@ static int standardise_column(standardised *found, const fd_subsample *sample, s
     for (size_t i = 0; i < sample->rows * n; i += n)
         unit += isnan(u[i]) ? 0 : fabs(u[i] - centre) / count;
     found->floors[j] = fmax(fd_copula_floor(found->families[j], usual_gap(u, sample->rows, n)),
-                            sqrt(fd_step_variance(u, sample->rows, n)));
+                            fd_robust_column(u, sample->rows, n).step / sqrt(2 * M_PI));
     found->centres[j] = centre;
     found->units[j] = fmax(unit, found->floors[j]);
     for (size_t i = 0; i < sample->rows * n; i += n)
