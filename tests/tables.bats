@@ -91,6 +91,7 @@ answers() {
     reads_as ' id x:0 x:1\n    kW kW\n a 1 5\n b 4 2\n' "$clean"
     reads_as ' id | x:0 | x:1\n----+-----+----\n a | 1 | 5\n b | 4 | 2\n(2 rows)\n' "$clean"
     reads_as 'nm,400,402,404\nunit,au,au,au\ns,0.1,0.3,0.2\n' 'seq|nm|400|402|404\n1|s|0.1|0.3|0.2\n'
+    refused 'id,kind\na,up\nb,down\n' 'input:2: column kind: "up" is not a number' -c kind
     refused "id,x:0,x:1\nz,n/a,n/a\n$rows" 'input:2: .*--na'
     refused "id,x:0,x:1\nz,3,kW\n$rows" 'input:2: .*not a number'
     refused "id,x:0,x:1\n2024-01-01,off,off\n$rows" 'input:2: .*not a number'

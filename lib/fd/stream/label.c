@@ -11,10 +11,24 @@ bool fd_spells(fd_label text, const char *word)
     return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
 }
 
+bool fd_spells_any(fd_label text, const char *words)
+{
+    for (size_t size; *words; words += size + (words[size] == '|'))
+        if ((size = strcspn(words, "|")) == text.size && strncasecmp(text.bytes, words, size) == 0)
+            return true;
+    return false;
+}
+
+static bool has_letter_at(fd_label text, size_t at)
+{
+    return at < text.size && (text.bytes[at] | ' ') >= 'a' && (text.bytes[at] | ' ') <= 'z';
+}
+
 bool fd_holds_word(fd_label text, fd_label word)
 {
     for (size_t at = 0; at + word.size <= text.size; at++)
-        if ((text.bytes[at] | ' ') == (*word.bytes | ' ') &&
+        if ((text.bytes[at] | ' ') == (*word.bytes | ' ') && !(at && has_letter_at(text, at - 1)) &&
+            !has_letter_at(text, at + word.size) &&
             strncasecmp(text.bytes + at, word.bytes, word.size) == 0)
             return true;
     return false;

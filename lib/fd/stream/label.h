@@ -33,6 +33,9 @@ static inline bool fd_starts_with(fd_label text, const char *prefix)
 
 /* In any letter case. */
 bool fd_spells(fd_label text, const char *word);
+/* The words have bars between them. */
+bool fd_spells_any(fd_label text, const char *words);
+/* With no letter on either side. */
 bool fd_holds_word(fd_label text, fd_label word);
 size_t fd_count_byte(const char *at, size_t size, char byte);
 /* As strcmp. */

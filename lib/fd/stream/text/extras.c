@@ -4,14 +4,13 @@
 
 #include <inttypes.h>
 
+enum { MOST_UNIT_ROWS = 4 };
+
 static bool is_total(fd_label label)
 {
-    static const char *const words[] = {"total", "totals", "grand total", "sum", "average", "mean"};
+    static const char words[] = "total|totals|grand total|sum|average|mean";
     label.size -= label.size && label.bytes[label.size - 1] == ':';
-    for (size_t i = 0; i < FD_COUNT(words); i++)
-        if (fd_spells(label, words[i]))
-            return true;
-    return false;
+    return fd_spells_any(label, words);
 }
 
 bool fd_is_summary(const fd_text *text, fd_cursor cursor)
@@ -31,14 +30,10 @@ bool fd_is_summary(const fd_text *text, fd_cursor cursor)
 /* Labels that are a summary's only below one that surely is. */
 static bool continues_summary(const fd_text *text, fd_cursor cursor)
 {
-    static const char *const words[] = {"min",   "minimum", "max", "maximum", "median",
-                                        "count", "sd",      "std", "stdev"};
+    static const char words[] = "min|minimum|max|maximum|median|count|sd|std|stdev";
     fd_field field = {0};
     fd_next_field(&text->dialect, &cursor, &field);
-    for (size_t i = 0; i < FD_COUNT(words); i++)
-        if (fd_spells(field.text, words[i]))
-            return true;
-    return false;
+    return fd_spells_any(field.text, words);
 }
 
 /* Does the row start with `seq`, or are its words mostly the names of our columns? */
@@ -72,12 +67,8 @@ static bool begins_file(const fd_text *text, fd_row_kind kind, const fd_cursor *
 /* Could it be someone's way to write "missing", as n/a, ? and #DIV/0! are? */
 static bool is_like_missing(fd_label text)
 {
-    static const char *const words[] = {"n/a", "na", "none", "missing", "error",
-                                        "err", "?",  "-",    "--",      "."};
-    for (size_t i = 0; i < FD_COUNT(words); i++)
-        if (fd_spells(text, words[i]))
-            return true;
-    return fd_starts_with(text, "#") && text.size > 1;
+    static const char words[] = "n/a|na|none|missing|error|err|?|-|--|.";
+    return fd_spells_any(text, words) || (fd_starts_with(text, "#") && text.size > 1);
 }
 
 /* Mostly words, with no timestamp and no number where a value should be. */
@@ -107,6 +98,22 @@ static bool is_units(const fd_text *text, const fd_shape *row)
     }
     /* Dashes throughout are units, but after a label they are values that are missing. */
     return !numbers && (words || (!labelled && text->roles[0].value < 0));
+}
+
+/* Rows of words are units only if values come soon, as they do not in a column of labels. */
+static int has_row_below(fd_text *text, fd_row_arrays *rows, fd_place place)
+{
+    for (size_t words = 0, lines = 0; words < MOST_UNIT_ROWS && lines < FD_PREFIX_LINES; lines++) {
+        fd_cursor line;
+        int status = fd_next_line(text->source, text->dialect.newline, &place, &line);
+        if (status <= 0)
+            return status;
+        fd_row_kind kind = fd_parse_row(text, &line, rows->values, rows->labels);
+        if (kind == FD_ROW_NEW_MARK || kind >= FD_ROW_READ)
+            return 1;
+        words += kind != FD_ROW_SKIPPED;
+    }
+    return 0;
 }
 
 /*
@@ -155,18 +162,20 @@ int fd_pass_extras(fd_text *text, fd_row_kind kind, fd_cursor cursor, fd_row_arr
     fd_shape row;
     bool whole = !fd_starts_with(fd_rest(&cursor), FD_ERROR_LINE) &&
                  fd_measure_row(&text->dialect, &cursor, &row) > 0;
-    if (whole && is_units(text, &row)) {
+    fd_place end = {(size_t)(cursor.at - source->bytes), text->lines + cursor.lines};
+    int units = whole && is_units(text, &row) ? has_row_below(text, rows, end) : 0;
+    if (units > 0) {
         fd_tell(FD_NOTICE, "%s:%" PRIu64 ": passing over a row of units", source->name,
                 text->lines + 1);
-        text->lines += cursor.lines;
-        fd_source_skip(source, (size_t)(cursor.at - source->bytes));
-        return 1;
+        text->lines = end.lines;
+        fd_source_skip(source, end.offset);
     }
+    if (units)
+        return units;
     /* A line that the file ends inside may be a row that was cut short. */
     bool note = whole && !text->header.ours && cursor.lines && !row.count[FD_NUMBER] &&
-                !(row.columns[FD_STAMP] & 1) &&
+                !row.count[FD_MISSING] && !(row.columns[FD_STAMP] & 1) &&
                 (row.width != text->header.count || (row.extent == 1 && row.width > 2));
-    fd_place end;
     size_t count;
     int ends =
         text->rows && (kind == FD_ROW_SUMMARY || note) ? find_end(text, rows, &end, &count) : 0;

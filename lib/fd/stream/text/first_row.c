@@ -21,12 +21,7 @@ static fd_field next_cell(const fd_dialect *dialect, fd_cursor *cursor, fd_field
 
 bool fd_is_usual_name(fd_label text)
 {
-    static const char *const names[] = {"seq",  "id",   "label", "name", "subject",
-                                        "date", "time", "day",   "year", "class"};
-    for (size_t i = 0; i < FD_COUNT(names); i++)
-        if (fd_spells(text, names[i]))
-            return true;
-    return false;
+    return fd_spells_any(text, "seq|id|label|name|subject|date|time|day|year|class");
 }
 
 /* The numbers of a row. */

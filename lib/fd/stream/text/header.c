@@ -7,6 +7,7 @@
 
 enum {
     SEARCHED_BYTES = FD_MAX_LINE,
+    MOST_TRIALS = 100000,  /* lines that hold the first name, so that a slip is refused quickly */
     ROWS_BELOW_TITLES = 3, /* that must fit a line with the names, as a title may have them too */
 };
 
@@ -135,6 +136,7 @@ int fd_find_named_header(fd_source *source, fd_dialect *dialect, fd_place *place
     fd_label word = sought_word(source->options);
     size_t extent = 0;           /* of the line that has the names; 0 while there is none */
     size_t rows = 0, needed = 0; /* that fit below it */
+    size_t trials = 0;
     bool commented = false, at_top = true;
     for (fd_place next = *place; word.size && next.offset <= SEARCHED_BYTES;) {
         fd_place start = next;
@@ -147,7 +149,7 @@ int fd_find_named_header(fd_source *source, fd_dialect *dialect, fd_place *place
         if (*line.at == '\r' || *line.at == '\n' || (comment && extent && !commented))
             continue;
         fd_dialect trial = *dialect;
-        if ((at_top || fd_holds_word(fd_rest(&line), word)) &&
+        if ((at_top || fd_holds_word(fd_rest(&line), word)) && ++trials <= MOST_TRIALS &&
             (status = split_into_names(source, &trial, line, &row))) {
             if (status < 0 || (rows && row.extent == extent)) /* a joined file's header */
                 return status;
@@ -185,7 +187,7 @@ static bool has_row_names(const fd_dialect *dialect, const fd_shape *top, fd_cur
     fd_field field = {0};
     size_t rows = 0;
     double before = -1, number;
-    for (; fd_next_row(dialect, &below, &row) && below.at <= below.end; rows++) {
+    for (; fd_next_row(dialect, &below, &row); rows++) {
         fd_label previous = field.text;
         field = first_cell(dialect, &row);
         if (rows >= 2 && row.width != top->width + 1)
@@ -271,7 +273,7 @@ static int take_header(fd_source *source, const fd_dialect *dialect, fd_place pl
             if (fd_next_line(source, dialect->newline, &end, &text) < 0)
                 return -1;
         while (!text.ended && had > FD_PREFIX_LINES && end.offset - place.offset < 2 * had &&
-               !memchr(text.at, '"', fd_rest(&text).size));
+               fd_count_byte(text.at, fd_rest(&text).size, '"') % 2 == 0);
         text = (fd_cursor){source->bytes + place.offset, text.end, text.ended, place.lines};
         text.at += *text.at == '#';
         int status = fd_measure_row(dialect, &text, top);
