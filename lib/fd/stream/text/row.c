@@ -220,6 +220,7 @@ static inline bool is_line(const fd_text *text, const fd_cursor *cursor, fd_labe
 {
     return line.size && *cursor->at == *line.bytes &&
            (size_t)(cursor->end - cursor->at) >= line.size &&
+           cursor->at[line.size - 1] == line.bytes[line.size - 1] &&
            memcmp(cursor->at, line.bytes, line.size) == 0 &&
            fd_line_at(&text->dialect, cursor).size == line.size;
 }
@@ -251,9 +252,12 @@ static inline bool may_be_summary(const fd_text *text, fd_label row)
         return false;
     if (text->header.dated || *at == text->dialect.separator || *at == ' ')
         return true;
-    char start[] = {(char)(at[0] | ' '), (char)(at[1] | ' '), (char)(at[2] | ' ')};
-    return !memcmp(start, "tot", 3) || !memcmp(start, "gra", 3) || !memcmp(start, "sum", 3) ||
-           !memcmp(start, "ave", 3) || !memcmp(start, "mea", 3);
+    static const char starts[][4] = {"tot", "gra", "sum", "ave", "mea"};
+    for (size_t i = 0; i < FD_COUNT(starts); i++)
+        if ((at[0] | ' ') == starts[i][0] && (at[1] | ' ') == starts[i][1] &&
+            (at[2] | ' ') == starts[i][2])
+            return true;
+    return false;
 }
 
 fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values, fd_label *labels)
@@ -266,7 +270,7 @@ fd_row_kind fd_parse_row(const fd_text *text, fd_cursor *cursor, double *values,
         return kind;
     fd_label start = {cursor->at, (size_t)(after - cursor->at)};
     if (is_line(text, cursor, text->header.line) || is_line(text, cursor, text->header.title) ||
-        (*start.bytes == *FD_BYTE_ORDER_MARK && fd_starts_with(start, FD_BYTE_ORDER_MARK)) ||
+        fd_starts_with(start, FD_BYTE_ORDER_MARK) ||
         (kind == FD_ROW_READ && text->numeric_names && repeats_label_names(text, labels, values)))
         return FD_ROW_NEW_FILE;
     if (text->seeks_summary && may_be_summary(text, start) && fd_is_summary(text, *cursor))
