@@ -17,7 +17,12 @@
 #define SAME_SIZE 0.01        /* states whose rows differ by less than this share may be the same */
 #define MIN_GAIN_PER_ROW 5e-4 /* a start has settled once an iteration gains less */
 
-enum { STARTS_PER_BATCH = 24, FIRST_ROUND = 2, MOST_SPLITS = 4, FRESH_WHEN_GROWING = 4 };
+enum {
+    STARTS_PER_BATCH = 24,
+    FIRST_ROUND = 2,
+    MOST_SPLITS = 4,
+    FRESH_WHEN_GROWING = 4 /* on large data */
+};
 
 typedef struct {
     fd_runner run;
@@ -281,8 +286,9 @@ static int run_starts(race *self)
     bool grows = search->parent && search->parent_states + 1 == self->states && self->states > 2;
     size_t fresh = search->options->restarts ? search->options->restarts
                    : self->states == 1       ? 1
-                   : grows                   ? FD_MIN(starter->restarts, (size_t)FRESH_WHEN_GROWING)
-                                             : starter->restarts;
+                   : grows && !search->excerpt.is_whole
+                       ? FD_MIN(starter->restarts, (size_t)FRESH_WHEN_GROWING)
+                       : starter->restarts;
     if (enter_fresh(self, fresh) < 0 || (grows && enter_grown(self) < 0) || run_batch(self) < 0)
         return -1;
     if (self->states == 1 || self->best.credit > 0 || !starter->variants ||

@@ -14,7 +14,8 @@
 
 enum { TRIAL_ITERATIONS = 2 };
 
-static int open_with(fd_search *search, fd_data *data, const fd_fit_options *options, const fd_misfits *misfits)
+static int open_with(fd_search *search, fd_data *data, const fd_fit_options *options,
+                     const fd_misfits *misfits)
 {
     *search =
         (fd_search){.data = data, .options = options, .emission = fd_chosen_emission(options)};
@@ -73,11 +74,13 @@ static int look_for_misfits(fd_search *search, const fd_model *model)
     fd_misfits misfits;
     if (search->excerpt.is_whole || search->derived_for)
         return 0;
-    if (derive_data(search, search, model) < 0 || fd_find_misfits(search->data, model, &misfits) < 0)
+    if (derive_data(search, search, model) < 0 ||
+        fd_find_misfits(search->data, model, &misfits) < 0)
         return -1;
     if (misfits.count == 0 || FD_MAX(search->options->most_states, model->states) == 1)
         return 0;
-    fd_tell(FD_DETAIL, "some rows fit far worse than the sample's, so starts are also tried with them");
+    fd_tell(FD_DETAIL,
+            "some rows fit far worse than the sample's, so starts are also tried with them");
     search->wider = fd_take(&search->arena, 1, sizeof *search->wider);
     return search->wider ? open_with(search->wider, search->data, search->options, &misfits) : -1;
 }
@@ -106,8 +109,10 @@ static int take_likeliest(void *context, size_t first, size_t rows, const double
 /* Keeps the state of each row of the sample, for a fit with one state more to grow from. */
 static int keep_parent(fd_search *search, const fd_runner *winner)
 {
-    size_t rows = search->excerpt.sample.rows, states = search->parent_states = winner->model->states;
-    if (states >= search->options->most_states || search->excerpt.sample.held || search->options->left_right)
+    size_t rows = search->excerpt.sample.rows,
+           states = search->parent_states = winner->model->states;
+    if (states >= search->options->most_states || search->excerpt.sample.held ||
+        search->options->left_right)
         return 0;
     if (!search->parent)
         search->parent = fd_take(&search->arena, rows, sizeof *search->parent);
@@ -116,12 +121,14 @@ static int keep_parent(fd_search *search, const fd_runner *winner)
     int status = pass ? fd_pass_posteriors(pass, take_likeliest, search, &loglik) : -1;
     fd_pass_free(pass);
     for (size_t row = 0; status == 0 && row < rows; row++)
-        search->parent[row] = (int32_t)rank_of(winner->outcome.occupancy, states, (size_t)search->parent[row]);
+        search->parent[row] =
+            (int32_t)rank_of(winner->outcome.occupancy, states, (size_t)search->parent[row]);
     return status;
 }
 
 /* The states by falling occupancy. Those without a label are named for their new places. */
-static const size_t *rank_states(fd_model *model, const fd_excerpt *excerpt, const double *occupancy)
+static const size_t *rank_states(fd_model *model, const fd_excerpt *excerpt,
+                                 const double *occupancy)
 {
     size_t states = model->states, *order = fd_take(&model->arena, states, sizeof *order);
     if (!order)
@@ -138,15 +145,18 @@ static const size_t *rank_states(fd_model *model, const fd_excerpt *excerpt, con
 typedef struct {
     const fd_search *owner;
     fd_runner run;
+    double sample_aic;
     fd_model *initial;
 } finalist;
 
 static int qualify(fd_search *search, size_t states, bool unfitted, finalist *out)
 {
     out->owner = search;
-    if (fd_race(search, states, &out->run, unfitted ? &out->initial : NULL) < 0 || keep_parent(search, &out->run) < 0)
+    if (fd_race(search, states, &out->run, unfitted ? &out->initial : NULL) < 0 ||
+        keep_parent(search, &out->run) < 0)
         return -1;
     fd_model *model = out->run.model;
+    out->sample_aic = model->fit.aic;
     if (!search->excerpt.is_whole)
         model->fit = (fd_fit_record){0};
     /* A fit that is resumed keeps the order of its checkpoint. */
@@ -164,14 +174,19 @@ static int try_on_data(fd_search *search, finalist *at)
 /* Free the models of `best` even if this fails. */
 static int find_best(fd_search *search, size_t states, bool unfitted, finalist *best)
 {
-    if (qualify(search, states, unfitted, best) < 0 || look_for_misfits(search, best->run.model) < 0)
+    if (qualify(search, states, unfitted, best) < 0 ||
+        look_for_misfits(search, best->run.model) < 0)
         return -1;
     if (!search->wider)
         return 0;
     finalist other = {0};
     search->wider->options = search->options;
-    int status = qualify(search->wider, states, unfitted, &other) < 0 || try_on_data(search, best) < 0 ? -1 : try_on_data(search, &other);
-    if (status == 0 && !other.run.outcome.collapsed && other.run.model->fit.bic < best->run.model->fit.bic) {
+    int status =
+        qualify(search->wider, states, unfitted, &other) < 0 || try_on_data(search, best) < 0
+            ? -1
+            : try_on_data(search, &other);
+    if (status == 0 && !other.run.outcome.collapsed &&
+        other.run.model->fit.bic < best->run.model->fit.bic) {
         finalist loser = *best;
         *best = other;
         other = loser;
@@ -186,7 +201,10 @@ int fd_search_begin(fd_search *search, size_t states, fd_draft *draft)
     const fd_fit_options *options = search->options;
     finalist best = {0};
     int status = find_best(search, states, false, &best);
-    *draft = (fd_draft){.model = best.run.model, .outcome = best.run.outcome, .owner = best.owner};
+    *draft = (fd_draft){.model = best.run.model,
+                        .outcome = best.run.outcome,
+                        .owner = best.owner,
+                        .sample_aic = best.sample_aic};
     for (size_t i = 0; status == 0 && options->trace && i < draft->model->fit.iterations; i++)
         status = options->trace(options->context, i + 1, best.run.trace[i]);
     return status;
@@ -212,7 +230,8 @@ fd_model *fd_search_end(const fd_search *search, const fd_draft *draft, fd_outco
     }
     for (size_t k = 0; k < states; k++)
         sorted[k] = occupancy[order[k]];
-    *outcome = (fd_outcome){.icl = draft->outcome.icl, .collapsed = draft->outcome.collapsed, .occupancy = sorted};
+    *outcome = (fd_outcome){
+        .icl = draft->outcome.icl, .collapsed = draft->outcome.collapsed, .occupancy = sorted};
     return copy;
 }
 
@@ -220,7 +239,8 @@ fd_model *fd_search_states(fd_search *search, size_t states, bool unfitted, fd_o
 {
     finalist best = {0};
     fd_draft draft = {0};
-    int status = unfitted ? find_best(search, states, true, &best) : fd_search_begin(search, states, &draft);
+    int status =
+        unfitted ? find_best(search, states, true, &best) : fd_search_begin(search, states, &draft);
     if (unfitted)
         draft = (fd_draft){.model = best.initial, .outcome = best.run.outcome};
     else if (status == 0)

@@ -6,7 +6,7 @@
 #include "hmm/fit/fit.h"
 
 typedef struct fd_search {
- fd_arena arena;
+    fd_arena arena;
     fd_data *data;
     const fd_fit_options *options;
     const fd_emission *emission;
@@ -15,10 +15,10 @@ typedef struct fd_search {
     fd_model *blank;
     const void *form;
     bool sample_is_derived;
-int32_t *parent; /* each sample row's state in the last fit, by falling occupancy; or NULL */
-size_t parent_states;
-struct fd_search *wider; /* whose sample also has the worst-fitted rows; or NULL */
-const struct fd_search *derived_for; /* this one or that, whose form the data is derived in */
+    int32_t *parent; /* each sample row's state in the last fit, by falling occupancy; or NULL */
+    size_t parent_states;
+    struct fd_search *wider;             /* whose sample also has the worst-fitted rows; or NULL */
+    const struct fd_search *derived_for; /* this one or that, whose form the data is derived in */
 } fd_search;
 
 /* Close it even if this fails. */
@@ -35,6 +35,7 @@ typedef struct {
     fd_model *model;
     fd_outcome outcome;
     const fd_search *owner;
+    double sample_aic; /* on the owner's sample */
 } fd_draft;
 
 int fd_search_begin(fd_search *search, size_t states, fd_draft *draft);

@@ -97,22 +97,30 @@ static int pass_checkpoint_on(void *context, const fd_model *model)
 
 static double score(const scores *line, fd_criterion criterion)
 {
-    double each[] = {[FD_BIC] = line->fit.bic, [FD_AIC] = line->fit.aic, [FD_ICL] = line->icl, [FD_HELDOUT] = -line->held_out};
+    double each[] = {[FD_BIC] = line->fit.bic,
+                     [FD_AIC] = line->fit.aic,
+                     [FD_ICL] = line->icl,
+                     [FD_HELDOUT] = -line->held_out};
     return each[criterion];
 }
 
 /*
- * Could more iterations change the choice? Not once they promise less than the criterion charges
- * for a state, or than the fit is behind.
+ * Could more iterations change the choice? Not if the fit is behind and even AIC prefers the best
+ * on the sample, nor once they promise less than it is behind or than the criterion charges for a
+ * state.
  */
 static bool is_decided(const candidate *at, const candidate *best, fd_criterion criterion)
 {
     const fd_model *model = at->draft.model;
+    double behind = best->line && !best->line->collapsed
+                        ? score(at->line, criterion) - score(best->line, criterion)
+                        : 0;
+    if (behind > 0 && at->draft.owner == best->draft.owner &&
+        at->draft.sample_aic > best->draft.sample_aic)
+        return true;
     double charge = (criterion == FD_AIC ? model->fit.aic : model->fit.bic) + 2 * model->fit.loglik;
-    double margin = charge / (double)model->states;
-    if (best->line && !best->line->collapsed)
-        margin = fmax(margin, score(at->line, criterion) - score(best->line, criterion));
-    return 2 * FD_HORIZON * fd_pace(&at->draft.outcome) < margin;
+    return 2 * FD_HORIZON * fd_pace(&at->draft.outcome) <
+           fmax(behind, charge / (double)model->states);
 }
 
 /* Begins the candidate if need be. With a rival it may stop early; without one it converges. */
@@ -127,11 +135,13 @@ static int fit_candidate(fd_search *search, size_t states, candidate *at, const 
     int status = at->draft.model ? 0 : fd_search_begin(search, states, &at->draft);
     for (bool goes_on = true; status == 0 && goes_on;) {
         const fd_fit_record *fit = &at->draft.model->fit;
-        status = fd_search_iterate(search, &at->draft, rival ? FD_MAX(fit->iterations, (size_t)2) : SIZE_MAX);
+        status = fd_search_iterate(search, &at->draft,
+                                   rival ? FD_MAX(fit->iterations, (size_t)1) : SIZE_MAX);
         at->line->fit = *fit;
         at->line->icl = at->draft.outcome.icl;
         at->line->collapsed = at->draft.outcome.collapsed;
-        goes_on = rival && !fit->converged && fit->iterations < given->max_iterations && !is_decided(at, rival, given->select);
+        goes_on = rival && !fit->converged && fit->iterations < given->max_iterations &&
+                  !is_decided(at, rival, given->select);
     }
     search->options = given;
     return status;
@@ -185,7 +195,8 @@ static void report_choice(const scores *table, size_t chosen, const fd_fit_optio
             snprintf(more, sizeof more, "\t%.2f", line->held_out);
         fd_tell(FD_TABLE_ROW, "%zu\t%.2f\t%zu\t%.2f\t%.2f\t%.2f%s", states, line->fit.loglik,
                 line->fit.parameters, line->fit.aic, line->fit.bic, line->icl, more);
-        if (line->collapsed && score(line, options->select) < score(table + lowest, options->select))
+        if (line->collapsed &&
+            score(line, options->select) < score(table + lowest, options->select))
             lowest = states;
     }
     if (lowest != chosen)
