@@ -44,7 +44,7 @@ int fd_refuse_backwards(const fd_date_order *self, const fd_columns *columns)
 {
     if (self->settled || self->falls < LEAST_FALLS)
         return 0;
-    return fd_fail("column %s: the dates run backwards; pass the table through fd-grid(1), which "
+    return fd_fail("column %s: the dates run backwards; give the file to fd-grid(1), which "
                    "puts the oldest first",
                    columns->label_names[self->column]);
 }

@@ -26,8 +26,11 @@ static inline char fd_no_separator(const fd_dialect *dialect)
     return dialect->point == ',' ? '\t' : ',';
 }
 
-static inline char fd_usual_point(const fd_dialect *dialect)
+/* The decimal mark, or while there is none the one that goes with the separator. */
+static inline char fd_point_of(const fd_dialect *dialect)
 {
+    if (dialect->point)
+        return dialect->point;
     return dialect->separator == ';' ? ',' : '.';
 }
 

@@ -109,7 +109,7 @@ static int split_into_names(const fd_source *source, fd_dialect *dialect, fd_cur
     line.at += *line.at == '#';
     for (const char *separator = FD_SEPARATORS;; separator++) {
         fd_cursor cursor = line;
-        trial.separator = *separator ? *separator : fd_no_separator(dialect);
+        trial.separator = (char)(*separator ? *separator : fd_no_separator(dialect));
         if (*separator && !memchr(line.at, *separator, fd_rest(&line).size))
             continue;
         int status = fd_measure_row(&trial, &cursor, row) > 0 && row->count[FD_WORD] &&

@@ -93,8 +93,10 @@ static void choose_separator(split *self)
                    : self->votes > best.votes)
             best = *self;
     }
-    if (!best.width || best.dialect.separator != self->dialect.separator)
-        split_at(self, best.width ? best.dialect.separator : fd_no_separator(&self->dialect));
+    if (!best.width)
+        split_at(self, fd_no_separator(&self->dialect));
+    else if (best.dialect.separator != self->dialect.separator)
+        split_at(self, best.dialect.separator);
 }
 
 /* Separators at the end of a row do not count. */

@@ -64,7 +64,6 @@ static const char *other_format(fd_label start)
         {"\x1f\x8b", "compressed with gzip; pipe it through: gzip -dc"},
         {"PK\3\4", "an xlsx workbook or a zip archive; save it as CSV, or convert it with: "
                    "in2csv, ssconvert or unzip -p"},
-        {"fdhmm-model\t", "a model, not data"},
     };
     for (size_t i = 0; i < FD_COUNT(formats); i++)
         if (fd_starts_with(start, formats[i].magic))
@@ -104,10 +103,11 @@ static int find_newline(fd_source *source, char *newline)
         quoted ^= byte == '"';
         after_return = byte == '\r' && !quoted;
     }
-    const char *what = other_format((fd_label){source->bytes, FD_MIN(size, FD_CELLS_JUDGED)});
-    if (what && fd_starts_with(fd_label_of(what), "a model"))
-        return fd_fail("%s: this is %s; a model is given with " FD_SETTING("model"), source->name,
-                       what);
+    fd_label start = {source->bytes, FD_MIN(size, FD_CELLS_JUDGED)};
+    if (fd_starts_with(start, "fdhmm-model\t"))
+        return fd_fail("%s: this is a model, not data; a model is given with " FD_SETTING("model"),
+                       source->name);
+    const char *what = other_format(start);
     return what ? fd_fail("%s: this is %s", source->name, what) : 0;
 }
 

@@ -195,8 +195,7 @@ static int read_unusual(const fd_dialect *dialect, fd_label text, double *value)
     if (!readings)
         return fd_fail("\"%s\" is not a number", shown);
     if (readings == (FD_WITH_POINT | FD_WITH_COMMA | FD_WITH_GROUPS)) {
-        int reading =
-            read_with(text, dialect->point ? dialect->point : fd_usual_point(dialect), value);
+        int reading = read_with(text, fd_point_of(dialect), value);
         return dialect->grouped || reading == 1 ? 0 : fd_refuse_either_mark(shown);
     }
     bool has_points = dialect->point == '.';
@@ -210,7 +209,7 @@ static int read_unusual(const fd_dialect *dialect, fd_label text, double *value)
 int fd_read_numeral(const fd_dialect *dialect, fd_label text, double *value)
 {
     const char *end = text.bytes + text.size;
-    char point = dialect->point ? dialect->point : fd_usual_point(dialect);
+    char point = fd_point_of(dialect);
     bool usual = text.size && fd_scan_number(text.bytes, end, point, value) == end;
     if (!usual && spells_missing(dialect, text = fd_trimmed(text)))
         *value = NAN;

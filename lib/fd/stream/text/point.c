@@ -85,7 +85,8 @@ int fd_settle_point(fd_text *text)
     dialect->grouped = seen.grouped;
     if (dialect->groups_settled)
         return 0;
-    dialect->point = seen.point ? seen.point : fd_usual_point(dialect);
+    dialect->point = seen.point;
+    dialect->point = fd_point_of(dialect);
     fd_cursor rest = {text->source->bytes, text->source->bytes + text->source->size, false, 0};
     size_t marks = fd_count_byte(rest.at, fd_line_at(dialect, &rest).size, dialect->point);
     for (size_t column = 0; !seen.point && column < text->header.count; column++) {
