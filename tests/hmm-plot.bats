@@ -83,7 +83,7 @@ is_picture() {
     table 'fdhmm-model 1' 'states 3' $'names <b>&\' \377\001 caf\303\251' 'start 1 0 0' \
         'trans 1 0 1 0' 'trans 2 0 0 1' 'trans 3 1 0 0' 'by day' $'by-values ]]>\357\277\276' \
         'by-trans 1 0 1 0' 'by-trans 2 0 0 1' 'by-trans 3 1 0 0' end >m
-    table 'day logb:1 logb:2 logb:3' 'x 0 0 0' 'x 0 0 0' | hmm-plot -m m --title '"<script>' >got
+    table 'day logb:1 logb:2 logb:3' 'x 0 0 0' $']]>\357\277\276 0 0 0' | hmm-plot -m m --title '"<script>' >got
     is_picture got
     for text in '&lt;b&gt;&amp;&apos;' '\xff\x01' café ']]&gt;\xef' '&quot;&lt;script&gt;'; do
         grep -qF "$text" got

@@ -2,7 +2,7 @@
 #ifndef FD_DIST_COMPARE_H
 #define FD_DIST_COMPARE_H
 
-#include "fd.h"
+#include "fdio.h"
 
 /*
  * Writes each input row's distance to every row of `others`, which has the same value columns, or

@@ -2,7 +2,7 @@
 #ifndef FD_DIST_MEASURE_H
 #define FD_DIST_MEASURE_H
 
-#include "fd.h"
+#include "fdhmm.h"
 
 /* Writes dist:1..K, where the emission has distances, and logb:1..K. */
 int fd_measure_states(const fd_model *model, const char *const *paths, size_t count,

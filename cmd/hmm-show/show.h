@@ -3,6 +3,7 @@
 #define FD_HMM_SHOW_SHOW_H
 
 #include "fd/num/base.h"
+#include "fdhmm.h"
 
 /* Appends a summary for people. */
 int fd_summarize_model(const fd_model *model, const char *title, fd_buffer *out);

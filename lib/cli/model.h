@@ -3,6 +3,7 @@
 #define FD_CLI_MODEL_H
 
 #include "cli/cli.h"
+#include "fdhmm.h"
 
 /* -m, which must have been given. Fills what the options left open in cli.reading from it. */
 fd_model *cli_read_model(void);

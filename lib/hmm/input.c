@@ -1,6 +1,7 @@
 #include "hmm/input.h"
 
 #include "hmm/binding.h"
+#include "hmm/lags.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,9 +16,7 @@ struct fd_input {
     fd_block unread;
     size_t rows, most_rows; /* read so far, and in a block */
     double *values, *given, *trans_given;
-    /* A ring of the sequence's latest rows, each its values and then its covariates. */
-    double *earlier;
-    size_t ring_rows, position;
+    fd_lagged lagged;
 };
 
 fd_observations fd_observations_slice(const fd_observations *rows, const fd_widths *widths,
@@ -62,10 +61,9 @@ static int prepare(fd_input *self)
     self->values = room_for(self, bound->values.count);
     self->given = room_for(self, widths->given);
     self->trans_given = room_for(self, widths->trans_given);
-    self->ring_rows = design->lag_count ? design->lags[design->lag_count - 1] : 0;
-    self->earlier =
-        fd_doubles(&bound->arena, self->ring_rows * (widths->columns.values + bound->given.count));
-    return bound->arena.failed ? -1 : 0;
+    return bound->arena.failed
+               ? -1
+               : fd_lagged_new(&bound->arena, design, widths->columns.values, &self->lagged);
 }
 
 fd_input *fd_input_new(fd_reader *reader, const fd_input_options *options)
@@ -178,29 +176,6 @@ static int check_words(const fd_input *self, size_t rows)
     return 0;
 }
 
-static void add_earlier_rows(fd_input *self, const fd_block *block)
-{
-    const fd_design *design = &self->bound.design;
-    size_t width = self->widths.columns.values, covariates = design->given.count;
-    size_t size = width + covariates;
-    for (size_t row = 0; row < block->rows; row++, self->position++) {
-        double *given = self->given + row * self->widths.given, *out = given + covariates;
-        if (block->begins[row])
-            self->position = 0;
-        for (size_t i = 0; i < design->lag_count; i++, out += size) {
-            size_t lag = design->lags[i];
-            if (lag <= self->position)
-                memcpy(out, self->earlier + (self->position - lag) % self->ring_rows * size,
-                       size * sizeof *out);
-            for (size_t j = 0; lag > self->position && j < size; j++)
-                out[j] = NAN;
-        }
-        double *slot = self->earlier + self->position % self->ring_rows * size;
-        memcpy(slot, block->values + row * width, width * sizeof *slot);
-        memcpy(slot + width, given, covariates * sizeof *slot);
-    }
-}
-
 /* Transitions by a label of which no value is known would all be the pooled ones. */
 static int check_met(const fd_input *self, const fd_bindings *list)
 {
@@ -241,8 +216,7 @@ int fd_input_read(fd_input *self, size_t most_rows, fd_observations *rows)
         rows->block.mapped = false;
     }
     self->rows += count;
-    if (self->ring_rows)
-        add_earlier_rows(self, &rows->block);
+    fd_add_earlier_rows(&self->lagged, &rows->block, self->given);
     self->unread = fd_block_slice(&self->unread, columns, count, self->unread.rows - count);
     return 1;
 }

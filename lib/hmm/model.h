@@ -4,6 +4,7 @@
 
 #include "fd/curve/layout.h"
 #include "fd/stream/stream.h"
+#include "fdhmm.h"
 #include "hmm/design.h"
 
 typedef struct fd_emission fd_emission;

@@ -2,7 +2,7 @@
 #ifndef FD_HMM_SETTINGS_H
 #define FD_HMM_SETTINGS_H
 
-#include "fd.h"
+#include "fdhmm.h"
 
 /* The value, or NULL if the setting is not given. options may be NULL. */
 const char *fd_setting(const fd_fit_options *options, const char *name);

@@ -2,7 +2,7 @@
 #ifndef FD_NUM_BASE_H
 #define FD_NUM_BASE_H
 
-#include "fd.h"
+#include "fdio.h"
 
 #define FD_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define FD_COUNT(array) (sizeof(array) / sizeof((array)[0]))

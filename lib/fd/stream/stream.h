@@ -1,4 +1,4 @@
-/* What the rest of the library needs of streams, beyond fd.h. */
+/* What the rest of the library needs of streams, beyond fdio.h. */
 #ifndef FD_STREAM_STREAM_H
 #define FD_STREAM_STREAM_H
 

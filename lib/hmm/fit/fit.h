@@ -1,4 +1,4 @@
-/* Baum-Welch and the search around it: what they share beyond fd.h. */
+/* Baum-Welch and the search around it: what they share beyond fdhmm.h. */
 #ifndef FD_HMM_FIT_FIT_H
 #define FD_HMM_FIT_FIT_H
 

@@ -1,0 +1,76 @@
+/* Filtering for a caller who has one row at a time. */
+#include "hmm/chain/forward.h"
+#include "hmm/lags.h"
+
+#include <math.h>
+
+struct fd_state_filter {
+    fd_arena arena;
+    fd_chain chain;
+    fd_weigher weigher;
+    fd_forward forward;
+    fd_lagged lagged;
+    double *given;
+    uint64_t rows; /* of this sequence */
+};
+
+fd_state_filter *fd_state_filter_new(const fd_model *model)
+{
+    fd_arena arena = {0};
+    fd_state_filter *self = fd_take(&arena, 1, sizeof *self);
+    if (!self)
+        return NULL;
+    self->arena = arena;
+    self->weigher.block =
+        (fd_evidence_block){.model = model, .chain = &self->chain, .given_logs = !model->emission};
+    self->given = fd_doubles(&self->arena, fd_given_width(&model->design, model->columns.values));
+    if (fd_chain_new(&self->arena, model, &self->chain) == 0 &&
+        fd_weigher_new(&self->arena, 1, false, &self->weigher) == 0 &&
+        fd_forward_new(&self->arena, &self->chain, false, &self->forward) == 0 &&
+        fd_lagged_new(&self->arena, &model->design, model->columns.values, &self->lagged) == 0)
+        return self;
+    fd_state_filter_free(self);
+    return NULL;
+}
+
+void fd_state_filter_restart(fd_state_filter *filter)
+{
+    filter->rows = 0;
+}
+
+int fd_state_filter_step(fd_state_filter *self, const double *values, const double *covariates,
+                         double *probabilities, double *logp)
+{
+    const fd_chain *chain = &self->chain;
+    size_t given = chain->model->design.given.count;
+    uint64_t line = self->rows + 1;
+    fd_observations row = {.block = {.rows = 1,
+                                     .values = values,
+                                     .begins = &(uint8_t){line == 1},
+                                     .file = "values",
+                                     .counts_rows = true,
+                                     .first_line = line},
+                           .given = self->given,
+                           .trans_given = covariates ? covariates + given : NULL};
+    for (size_t i = 0; i < given; i++)
+        self->given[i] = covariates ? covariates[i] : NAN;
+    fd_add_earlier_rows(&self->lagged, &row.block, self->given);
+    self->rows = 0; /* if this fails */
+    if (fd_weigh(&self->weigher, &row, NULL) < 0)
+        return -1;
+    if (fd_forward_tile(&self->forward, &self->weigher.block, 0, 1) == 0)
+        return fd_fail_impossible(&row.block, 0);
+    self->rows = line;
+    if (probabilities)
+        fd_add_up(chain->state_of, chain->nodes, self->forward.filtered, chain->reported.count,
+                  probabilities);
+    if (logp)
+        *logp = self->forward.logp[0];
+    return 0;
+}
+
+void fd_state_filter_free(fd_state_filter *filter)
+{
+    if (filter)
+        fd_arena_free(&filter->arena);
+}

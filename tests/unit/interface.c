@@ -1,0 +1,96 @@
+/* The C interface to a model's parameters and to filtering, against closed forms. */
+#include "check.h"
+#include "hmm/model.h"
+
+#include <string.h>
+
+static fd_model *parse(const char *keys)
+{
+    char text[1024];
+    snprintf(text, sizeof text, "fdhmm-model 1\n%send\n", keys);
+    fd_model *model = fd_model_parse("model", fd_label_of(text));
+    CHECK(model);
+    return model;
+}
+
+static void check_all_close(const double *got, const double *wanted, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        CHECK_CLOSE(got[i], wanted[i], 1e-12);
+}
+
+static void check_parameters(void)
+{
+    fd_model *model = parse("emission student\ncovariance full\ndf 6\nstates 2\ncolumns a b\n"
+                            "start 0.25 0.75\ntrans 1 0.9 0.1\ntrans 2 0.2 0.8\n"
+                            "mean 1 1 2\nmean 2 -3 4\ncov 1 1 0 0 1\ncov 2 4 -1 -1 2\n");
+    double got[4], start[2];
+    CHECK(fd_model_chain(model, start, got) == 0);
+    check_all_close(start, (double[]){0.25, 0.75}, 2);
+    check_all_close(got, (double[]){0.9, 0.1, 0.2, 0.8}, 4);
+    CHECK(fd_model_mean(model, 1, got) == 0);
+    check_all_close(got, (double[]){-3, 4}, 2);
+    CHECK(fd_model_covariance(model, 1, got) == 0); /* the scale times 6 / (6 - 2) */
+    check_all_close(got, (double[]){6, -1.5, -1.5, 3}, 4);
+    CHECK(fd_model_mean(model, 2, got) < 0 && fd_error_is_misuse());
+    fd_model_free(model);
+}
+
+/* In the long run the states have shares 1/4, 1/4 and 1/2, so A is 1/3 and 2/3 of its substates. */
+static void check_substates(void)
+{
+    fd_model *model = parse("emission gauss\ncovariance diag\nstates 3\ncolumns x\nsubstates yes\n"
+                            "names A B A\nstart 0.25 0.25 0.5\ntrans 1 0 1 0\ntrans 2 0 0 1\n"
+                            "trans 3 0.5 0 0.5\nmean 1 0\nmean 2 9\nmean 3 3\n"
+                            "var 1 1\nvar 2 1\nvar 3 4\n");
+    double got[4], row = 0.5, chances[2], loglik;
+    size_t state;
+    CHECK(fd_model_states(model) == 2 && strcmp(fd_model_state_name(model, 1), "B") == 0 &&
+          !fd_model_state_name(model, 2));
+    CHECK(fd_model_chain(model, NULL, got) == 0);
+    check_all_close(got, (double[]){2.0 / 3, 1.0 / 3, 1, 0}, 4);
+    CHECK(fd_model_mean(model, 0, got) == 0 && fd_model_covariance(model, 0, got + 1) == 0);
+    check_all_close(got, (double[]){2, 3 + 2}, 2);
+    double a = exp(-0.125) / 4 + exp(-6.25 / 8) / 4, b = exp(-8.5 * 8.5 / 2) / 4;
+    CHECK(fd_posterior(model, &row, 1, chances, &loglik) == 0);
+    CHECK_RELATIVE(chances[1], b / (a + b), 1e-10);
+    CHECK_CLOSE(loglik, log((a + b) / sqrt(2 * M_PI)), 1e-12);
+    row = 3.5;
+    CHECK(fd_viterbi(model, &row, 1, &state) == 0 && state == 0);
+    fd_model_free(model);
+}
+
+static void check_filter(void)
+{
+    fd_model *model = parse("states 2\nstart 0.5 0.5\ntrans 1 0.9 0.1\ntrans 2 0.2 0.8\nby day\n"
+                            "by-values mon swap\nby-trans 1 1 0\nby-trans 2 0 1\n"
+                            "by-trans 3 0 1\nby-trans 4 1 0\n");
+    fd_state_filter *filter = fd_state_filter_new(model);
+    double logs[] = {log(3), 0}, flat[] = {0, 0}, chances[2], logp;
+    double swap = fd_model_level(model, 0, "swap");
+    CHECK(filter && strcmp(fd_model_covariate(model, 0), "day") == 0 &&
+          !fd_model_covariate(model, 1) && isnan(fd_model_level(model, 0, "sun")));
+    CHECK(fd_state_filter_step(filter, logs, NULL, chances, &logp) == 0);
+    check_all_close((double[]){chances[0], logp}, (double[]){0.75, log(2)}, 2);
+    CHECK(fd_state_filter_step(filter, flat, &swap, chances, NULL) == 0);
+    CHECK_CLOSE(chances[0], 0.25, 1e-12);
+    CHECK(fd_state_filter_step(filter, logs, NULL, chances, &logp) == 0); /* predicts 0.375 */
+    check_all_close((double[]){chances[0], logp}, (double[]){1.125 / 1.75, log(1.75)}, 2);
+    CHECK(fd_state_filter_step(filter, (double[]){-INFINITY, -INFINITY}, NULL, NULL, NULL) < 0);
+    CHECK(strstr(fd_error(), "4") && strstr(fd_error(), "impossible"));
+    for (int again = 0; again < 2; again++) {
+        CHECK(fd_state_filter_step(filter, logs, NULL, chances, NULL) == 0);
+        CHECK_CLOSE(chances[0], 0.75, 1e-12);
+        fd_state_filter_restart(filter);
+    }
+    fd_state_filter_free(filter);
+    fd_model_free(model);
+}
+
+int main(void)
+{
+    check_parameters();
+    check_substates();
+    check_filter();
+    return 0;
+}
