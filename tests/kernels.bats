@@ -15,3 +15,7 @@ load helpers
 @test "the robust scale of a column ignores wild values and survives ties" {
     robust
 }
+
+@test "the C interface gives parameters and filters row by row, as closed forms say" {
+    interface
+}

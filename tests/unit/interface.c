@@ -42,7 +42,7 @@ static void check_substates(void)
     fd_model *model = parse("emission gauss\ncovariance diag\nstates 3\ncolumns x\nsubstates yes\n"
                             "names A B A\nstart 0.25 0.25 0.5\ntrans 1 0 1 0\ntrans 2 0 0 1\n"
                             "trans 3 0.5 0 0.5\nmean 1 0\nmean 2 9\nmean 3 3\n"
-                            "var 1 1\nvar 2 1\nvar 3 4\n");
+                            "cov 1 1\ncov 2 1\ncov 3 4\n");
     double got[4], row = 0.5, chances[2], loglik;
     size_t state;
     CHECK(fd_model_states(model) == 2 && strcmp(fd_model_state_name(model, 1), "B") == 0 &&
