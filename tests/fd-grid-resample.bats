@@ -48,6 +48,8 @@ daily=(fd-grid --period day --time t --value x)
     done
     [[ $("${daily[@]}" -n 24 --max-gap 15 in.csv | tail -n 1 | cut -f 11) == NA ]]
     [[ $("${daily[@]}" -n 6 in.csv | tail -n 1 | cut -f 3- | xargs) == '2 4.5 NA NA NA 6.5' ]]
+    series 2024-01-01T{00,01,02,12,23}:00
+    [[ $("${daily[@]}" -n 24 in.csv | grep -o NA | wc -l) -eq 19 ]]
     series 2024-01-01T{00,06,12,18}:00
     [[ $("${daily[@]}" -n 8 in.csv | tail -n 1 | cut -f 3- | xargs) == '1 1.5 2 2.5 3 3.5 4 NA' ]]
 }

@@ -168,6 +168,9 @@ END
     done
     printf '%s\n' who,year,x:0 a,2002,2 a,2001,1 b,2003,4 b,2001,3 >in.csv
     [[ $(fd-grid --seq who in.csv | cut -f 1,4 | xargs) == 'seq x:0 a 1 a 2 b 3 b 4' ]]
+    printf '%s\n' who,day,x:0 {a,b},2024-01-{19..11},1 >in.csv
+    fails_with 1 'in.csv:11: .*--seq' fd-grid in.csv
+    [[ $(fd-grid --seq who in.csv | sed -n 11p) == $'b\tb\t2024-01-11\t1' ]]
     printf '%s\n' day,x:0 2024-01-03,3 2024-01-01,1 2024-01-02,2 >in.csv
     [[ $(fd-grid in.csv | cut -f 3 | xargs) == 'x:0 3 1 2' ]]
 }

@@ -4,9 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In usual steps. One absent sample makes a step of 2, which is bridged; two make an outage. */
+/* In upper quartiles of the steps. One absent sample is bridged, and two make an outage. */
 #define OUTAGE 2.5
-/* In usual steps. Empty cells inside a shorter one lack no sample: their rows are other columns'.
+/* In medians, for where over a quarter of the steps are outages. Random times reach OUTAGE first.
+ */
+#define FREQUENT_OUTAGE 6
+/* In lower quartiles. Empty cells inside a shorter step lack no sample: they are others' rows.
  */
 #define NO_SAMPLE_LACKING 1.5
 /* The step of a grid that is twice as coarse as the samples, less a little for a clock's jitter. */
@@ -144,8 +147,8 @@ static spacing find_spacing(fd_points points, const double *values, fd_recent_st
     if (longest - least <= longest * 1e-6)
         return (spacing){count, least, least, least, longest};
     spacing found = {.count = count, .longest = longest};
-    found.median = select_rank(steps, count, count / 2);
-    found.lower_quartile = select_rank(steps, count / 2 + 1, (count - 1) / 4);
+    found.median = select_rank(steps, count, (count - 1) / 2);
+    found.lower_quartile = select_rank(steps, (count + 1) / 2, (count - 1) / 4);
     found.upper_quartile = select_rank(steps, count, 3 * (count - 1) / 4);
     return found;
 }
@@ -186,7 +189,8 @@ static int resample_component(fd_resampler *self, fd_points points, const double
         how.lines.too_many_points = 1;
     if (!options->fill && usual.count >= 3) /* fewer steps show no usual one */
         how.lines.longest_over_missing = NO_SAMPLE_LACKING * usual.lower_quartile;
-    double outage = fmax(OUTAGE * usual.upper_quartile, axis->step + axis->tolerance);
+    double outage = fmax(fmin(OUTAGE * usual.upper_quartile, FREQUENT_OUTAGE * usual.median),
+                         axis->step + axis->tolerance);
     bool has_outage = usual.count && usual.longest >= outage;
     if (has_outage && !options->fill && options->max_gap == SIZE_MAX)
         how.lines.too_long = outage;
@@ -219,7 +223,7 @@ int fd_resample_series(fd_resampler *self, const fd_series *curve, bool begins, 
         if (begins)
             self->recent[c].count = 0;
         if (on_grid)
-            self->placed += count - fd_count_missing(out, count);
+            self->placed += self->options->events ? count - fd_count_missing(out, count) : count;
         else if (resample_component(self, (fd_points){count, curve->times, NULL}, values,
                                     &self->recent[c], out, self->work + count))
             return -1;

@@ -37,7 +37,8 @@ typedef struct {
     double from, to; /* a curve's own times; samples outside them are its neighbours' */
     bool periodic;
 
-    uint64_t placed, outages;
+    uint64_t placed;         /* points with a value, for --grid and --events */
+    uint64_t outages;        /* components left with one */
     fd_recent_steps *recent; /* for each component */
     double *work;
     size_t work_capacity;

@@ -9,7 +9,7 @@
 
 enum { FD_STAMP_SIZE = 128 };
 
-typedef enum { FD_DAY_FIRST, FD_MONTH_FIRST, FD_YEAR_FIRST, FD_ORDERS } fd_date_order;
+enum { FD_DAY_FIRST, FD_MONTH_FIRST, FD_YEAR_FIRST, FD_ORDERS };
 enum { FD_EVERY_ORDER = (1 << FD_ORDERS) - 1 };
 
 /* The days that a spelling could mean. */

@@ -2,7 +2,10 @@
 
 #include <math.h>
 
-enum { MOST_TIES = 4096 }; /* rows that may have the first date before any shows a direction */
+enum {
+    MOST_TIES = 4096,  /* rows that may have the first date before any shows a direction */
+    SEVERAL_FALLS = 7, /* as many as make the other commands refuse a table */
+};
 
 size_t fd_find_dates(const fd_clock *clock)
 {
@@ -35,7 +38,13 @@ static direction find_direction(fd_clock clock)
         fd_moment moment;
         int timed = fd_clock_read(&clock, row, &moment);
         double time = timed > 0 ? fd_instant(&moment) : last;
-        if (timed < 0 || (time > last && !table->block.begins[row]))
+        bool rises = time > last && !table->block.begins[row];
+        if (rises && falls >= SEVERAL_FALLS)
+            return fd_fail_at(
+                &table->block, row,
+                "the dates run backwards up to here, and then forwards; if these are several "
+                "subjects name their column with --seq, or else sort the rows");
+        if (timed < 0 || rises)
             return NOT_BACKWARD;
         rises_between |= time > last;
         falls += time < last && !table->block.begins[row];

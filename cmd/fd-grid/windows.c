@@ -42,20 +42,26 @@ static double reach_of_next(const signal_cutter *s)
     return (s->events.until_next ? event[1].time : event->end) - event->time;
 }
 
+/* The first sample after the time or, if `inclusive`, at it. Without a clock, times are rows. */
+static size_t search(const signal_cutter *s, double time, bool inclusive)
+{
+    if (s->timed)
+        return fd_series_search(&s->recent, time, inclusive);
+    double index = (inclusive ? ceil(time) : floor(time) + 1) - (double)s->dropped;
+    return index <= 0 ? 0 : (size_t)FD_MIN(index, (double)s->recent.count);
+}
+
 /* The first sample that a curve from this time needs: with a clock, one lies outside each end. */
 static size_t first_needed(const signal_cutter *s, double from)
 {
-    size_t first = fd_series_search(&s->recent, from, true);
-    return first && s->timed ? fd_series_search(&s->recent, s->recent.times[first - 1], true)
-                             : first;
+    size_t first = search(s, from, true);
+    return first && s->timed ? search(s, s->recent.times[first - 1], true) : first;
 }
 
 static size_t end_needed(const signal_cutter *s, double to)
 {
-    size_t end = fd_series_search(&s->recent, to, s->timed);
-    return end < s->recent.count && s->timed
-               ? fd_series_search(&s->recent, s->recent.times[end], false)
-               : end;
+    size_t end = search(s, to, s->timed);
+    return end < s->recent.count && s->timed ? search(s, s->recent.times[end], false) : end;
 }
 
 /* A difference of two times, without the digits that rounding them to binary made up. */
@@ -102,8 +108,8 @@ static int find_labels(signal_cutter *s, double origin, double reach, char numbe
         *label++ = fd_label_of_count((uint64_t)origin, number);
     }
     for (size_t k = 0; k < s->cutter->keep.count; k++) {
-        size_t first = s->dropped + fd_series_search(&s->recent, origin - s->before, true);
-        size_t end = s->dropped + fd_series_search(&s->recent, origin + reach, false);
+        size_t first = s->dropped + search(s, origin - s->before, true);
+        size_t end = s->dropped + search(s, origin + reach, false);
         if (s->cutter->options->events)
             label[k] = fd_kept_earliest(&s->kept[k], first, end);
         else if (fd_kept_commonest(&s->kept[k], first, end, &label[k]))
