@@ -152,6 +152,8 @@ END
         [[ $("${cut[@]}" --seq meter | cut -f 1,4 | xargs) == 'seq x:0 1 1 1 3 2 2 2 4' ]]
         [[ $("${cut[@]}" --seq-length 9 | cut -f 1,4 | xargs) == 'seq x:0 1 1 1 2 1 3 1 4' ]]
     done
+    sed s/2024-01-0// in.csv >days.csv
+    fails_with 1 'days.csv:4: column meter: 1 comes back.*--seq' fd-grid --long --id meter,date --value x days.csv
     sed 1s/meter/hour/ in.csv >hours.csv
     [[ $(fd-grid --long --id date,hour --value x hours.csv | cut -f 4 | xargs) == 'x:0 1 2 3 4' ]]
 }

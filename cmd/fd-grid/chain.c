@@ -303,10 +303,7 @@ static int check_order(const fd_groups *groups, const fd_group *curve, fd_label 
         return fd_groups_disorder(groups, curve, "the curve", id, "comes after a later one");
     if (curve->rank == groups->chain.rank &&
         groups->cutter->naming.count > groups->id_clock.picks.count + 1)
-        return fd_fail_at(
-            &source, 0,
-            "another curve has the same date; if the ids name subjects, give that column to --seq, "
-            "or to keep the curves in one chain give --seq-length, at least their number");
+        return fd_fail_at(&source, 0, "another curve has the same date; " FD_SUBJECTS_REMEDY);
     return 0;
 }
 

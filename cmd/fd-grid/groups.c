@@ -52,8 +52,7 @@ static bool find_id_date(fd_groups *groups, size_t row)
         for (size_t j = 0; j < ids.count; j++)
             others -= ids.column[j] == cutter->naming.column[0];
         groups->id_clock.kind = FD_CLOCK_DATES;
-        return !others || (!cutter->subject && !cutter->rows.seq_length &&
-                           !fd_reader_has_seq(cutter->table.reader));
+        return !others || !groups->has_sequences;
     }
     return false;
 }
@@ -81,6 +80,26 @@ static int read_id_date(fd_groups *groups, size_t row, fd_group *curve)
     return timed < 0 && needed ? -1 : 0;
 }
 
+/* With ids such as subject,trial, subjects that take turns would make a chain that means nothing.
+ */
+static int check_first_id(fd_groups *groups, size_t row)
+{
+    const fd_cutter *cutter = groups->cutter;
+    fd_buffer *latest = &groups->first_id;
+    fd_label id = naming_cell(groups, row, 1);
+    if (fd_same_label(id, (fd_label){latest->bytes, latest->size}))
+        return 0;
+    latest->size = 0;
+    fd_append(latest, id.bytes, id.size);
+    int is_new = latest->failed ? -1 : fd_history_add(&groups->first_ids, id);
+    if (is_new)
+        return is_new < 0 ? -1 : 0;
+    return fd_fail_at(&cutter->table.block, row,
+                      "column %s: %s comes back after others; " FD_SUBJECTS_REMEDY,
+                      cutter->table.columns->label_names[cutter->naming.column[1]],
+                      fd_shown(id, (char[FD_SHOWN_SIZE]){0}));
+}
+
 static int begin_curve(fd_groups *groups, size_t row, fd_group *curve)
 {
     const fd_cutter *cutter = groups->cutter;
@@ -91,7 +110,11 @@ static int begin_curve(fd_groups *groups, size_t row, fd_group *curve)
         if (!naming_cell(groups, row, i).size && cutter->naming.column[i])
             return fd_fail_at(block, row, "column %s is empty; every row must name its curve",
                               cutter->table.columns->label_names[cutter->naming.column[i]]);
-    return groups->periodic ? 0 : read_id_date(groups, row, curve);
+    if (!groups->periodic && read_id_date(groups, row, curve))
+        return -1;
+    bool may_mix = cutter->naming.count > 2 && !groups->dated && !groups->has_sequences &&
+                   cutter->table.count < 2;
+    return may_mix ? check_first_id(groups, row) : 0;
 }
 
 static fd_group *find_curve(fd_groups *groups, const fd_span *span)
@@ -242,6 +265,8 @@ static int start(fd_groups *groups)
         return -1;
     memcpy(naming + 1, ids.column, ids.count * sizeof *naming);
     groups->dated = ids.count > 0;
+    groups->has_sequences =
+        cutter->subject || cutter->rows.seq_length || fd_reader_has_seq(cutter->table.reader);
     cutter->naming = (fd_picks){ids.count + 1, naming};
     groups->batch.names = cutter->naming.count;
     groups->batch.labels = cutter->naming.count + cutter->keep.count;
@@ -249,8 +274,7 @@ static int start(fd_groups *groups)
     groups->budget = !cutter->axis.points || options->sort ? SIZE_MAX
                      : fd_input_is_stored(&cutter->table)  ? STORED_BUDGET
                                                            : 0;
-    if (options->split_gap && !cutter->rows.seq_length && !cutter->subject &&
-        !fd_reader_has_seq(cutter->table.reader))
+    if (options->split_gap && !groups->has_sequences)
         cutter->rows.seq_length = SIZE_MAX; /* sequences with no names are just numbered */
     return fd_clock_start(&groups->id_clock, &cutter->table, ids, options->date_format);
 }
@@ -271,6 +295,8 @@ int fd_cut_groups(fd_cutter *cutter)
     }
     fd_batch_free(&groups.batch);
     fd_history_free(&groups.ids);
+    fd_history_free(&groups.first_ids);
+    free(groups.first_id.bytes);
     fd_history_free(&chain->sequences);
     free(groups.text.bytes);
     free(chain->sequence.bytes);

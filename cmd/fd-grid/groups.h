@@ -9,6 +9,10 @@
 #include "batch.h"
 #include "history.h"
 
+#define FD_SUBJECTS_REMEDY                                                                         \
+    "if an id names subjects, give that column to --seq, or for one chain give a large "           \
+    "--seq-length"
+
 typedef struct {
     bool found, backward; /* curves run past midnight; their rows come latest first */
     double morning;       /* the latest time of day at which one ends */
@@ -31,7 +35,8 @@ typedef struct {
     bool periodic;
     fd_period period; /* for dated ids, a day */
     fd_clock id_clock;
-    bool dated; /* every id so far is a date */
+    bool dated;         /* every id so far is a date */
+    bool has_sequences; /* an option or a column says what they are */
     bool counts_rows;
     fd_batch batch;
     size_t budget; /* in bytes, for the batch */
@@ -39,7 +44,8 @@ typedef struct {
     fd_group *current;
     fd_label *names; /* scratch, as is */
     fd_buffer text;
-    fd_history ids;
+    fd_history ids, first_ids; /* whole, and the first of several */
+    fd_buffer first_id;        /* the latest */
     fd_overnight overnight;
     fd_chain_state chain;
 } fd_groups;

@@ -141,7 +141,7 @@ static int write_next(signal_cutter *s)
     uint64_t placed = cutter->resampler.placed;
     if (find_labels(s, origin, reach, number) ||
         fd_cut_write(cutter, s->labels,
-                     s->events.kind == FD_CLOCK_DATES ? s->events.event[s->next].day : NAN,
+                     s->events.kind == FD_CLOCK_DATES ? (double)s->events.event[s->next].day : NAN,
                      s->begins))
         return -1;
     s->empty += cutter->resampler.placed == placed;
