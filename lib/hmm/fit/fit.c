@@ -2,6 +2,7 @@
 #include "hmm/fit/fit.h"
 
 #include "hmm/fit/extrapolate.h"
+#include "hmm/forecast/means.h"
 
 #include <math.h>
 
@@ -151,7 +152,8 @@ int fd_refit(fd_model *model, fd_data *data, const fd_fit_options *options)
     if (!model->fit.unfinished)
         model->fit.iterations = 0;
     if (fd_check_refit(model, options) < 0 || fd_adapt_model(model, data, options) < 0 ||
-        fd_data_derive(data, model) < 0 || fd_baum_welch(model, data, options, &outcome) < 0)
+        fd_data_derive(data, model) < 0 || fd_baum_welch(model, data, options, &outcome) < 0 ||
+        fd_measure_means(model, data, options) < 0)
         return -1;
     fd_report_fit(model, &outcome, options);
     return 0;

@@ -1,5 +1,6 @@
 /* Fits from scratch: one search for each number of states, and the choice among them. */
 #include "hmm/fit/race.h"
+#include "hmm/forecast/means.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -233,6 +234,10 @@ static fd_model *from_scratch(fd_data *data, fd_fit_options options, bool unfitt
                     ? choose_states(&search, &outcome)
                     : fd_search_states(&search, options.states, unfitted, &outcome);
     fd_search_close(&search);
+    if (model && !unfitted && fd_measure_means(model, data, &options) < 0) {
+        fd_model_free(model);
+        return NULL;
+    }
     if (model && !unfitted)
         fd_report_fit(model, &outcome, &options);
     return model;

@@ -32,7 +32,8 @@ typedef struct {
     fd_gauss_form form;
     double df; /* infinite for the Gaussian */
     double noise;
-    double *means;       /* states x columns */
+    double *means; /* states x columns */
+    double *skews; /* the same: what a forecast adds to those, measured after a fit; or NULL */
     double *covariances; /* states x dims x dims; states x dims where they are diagonal */
     double *shared;      /* dims x dims */
     /* What fd_gauss_refresh makes of those. Rows are padded. */

@@ -262,6 +262,8 @@ int fd_gauss_keys(fd_model *model, fd_keys *keys)
         fd_keys_flag(keys, "learn-df", &form->learns_df, form->learns_df);
     }
     fd_state_keys(keys, model, "mean", &self->means, model->columns.values);
+    if (fd_keys_has(keys, "skew", self->skews != NULL))
+        fd_state_keys(keys, model, "skew", &self->skews, model->columns.values);
     fd_state_keys(keys, model, "cov", &self->covariances, fd_gauss_entries(form));
     if (form->rank)
         fd_keys_vector(keys, "shared", &self->shared, fd_gauss_entries(form));

@@ -163,15 +163,30 @@ static double condition_in_frame(const fd_gauss_model *self, size_t state, const
     return completion.square;
 }
 
+static double condition(const fd_gauss_model *self, size_t state, const double *row,
+                        fd_marginal *columns, double *work)
+{
+    return fd_gauss_is_diagonal(&self->form) ? condition_diagonal(self, state, row, columns)
+           : self->form.frame.count          ? condition_in_frame(self, state, row, columns, work)
+                                             : condition_plain(self, state, row, columns, work);
+}
+
+/* A mean is the same regression on the observed values, but about the location plus the skew. */
 int fd_gauss_predict(const fd_model *model, size_t state, const double *row, fd_marginal *columns,
                      double *work)
 {
     const fd_gauss_model *self = model->parameters;
     size_t width = model->columns.values;
-    double square = fd_gauss_is_diagonal(&self->form)
-                        ? condition_diagonal(self, state, row, columns)
-                    : self->form.frame.count ? condition_in_frame(self, state, row, columns, work)
-                                             : condition_plain(self, state, row, columns, work);
+    const double *skew = self->skews ? self->skews + state * width : NULL;
+    double *unskewed = fd_carve(&work, width);
+    if (skew && row) {
+        for (size_t j = 0; j < width; j++)
+            unskewed[j] = row[j] - skew[j];
+        condition(self, state, unskewed, columns, work);
+        for (size_t j = 0; j < width; j++)
+            unskewed[j] = columns[j].location;
+    }
+    double square = condition(self, state, row, columns, work);
     if (!isfinite(square))
         return fd_fail("the values are too far from the model's to compute with");
     double df = self->df + (row ? (double)(width - fd_count_missing(row, width)) : 0);
@@ -180,7 +195,8 @@ int fd_gauss_predict(const fd_model *model, size_t state, const double *row, fd_
         bool known = row && !isnan(row[j]);
         double centre = known ? row[j] : row ? columns[j].location : self->means[state * width + j];
         double scale = known ? 0 : sqrt(widening) * sqrt(columns[j].scale);
-        columns[j] = (fd_marginal){.mean = centre, .location = centre, .scale = scale, .df = df};
+        double mean = !skew || known ? centre : skew[j] + (row ? unskewed[j] : centre);
+        columns[j] = (fd_marginal){.mean = mean, .location = centre, .scale = scale, .df = df};
     }
     return 0;
 }

@@ -109,6 +109,10 @@ static int pooled_keys(fd_keys *keys, fd_regression *self)
     optional_matrix(keys, "direction", &self->directions, self->regressors, count, 1);
     if (fd_keys_reading(keys))
         self->band_factor = 1;
+    if (fd_keys_has(keys, "band-factor", self->band_factor != 1))
+        fd_keys_number(keys, "band-factor", &self->band_factor);
+    if (!(self->band_factor > 0))
+        return fd_keys_reject(keys, "band-factor", 0, "it must be positive");
     double both[] = {self->pooled_parameters, self->slope_parameters}, *effective = both;
     optional_matrix(keys, "effective-parameters", &effective, 1, 2, 0);
     if (fd_keys_failed(keys) || !fd_keys_reading(keys))
@@ -157,5 +161,8 @@ int fd_regression_keys(fd_model *model, fd_keys *keys)
         pooled_keys(keys, gauss->regression) < 0)
         return -1;
     gauss->regressors = gauss->regression->regressors;
+    if (fd_keys_has(keys, "variance", gauss->regression->variances != NULL))
+        fd_state_keys(keys, model, "variance", &gauss->regression->variances,
+                      model->columns.values);
     return slope_keys(model, keys);
 }

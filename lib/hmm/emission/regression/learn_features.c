@@ -14,7 +14,8 @@
 enum {
     ROW_SCORES = 24, /* 16 cost day-ahead forecasts of half-hourly load 0.5%, and 24 nothing */
     COVARIATE_SCORES = 64,
-    KNOT_VALUES = 4096
+    KNOT_VALUES = 4096,
+    OWN_LAG_ROWS = 2048
 };
 
 /* The points of one curve share a unit, so that its quiet hours are not magnified. */
@@ -133,6 +134,56 @@ static int learn_covariate(fd_arena *arena, const fd_features *features, const f
     return failed ? -1 : 0;
 }
 
+/* One row less its centre and its scores, in its units; 0 if most of it is missing. */
+static void find_remainder(const fd_scoring *scoring, const double *row, double *out,
+                           double *scores)
+{
+    bool known;
+    fd_centre_rows(scoring, row, 0, 1, out, &known);
+    fd_score_rows(scoring, out, 1, scoring->rank, scores, 0);
+    for (size_t i = 0; i < scoring->rank; i++)
+        scores[i] = -scores[i];
+    fd_kernels()->multiply(&(fd_product){1, scoring->rank, scoring->width, scores, 0, 1,
+                                         scoring->curves, scoring->width, out, 0, true});
+    for (size_t j = 0; j < scoring->width; j++)
+        out[j] /= scoring->units[j];
+}
+
+/* Least squares among the remainders, with each row scaled to the same size. */
+static int learn_own_lags(fd_arena *scratch, const fd_subsample *sample, fd_features *features)
+{
+    const fd_scoring *scoring = &features->scoring;
+    size_t n = features->lag_count, width = scoring->width, padded = fd_padded(width);
+    double *rests = fd_doubles(scratch, (n + 2) * padded), *gram = fd_doubles(scratch, n * n);
+    if (scratch->failed)
+        return -1;
+    for (size_t row = 0; row < sample->rows; row += sample->rows / OWN_LAG_ROWS + 1) {
+        const double *given = sample->given + row * features->given_width;
+        const double *values = sample->values + row * width;
+        double size = 1e-4 * (double)width;
+        if (fd_count_missing(values, width) > width / 2)
+            continue;
+        for (size_t i = 0; i <= n; i++) {
+            double *rest = rests + i * padded;
+            find_remainder(scoring, i < n ? given + fd_lag_at(features, i) : values, rest,
+                           rests + (n + 1) * padded);
+            size += fd_dot(rest, rest, width) / (double)(n + 1);
+        }
+        for (size_t a = 0; a < n; a++) {
+            features->own_lags[a] += fd_dot(rests + a * padded, rests + n * padded, width) / size;
+            for (size_t b = 0; b <= a; b++)
+                gram[a * n + b] += fd_dot(rests + a * padded, rests + b * padded, width) / size;
+        }
+    }
+    for (size_t a = 0; a < n; a++)
+        gram[a * n + a] += 1;
+    if (!fd_cholesky(gram, n, n))
+        return fd_fail("the values are too large to compute with; check their units");
+    fd_solve_lower(gram, n, n, features->own_lags);
+    fd_solve_upper(gram, n, n, features->own_lags);
+    return 0;
+}
+
 int fd_learn_features(fd_arena *arena, const fd_subsample *sample, bool reduces,
                       fd_features *features)
 {
@@ -146,5 +197,7 @@ int fd_learn_features(fd_arena *arena, const fd_subsample *sample, bool reduces,
         if (!features->covariates[c].levels &&
             learn_covariate(arena, features, sample, reduces, &features->covariates[c]) < 0)
             return -1;
-    return fd_features_end(arena, features);
+    if (fd_features_end(arena, features) < 0)
+        return -1;
+    return scoring->projects && features->lag_count ? learn_own_lags(arena, sample, features) : 0;
 }

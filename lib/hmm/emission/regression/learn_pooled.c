@@ -11,7 +11,6 @@
 #include "hmm/fit/data.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define WILD 100.0 /* a mean square, in robust units, past which a row counts for less at first */
@@ -21,12 +20,11 @@ enum {
     ROUNDS = 6,
     PENALTY_STEPS = 3,
     DIRECTIONS = 15, /* with the constant, two vectors */
-    MOST_PARTS = 16,
-    PART_VALUES = 1 << 23,
-    OWN_LAG_ROWS = 2048
+    PARTS = 6        /* for threads, and to hold out */
 };
 
-/* One part's sums. With x the features and then 1, `products` has weight x [residual | x]'. */
+/* One part's sums, or in the place after the last their total. With x the features and then 1,
+ * `products` has weight x [residual | x]'. */
 typedef struct {
     double *totals, *squares, *scores, *unknowns, *products;
 } sums;
@@ -39,7 +37,7 @@ typedef struct {
     fd_data *data; /* if not NULL, this round's rows */
     bool robust, first;
     size_t width, padded, count, stride; /* stride is of `products` */
-    size_t parts, part_size, work_size;
+    size_t part_size, work_size;
     double *part_sums, *work;
     double *intercept, *penalties;
     double *gram, *cross, *squares, *coefficients, *shares, *variances, *ridge_work;
@@ -58,13 +56,13 @@ static sums sums_of(const learner *l, size_t part)
     return s;
 }
 
-/* Huber's weight, from a squared residual whose expectation is 1. */
+/* Like a t's weight, it falls as the squared residual grows; but it is never above 1. */
 static double weight_of(const learner *l, const double *whitened, const double *features,
                         double widening)
 {
     size_t rank = l->self->features.scoring.rank;
     double size = fd_dot(whitened, whitened, rank) / (double)rank / widening;
-    double limit = getenv("LIM") ? atof(getenv("LIM")) : 1 + 3 * sqrt(2 / (double)rank);
+    double limit = 1 + 4 / (double)rank;
     if (l->first) {
         size = fmax(size, fd_dot(features, features, l->count) / (double)l->count);
         limit = WILD;
@@ -127,12 +125,12 @@ static int add_part(void *context, size_t part, size_t thread)
 {
     const learner *l = context;
     const fd_features *features = &l->self->features;
-    size_t all = l->data ? l->data->rows : l->sample->rows, end = (part + 1) * all / l->parts;
+    size_t all = l->data ? l->data->rows : l->sample->rows, end = (part + 1) * all / PARTS;
     double *work = l->work + thread * l->work_size, *own = fd_carve(&work, FD_TILE * l->width);
     double *spare = fd_carve(&work, FD_TILE * features->given_width);
     double *transformed = fd_carve(&work, FD_TILE * features->given_width);
     sums s = sums_of(l, part);
-    for (size_t first = part * all / l->parts, rows; first < end; first += rows) {
+    for (size_t first = part * all / PARTS, rows; first < end; first += rows) {
         rows = FD_MIN(end - first, (size_t)FD_TILE);
         if (!l->data) {
             add_tile(l, l->sample->values + first * l->width,
@@ -264,17 +262,75 @@ static void update_moments(learner *l, const sums *s)
     }
 }
 
-static int run_round(fd_arena *arena, learner *l, bool shrinks)
+/* Adds to each column's entry the part's squared residuals, after a change in the slopes. */
+static void add_squares(const learner *l, const sums *part, const double *changes, double *moved,
+                        double *squares)
+{
+    size_t count = l->count + 1, padded = l->padded;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < i; k++)
+            part->products[k * l->stride + padded + i] = part->products[i * l->stride + padded + k];
+    fd_kernels()->multiply(&(fd_product){count, count, l->width, part->products + padded, l->stride,
+                                         1, changes, padded, moved, padded, false});
+    for (size_t j = 0; j < l->width; j++)
+        squares[j] += part->squares[j];
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0, at = i * padded; j < l->width; j++, at++)
+            squares[j] += changes[at] * (moved[at] - 2 * part->products[i * l->stride + j]);
+}
+
+/*
+ * Residuals are smaller on the rows that were fitted than on new ones. Bands are widened by the
+ * ratio that is found when each part in turn is held out. The parts are stretches of time, so a
+ * regression that drifts pays for that too.
+ */
+static int cross_validate(const learner *l)
+{
+    size_t count = l->count + 1, stride = fd_padded(count), padded = l->padded;
+    fd_arena scratch = {0};
+    double *gram = fd_doubles(&scratch, count * stride),
+           *cross = fd_doubles(&scratch, count * padded);
+    double *changes = fd_doubles(&scratch, count * padded), *shares = fd_doubles(&scratch, count);
+    double *work = fd_doubles(&scratch, fd_ridge_work(count, l->width));
+    double *held_out = fd_doubles(&scratch, l->width);
+    sums all = sums_of(l, PARTS);
+    bool solved = !scratch.failed;
+    for (size_t p = 0; solved && p < PARTS; p++) {
+        sums part = sums_of(l, p);
+        for (size_t i = 0, at = 0; i < count; i++, at += l->stride) {
+            for (size_t k = 0; k <= i; k++)
+                gram[i * stride + k] = gram[k * stride + i] =
+                    all.products[at + padded + k] - part.products[at + padded + k];
+            for (size_t j = 0; j < l->width; j++)
+                cross[i * padded + j] =
+                    all.products[at + j] - part.products[at + j] -
+                    (i < l->count ? l->penalties[i] * l->coefficients[i * padded + j] : 0);
+        }
+        solved = fd_solve_ridge(&(fd_ridge){count, l->width, gram, cross, changes, shares},
+                                l->penalties, work);
+        add_squares(l, &part, changes, cross, held_out);
+    }
+    double log_ratio = 0;
+    for (size_t j = 0; solved && j < l->width; j++)
+        if (all.squares[j] > 0 && held_out[j] > 0)
+            log_ratio += log(held_out[j] / all.squares[j]) / (double)l->width;
+    l->self->band_factor = exp(fmax(log_ratio, 0) / 2);
+    int status = scratch.failed ? -1 : 0;
+    fd_arena_free(&scratch);
+    return status;
+}
+
+static int run_round(fd_arena *arena, learner *l, bool shrinks, bool last)
 {
     fd_regression *self = l->self;
     const char *key;
-    memset(l->part_sums, 0, l->parts * l->part_size * sizeof *l->part_sums);
-    if (fd_regression_prepare(arena, self, &key) < 0 || fd_parallel(l->parts, add_part, l) < 0)
+    memset(l->part_sums, 0, (PARTS + 1) * l->part_size * sizeof *l->part_sums);
+    if (fd_regression_prepare(arena, self, &key) < 0 || fd_parallel(PARTS, add_part, l) < 0)
         return -1;
-    for (size_t i = l->part_size; i < l->parts * l->part_size; i += l->part_size)
+    for (size_t part = 0; part < PARTS; part++)
         for (size_t j = 0; j < l->part_size; j++)
-            l->part_sums[j] += l->part_sums[i + j];
-    sums s = sums_of(l, 0);
+            l->part_sums[PARTS * l->part_size + j] += l->part_sums[part * l->part_size + j];
+    sums s = sums_of(l, PARTS);
     const double *totals = s.products + l->count * l->stride;
     /* The intercept becomes the weighted mean, where the features' means will be. */
     for (size_t j = 0; j < l->width; j++) {
@@ -283,6 +339,8 @@ static int run_round(fd_arena *arena, learner *l, bool shrinks)
             sum += totals[l->padded + i] * l->coefficients[i * l->padded + j];
         l->intercept[j] += sum / totals[l->padded + l->count];
     }
+    if (last && shrinks && cross_validate(l) < 0)
+        return -1;
     centre_sums(l, &s);
     if (solve(l, s.totals[ROWS], shrinks) < 0)
         return -1;
@@ -320,63 +378,13 @@ static int learn_directions(fd_arena *arena, learner *l, bool shrinks)
     self->directions = fd_doubles(arena, most * count);
     if (!self->directions || fd_leading_eigen(l->gram, count, stride, most, variances) < 0)
         return -1;
-    double weight = sums_of(l, 0).products[count * l->stride + l->padded + count];
+    double weight = sums_of(l, PARTS).products[count * l->stride + l->padded + count];
     for (size_t d = 0; d < most && variances[d] > NULL_DIRECTION * fmax(variances[0], 1e-3); d++) {
         for (size_t i = 0; i < count; i++)
             self->directions[d * count + i] =
                 l->gram[d * stride + i] * scales[i] * sqrt(weight / variances[d]);
         self->regressors++;
     }
-    return 0;
-}
-
-/* One row less its centre and its scores, in its units; 0 if most of it is missing. */
-static void find_remainder(const fd_scoring *scoring, const double *row, double *out,
-                           double *scores)
-{
-    bool known;
-    fd_centre_rows(scoring, row, 0, 1, out, &known);
-    fd_score_rows(scoring, out, 1, scoring->rank, scores, 0);
-    for (size_t i = 0; i < scoring->rank; i++)
-        scores[i] = -scores[i];
-    fd_kernels()->multiply(&(fd_product){1, scoring->rank, scoring->width, scores, 0, 1,
-                                         scoring->curves, scoring->width, out, 0, true});
-    for (size_t j = 0; j < scoring->width; j++)
-        out[j] /= scoring->units[j];
-}
-
-/* Least squares among the remainders, with each row scaled to the same size. */
-static int learn_own_lags(fd_arena *scratch, const fd_subsample *sample, fd_features *features)
-{
-    const fd_scoring *scoring = &features->scoring;
-    size_t n = features->lag_count, width = scoring->width, padded = fd_padded(width);
-    double *rests = fd_doubles(scratch, (n + 2) * padded), *gram = fd_doubles(scratch, n * n);
-    if (scratch->failed)
-        return -1;
-    for (size_t row = 0; row < sample->rows; row += sample->rows / OWN_LAG_ROWS + 1) {
-        const double *given = sample->given + row * features->given_width;
-        const double *values = sample->values + row * width;
-        double size = 1e-4 * (double)width;
-        if (fd_count_missing(values, width) > width / 2)
-            continue;
-        for (size_t i = 0; i <= n; i++) {
-            double *rest = rests + i * padded;
-            find_remainder(scoring, i < n ? given + fd_lag_at(features, i) : values, rest,
-                           rests + (n + 1) * padded);
-            size += fd_dot(rest, rest, width) / (double)(n + 1);
-        }
-        for (size_t a = 0; a < n; a++) {
-            features->own_lags[a] += fd_dot(rests + a * padded, rests + n * padded, width) / size;
-            for (size_t b = 0; b <= a; b++)
-                gram[a * n + b] += fd_dot(rests + a * padded, rests + b * padded, width) / size;
-        }
-    }
-    for (size_t a = 0; a < n; a++)
-        gram[a * n + a] += 1;
-    if (!fd_cholesky(gram, n, n))
-        return fd_fail("the values are too large to compute with; check their units");
-    fd_solve_lower(gram, n, n, features->own_lags);
-    fd_solve_upper(gram, n, n, features->own_lags);
     return 0;
 }
 
@@ -390,18 +398,16 @@ static int take_room(fd_arena *arena, fd_arena *scratch, learner *l)
     self->residual = fd_doubles(arena, rank * rank);
     l->part_size = FD_PAD + padded + rank * fd_padded(rank) + fd_padded(count * count) +
                    (count + 1) * l->stride;
-    l->parts = FD_MIN(FD_MIN((size_t)MOST_PARTS, 1 + l->sample->rows / (4 * (size_t)FD_TILE)),
-                      1 + PART_VALUES / l->part_size);
     l->work_size =
         fd_regress_work(self) +
         FD_TILE * 2 * (self->features.given_width + l->stride + padded + fd_padded(rank));
-    l->part_sums = fd_doubles(scratch, l->parts * l->part_size);
-    l->work = fd_doubles(scratch, FD_MIN(fd_threads(), l->parts) * l->work_size);
+    l->part_sums = fd_doubles(scratch, (PARTS + 1) * l->part_size);
+    l->work = fd_doubles(scratch, FD_MIN(fd_threads(), (size_t)PARTS) * l->work_size);
     l->gram = fd_doubles(scratch, count * fd_padded(count));
     l->cross = fd_doubles(scratch, count * padded);
     l->coefficients = fd_doubles(scratch, count * padded);
     l->ridge_work = fd_doubles(scratch, fd_ridge_work(count, l->width));
-    l->penalties = fd_doubles(scratch, count);
+    l->penalties = fd_doubles(scratch, count + 1); /* the constant has none */
     l->shares = fd_doubles(scratch, count);
     l->intercept = fd_doubles(scratch, padded);
     l->squares = fd_doubles(scratch, padded);
@@ -418,17 +424,13 @@ static int take_room(fd_arena *arena, fd_arena *scratch, learner *l)
 
 static int learn(fd_arena *arena, fd_arena *scratch, learner *l, bool shrinks)
 {
-    fd_features *features = &l->self->features;
     if (take_room(arena, scratch, l) < 0)
         return -1;
     if (l->count == 0)
         return 0;
-    if (features->scoring.projects && features->lag_count &&
-        learn_own_lags(scratch, l->sample, features) < 0)
-        return -1;
     for (size_t round = 0; round < ROUNDS; round++) {
         l->data = round + 1 == ROUNDS ? l->sample->drawn_from : NULL;
-        if (run_round(arena, l, shrinks) < 0)
+        if (run_round(arena, l, shrinks, round + 1 == ROUNDS) < 0)
             return -1;
     }
     return learn_directions(arena, l, shrinks);

@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define NEGLIGIBLE 1e-17
+#define NOTABLE_WIDENING 1.05
 
 /* The covariance is kept for this many scores, the latest. Older rows count as their means. */
 enum { MOST_SCORES = 512 };
@@ -46,17 +47,23 @@ struct fd_outlook {
     double *given, *location, *added, *gathered, *product, *spread, *work;
 };
 
-void fd_finish_marginals(const fd_model *model, size_t state, fd_marginal *columns)
+void fd_finish_marginals(const fd_model *model, size_t state, bool conditioned,
+                         fd_marginal *columns)
 {
     const fd_gauss_model *gauss = model->parameters;
     const fd_regression *regression = gauss->regression;
     const fd_transform *transform = &regression->features.transform;
-    /* The exponential of a t has no mean, so without a measured variance the normal's serves. */
-    double usual = transform->kind == FD_SQRT && gauss->df > 2 ? 1 / (1 - 2 / gauss->df) : 1;
-    for (size_t j = 0, at = state * transform->width; j < transform->width; j++, at++) {
-        double variance = columns[j].scale * columns[j].scale *
-                          (regression->variances ? regression->variances[at] : usual);
-        columns[j].mean = fd_untransformed_mean(transform, j, columns[j].mean, variance);
+    /* A row's own values have shown how noisy it is, and then its scale already says so. */
+    const double *measured = regression->variances && !conditioned
+                                 ? regression->variances + state * transform->width
+                                 : NULL;
+    for (size_t j = 0; j < transform->width; j++) {
+        /* The exponential of a t has no mean, so where none was measured the normal's serves. */
+        double df = columns[j].df, square = columns[j].scale * columns[j].scale;
+        double ratio = measured                               ? measured[j]
+                       : transform->kind == FD_SQRT && df > 2 ? 1 / (1 - 2 / df)
+                                                              : 1;
+        columns[j].mean = fd_untransformed_mean(transform, j, columns[j].mean, ratio * square);
         columns[j].scale *= regression->band_factor;
     }
 }
@@ -301,7 +308,7 @@ static void forecast_node(fd_outlook *self, size_t node, bool goes_on)
         if (spreads)
             columns[j].scale = sqrt(columns[j].scale * columns[j].scale + fmax(self->spread[j], 0));
     }
-    fd_finish_marginals(self->model, state, columns);
+    fd_finish_marginals(self->model, state, false, columns);
     if (goes_on && self->most_rows)
         add_row(self, t, &self->next[node]);
 }
@@ -355,6 +362,11 @@ const fd_marginal *fd_outlook_step(fd_outlook *self, const double *given, const 
     return self->marginals;
 }
 
+bool fd_outlook_is_widened(const fd_outlook *self)
+{
+    return self->fitted.widenings[0] > NOTABLE_WIDENING;
+}
+
 int fd_outlook_condition(fd_outlook *self, const double *given, size_t state, const double *row,
                          fd_marginal *columns)
 {
@@ -376,7 +388,7 @@ int fd_outlook_condition(fd_outlook *self, const double *given, size_t state, co
             self->location[j] + (columns[j].location - average[j].location) * widening;
         columns[j].scale *= widening;
     }
-    fd_finish_marginals(self->model, state, columns);
+    fd_finish_marginals(self->model, state, true, columns);
     return 0;
 }
 

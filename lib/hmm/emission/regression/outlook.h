@@ -19,13 +19,16 @@ void fd_outlook_begin(fd_outlook *self);
  */
 const fd_marginal *fd_outlook_step(fd_outlook *self, const double *given, const double *joint,
                                    const double *weights, bool goes_on);
+/* Did the last row's unknown features leave it notably less certain than others? */
+bool fd_outlook_is_widened(const fd_outlook *self);
 /* As the emission's predict and sample, for a row with this `given`. */
 int fd_outlook_condition(fd_outlook *self, const double *given, size_t state, const double *row,
                          fd_marginal *columns);
 void fd_outlook_draw(fd_outlook *self, const double *given, size_t state, fd_random *random,
                      double *row);
 
-/* Takes the means of marginals from the transformed scale to the data's. */
-void fd_finish_marginals(const fd_model *model, size_t state, fd_marginal *columns);
+/* Takes the means of marginals from the transformed scale to the data's, and widens them. */
+void fd_finish_marginals(const fd_model *model, size_t state, bool conditioned,
+                         fd_marginal *columns);
 
 #endif

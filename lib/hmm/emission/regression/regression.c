@@ -123,7 +123,7 @@ static int predict(const fd_model *model, size_t state, const double *row, fd_ma
         fd_transform_row(&fd_regression_of(model)->features.transform, row, transformed);
     if (fd_gauss_predict(model, state, row ? transformed : NULL, columns, work) < 0)
         return -1;
-    fd_finish_marginals(model, state, columns);
+    fd_finish_marginals(model, state, row != NULL, columns);
     return 0;
 }
 

@@ -22,9 +22,8 @@ typedef struct fd_regression {
     size_t regressors;
     double *directions;                         /* regressors x features */
     double pooled_parameters, slope_parameters; /* effective numbers */
-    /* Measured after the fit. */
-    double *variances; /* states x columns, over the squared scales; or NULL */
-    double band_factor;
+    double *variances;  /* states x columns, over the squared scales; NULL until measured */
+    double band_factor; /* on the scales of forecasts, for the error in the slopes */
     /* What fd_regression_prepare makes of those. */
     double *precision; /* of the features */
     double *joined;    /* features x fd_joined_stride: pooled, then the directions transposed */

@@ -249,11 +249,15 @@ static int start_model(fd_model *model, const void *form, fd_start *start)
     return status;
 }
 
+/* Means at average features need not be near any row, so they say nothing of how states lie. */
 static int separation(const fd_model *model, const void *form, const double *occupancy,
                       double *credit)
 {
-    return fd_gauss_starter.separation(model, ((const findings *)form)->residual_form, occupancy,
-                                       credit);
+    const findings *found = form;
+    *credit = 0;
+    return found->regression.regressors
+               ? 0
+               : fd_gauss_starter.separation(model, found->residual_form, occupancy, credit);
 }
 
 static size_t variants(const void *form)

@@ -1,0 +1,169 @@
+/*
+ * A t is symmetric, so on skewed data it settles near the mode, far from the mean. And the mean of
+ * a value depends on more of its transform than a location. So each state's residuals are averaged
+ * as they are, without the t's weights: their mean is the state's skew, and their variance, or for
+ * the log the mean of their exponentials (Duan's smearing), takes a mean back to the data's scale.
+ */
+#include "hmm/forecast/means.h"
+
+#include "hmm/emission/regression/outlook.h"
+#include "hmm/fit/excerpt.h"
+#include "hmm/fit/pass.h"
+#include "hmm/forecast/mixture.h"
+
+#include <math.h>
+#include <string.h>
+
+#define LEAST_CHANCE 1e-4
+#define SIGNIFICANT 4.0 /* a skew is kept past two standard errors, and is whole far past them */
+#define WIDEST_LOG 30.0 /* a residual of more is not let overflow */
+
+enum { COUNTS, SUMS, SQUARES, EXPONENTIALS, MOMENTS };
+
+typedef struct {
+    const fd_model *model;
+    const fd_subsample *sample;
+    const fd_regression *regression; /* or NULL, as is the outlook */
+    fd_outlook *outlook;
+    const fd_marginal *marginals;
+    double *moments; /* states x MOMENTS x columns */
+    double *transformed;
+} measuring;
+
+static void add_row(const measuring *m, size_t state, double weight, const double *values,
+                    const fd_marginal *expected)
+{
+    size_t width = m->model->columns.values;
+    double *sums = m->moments + state * MOMENTS * width;
+    for (size_t j = 0; j < width; j++) {
+        double residual = values[j] - expected[j].location;
+        double seen = isnan(residual) ? 0 : weight;
+        residual = isnan(residual) ? 0 : residual;
+        sums[COUNTS * width + j] += seen;
+        sums[SUMS * width + j] += seen * residual;
+        sums[SQUARES * width + j] += seen * residual * residual;
+        if (m->regression && m->regression->features.transform.kind == FD_LOG)
+            sums[EXPONENTIALS * width + j] += seen * exp(fmin(residual, WIDEST_LOG));
+    }
+}
+
+static int add_rows(void *context, size_t first, size_t rows, const double *posterior)
+{
+    const measuring *m = context;
+    size_t width = m->model->columns.values, states = m->model->states;
+    for (size_t row = first; row < first + rows; row++, posterior += states) {
+        const double *values = m->sample->values + row * width, *given = m->sample->given;
+        const fd_marginal *expected = m->marginals;
+        if (m->regression) {
+            fd_transform_row(&m->regression->features.transform, values, m->transformed);
+            values = m->transformed;
+            fd_outlook_begin(m->outlook);
+            expected = fd_outlook_step(
+                m->outlook, given ? given + row * m->regression->features.given_width : NULL, NULL,
+                posterior, false);
+            if (fd_outlook_is_widened(m->outlook))
+                continue;
+        }
+        for (size_t k = 0; k < states; k++)
+            if (posterior[k] > LEAST_CHANCE)
+                add_row(m, k, posterior[k], values, expected + k * width);
+    }
+    return 0;
+}
+
+/* One wild value adds as much to the noise as to the signal, so it makes no skew. */
+static bool find_skew(const measuring *m, size_t state, double *skew)
+{
+    size_t width = m->model->columns.values;
+    const double *sums = m->moments + state * MOMENTS * width;
+    double signal = 0, noise = 0;
+    for (size_t j = 0; j < width; j++) {
+        double count = fmax(sums[COUNTS * width + j], 1),
+               scale = m->marginals[state * width + j].scale;
+        skew[j] = sums[SUMS * width + j] / count;
+        signal += skew[j] / scale * skew[j] / scale;
+        noise += sums[SQUARES * width + j] / count / scale / count / scale;
+    }
+    bool significant = signal > SIGNIFICANT * noise;
+    double doubted = significant ? SIGNIFICANT * noise / signal : 1;
+    for (size_t j = 0; j < width; j++)
+        skew[j] = significant ? skew[j] * (1 - doubted * doubted) : 0;
+    return significant;
+}
+
+static void find_variances(const measuring *m, size_t state, const double *skew, double *variances)
+{
+    size_t width = m->model->columns.values;
+    const double *sums = m->moments + state * MOMENTS * width;
+    for (size_t j = 0; j < width; j++) {
+        double count = sums[COUNTS * width + j],
+               scale = m->marginals[state * width + j].scale / m->regression->band_factor;
+        double variance =
+            m->regression->features.transform.kind == FD_LOG
+                ? 2 * (log(sums[EXPONENTIALS * width + j] / count) - skew[j])
+                : (sums[SQUARES * width + j] - 2 * skew[j] * sums[SUMS * width + j]) / count +
+                      skew[j] * skew[j];
+        variances[j] =
+            count > 1 && isfinite(variance / scale / scale) ? fmax(variance, 0) / scale / scale : 1;
+    }
+}
+
+static int keep_moments(fd_model *model, const measuring *m, bool transforms)
+{
+    fd_gauss_model *gauss = model->parameters;
+    size_t width = model->columns.values;
+    double *skews = fd_doubles(&model->arena, model->states * width);
+    double *variances = transforms ? fd_doubles(&model->arena, model->states * width) : NULL;
+    if (model->arena.failed)
+        return -1;
+    gauss->skews = NULL;
+    for (size_t k = 0; k < model->states; k++) {
+        if (find_skew(m, k, skews + k * width))
+            gauss->skews = skews;
+        if (transforms)
+            find_variances(m, k, skews + k * width, variances + k * width);
+    }
+    if (transforms)
+        gauss->regression->variances = variances;
+    return 0;
+}
+
+static int measure(fd_model *model, fd_excerpt *excerpt, bool transforms)
+{
+    fd_arena *arena = &excerpt->arena;
+    size_t width = model->columns.values;
+    measuring m = {.model = model,
+                   .sample = &excerpt->sample,
+                   .regression = fd_regression_of(model),
+                   .marginals = fd_state_marginals(arena, model),
+                   .moments = fd_doubles(arena, model->states * MOMENTS * width),
+                   .transformed = fd_doubles(arena, width)};
+    /* A sample's stretches begin anywhere. */
+    fd_model anywhere = *model;
+    if (!excerpt->is_whole)
+        anywhere.start = fd_doubles(arena, model->states);
+    if (!m.marginals || arena->failed ||
+        (m.regression && !(m.outlook = fd_outlook_new(arena, model, model->states, NULL))) ||
+        fd_data_derive(excerpt->data, model) < 0)
+        return -1;
+    for (size_t k = 0; !excerpt->is_whole && k < model->states; k++)
+        anywhere.start[k] = 1 / (double)model->states;
+    fd_pass *pass = fd_pass_new(excerpt->data, &anywhere);
+    int status = pass ? fd_pass_posteriors(pass, add_rows, &m, &(double){0}) : -1;
+    fd_pass_free(pass);
+    return status < 0 ? -1 : keep_moments(model, &m, transforms);
+}
+
+int fd_measure_means(fd_model *model, fd_data *data, const fd_fit_options *options)
+{
+    const fd_regression *regression = fd_regression_of(model);
+    bool transforms = regression && regression->features.transform.kind;
+    if (!transforms && !(model->emission && fd_takes(model->emission, "df")))
+        return 0;
+    fd_excerpt excerpt;
+    int status = fd_excerpt_open(&excerpt, data, options, NULL) < 0
+                     ? -1
+                     : measure(model, &excerpt, transforms);
+    fd_excerpt_close(&excerpt);
+    return status;
+}
