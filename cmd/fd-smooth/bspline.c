@@ -78,7 +78,8 @@ double *fd_bsplines_design(fd_arena *arena, const fd_bsplines *s, size_t derivat
     return design;
 }
 
-void fd_add_to_band(double *matrix, size_t band, size_t first, double weight, const double *x)
+/* Adds weight x x' to a symmetric band, at the rows from `first`. */
+static void add_to_band(double *matrix, size_t band, size_t first, double weight, const double *x)
 {
     for (size_t i = 0; i < band; i++)
         for (size_t d = 0; d <= i; d++)
@@ -101,7 +102,7 @@ double *fd_bsplines_penalty(fd_arena *arena, const fd_bsplines *s)
         for (size_t i = 0; i < order; i++) {
             double weight = length * jacobi[i * order] * jacobi[i * order];
             evaluate(s, interval, left + length * (nodes[i] + 1) / 2, order, slopes);
-            fd_add_to_band(penalty, s->band, interval, weight, slopes);
+            add_to_band(penalty, s->band, interval, weight, slopes);
         }
     }
     return penalty;

@@ -22,7 +22,5 @@ int fd_bsplines_new(fd_arena *arena, const fd_component *curve, size_t band, siz
 double *fd_bsplines_design(fd_arena *arena, const fd_bsplines *splines, size_t derivative);
 /* The integrals of products of derivatives of order band / 2; (i, i - d) is at i * band + d. */
 double *fd_bsplines_penalty(fd_arena *arena, const fd_bsplines *splines);
-/* Adds weight x x' to a symmetric band, at the rows from `first`. */
-void fd_add_to_band(double *matrix, size_t band, size_t first, double weight, const double *x);
 
 #endif

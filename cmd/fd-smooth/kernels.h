@@ -23,10 +23,12 @@ static inline size_t fd_lane_at(size_t length, size_t lambda)
 }
 
 #define FD_BAND_KERNELS(X, isa)                                                                    \
-    /* gram is B'B, and factors a band too. freedom, the hat matrix's trace, is NaN on failure. */ \
+    /* gram, for B'B, and factors are bands. freedom, the hat matrix's trace, is NaN on failure.   \
+     */                                                                                            \
     X(isa, void, factor_bands,                                                                     \
-      (const fd_penalised *problem, const double *gram, double *factors, double *freedom))         \
-    /* Each c, then `size` of scratch, and its sum of squared residuals. gram omits y's gaps. */   \
+      (const fd_penalised *problem, const double *y, double *gram, double *factors,                \
+       double *freedom))                                                                           \
+    /* Each c, then `size` of scratch, and its sum of squared residuals. y has the same gaps. */   \
     X(isa, void, solve_bands,                                                                      \
       (const fd_penalised *problem, const double *factors, const double *y, double *coefficients,  \
        double *squares))

@@ -137,11 +137,9 @@ void fd_spline_prepare(const fd_spline *spline, double *memo, const double *valu
     double *gram = memo + coefficients_at(p);
     bool *gaps = (void *)(memo + gaps_at(p));
     *head = (memo_head){.spline = spline};
-    memset(gram, 0, p->size * p->band * sizeof *gram);
     for (size_t j = 0; j < p->points; j++) {
         if ((gaps[j] = isnan(values[j])))
             continue;
-        fd_add_to_band(gram, p->band, p->firsts[j], 1, p->design + j * p->band);
         if (head->observed++ == 0)
             head->first = j;
         head->end = j + 1;
@@ -149,7 +147,7 @@ void fd_spline_prepare(const fd_spline *spline, double *memo, const double *valu
     if (2 * head->observed < p->band)
         return;
     extend(&spline->basis, head);
-    fd_band_kernels()->factor_bands(p, gram, memo + head_size, head->freedom);
+    fd_band_kernels()->factor_bands(p, values, gram, memo + head_size, head->freedom);
 }
 
 /*
@@ -217,7 +215,7 @@ int fd_spline_fit(const fd_spline *spline, double *memo, double *values)
         double fitted = level + scale * sum;
         /* Nothing holds a spline in a gap, where it can swing far outside the data. */
         if (isnan(values[j]) && !spline->derivative)
-            fitted = fmin(fmax(fitted, range[0]), range[1]);
+            fitted = FD_MIN(FD_MAX(fitted, range[0]), range[1]);
         if (!isfinite(values[j] = fitted))
             return fd_fail("the result overflows; rescale the data or the grid");
     }

@@ -78,10 +78,20 @@ INLINE void factor(fd_penalised p, size_t band, const double *gram, double *rest
     }
 }
 
-void KERNEL(factor_bands)(const fd_penalised *p, const double *gram, double *factors,
-                          double *freedom)
+INLINE void add_rows(fd_penalised p, size_t band, const double *y, double *restrict gram)
 {
-    unsigned mode = flush_subnormals();
+    memset(gram, 0, p.size * band * sizeof *gram);
+    for (size_t j = 0; j < p.points; j++) {
+        const double *row = p.design + j * band;
+        if (!isnan(y[j]))
+            UNROLLED (size_t i = 0; i < band; i++)
+                UNROLLED (size_t d = 0; d <= i; d++)
+                    gram[(p.firsts[j] + i) * band + d] += row[i] * row[i - d];
+    }
+}
+
+void KERNEL(factor_bands)(const fd_penalised *p, const double *y, double *gram, double *factors, double *freedom) { unsigned mode = flush_subnormals();
+FOR_BAND(add_rows, p, y, gram);
     FOR_BAND(factor, p, gram, factors, freedom);
     restore_subnormals(mode);
 }
