@@ -48,10 +48,10 @@ static double quantile(double *values, size_t count, double chance)
     double place = chance * (double)(count - 1), part = place - floor(place), above = INFINITY;
     size_t rank = (size_t)place;
     select_rank(values, count, rank);
+    double below = values[rank];
     for (size_t i = rank + 1; part > 0 && i < count; i++)
         above = FD_MIN(above, values[i]);
-    return part > 0 && above > values[rank] ? (1 - part) * values[rank] + part * above
-                                            : values[rank];
+    return part > 0 && above > below ? (1 - part) * below + part * above : below;
 }
 
 static double scale_of(double *values, size_t count)
