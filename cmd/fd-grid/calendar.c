@@ -1,7 +1,5 @@
 #include "calendar.h"
 
-#include "fd/stream/label.h"
-
 enum { DAYS_BEFORE_1970 = 719162 };
 
 static bool is_leap(int year)
@@ -43,13 +41,16 @@ int fd_weekday(int day)
 
 const char *const fd_calendar_names[FD_CALENDAR_LABELS] = {"weekday", "month"};
 
-void fd_calendar_labels(int day, fd_label labels[FD_CALENDAR_LABELS])
+const fd_label fd_calendar_words[FD_NO_DATE_WORD + 1] = {
+    {"Mon", 3}, {"Tue", 3}, {"Wed", 3}, {"Thu", 3}, {"Fri", 3}, {"Sat", 3}, {"Sun", 3},
+    {"Jan", 3}, {"Feb", 3}, {"Mar", 3}, {"Apr", 3}, {"May", 3}, {"Jun", 3}, {"Jul", 3},
+    {"Aug", 3}, {"Sep", 3}, {"Oct", 3}, {"Nov", 3}, {"Dec", 3}, {"NA", 2},
+};
+
+void fd_calendar_picks(int day, uint32_t picks[FD_CALENDAR_LABELS])
 {
-    static const char weekdays[][4] = {"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"};
-    static const char months[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                                     "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-    labels[0] = fd_label_of(weekdays[fd_weekday(day)]);
-    labels[1] = fd_label_of(months[fd_date_of(day).month - 1]);
+    picks[0] = (uint32_t)fd_weekday(day);
+    picks[1] = (uint32_t)(7 + fd_date_of(day).month - 1);
 }
 
 bool fd_hour_may_repeat(int day, double hour)

@@ -13,11 +13,13 @@ typedef struct {
 bool fd_day_of(fd_date date, int *day); /* false if there is no such date */
 fd_date fd_date_of(int day);
 int fd_weekday(int day); /* Monday is 0 */
-/* The labels of --calendar. They are words, such as Mon and Jan, so that they count as categories.
- */
-enum { FD_CALENDAR_LABELS = 2 };
+/* The labels of --calendar. They are words, so that they count as categories. */
+enum { FD_CALENDAR_LABELS = 2, FD_NO_DATE_WORD = 7 + 12 };
 extern const char *const fd_calendar_names[FD_CALENDAR_LABELS];
-void fd_calendar_labels(int day, fd_label labels[FD_CALENDAR_LABELS]);
+extern const fd_label fd_calendar_words[FD_NO_DATE_WORD + 1];
+/* Gives the places of the day's labels among the words. */
+void fd_calendar_picks(int day, uint32_t picks[FD_CALENDAR_LABELS]);
+
 /* Do clocks show this hour twice as daylight saving ends, in most places that have it? */
 bool fd_hour_may_repeat(int day, double hour);
 

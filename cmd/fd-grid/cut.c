@@ -47,7 +47,11 @@ int fd_cut_write(fd_cutter *cutter, fd_label *labels, double day, bool begins)
     if (cutter->options->calendar) {
         if (isnan(day))
             return fd_fail("--calendar needs dates, in --time or in --id");
-        fd_calendar_labels((int)day, labels + cutter->rows.columns.labels - FD_CALENDAR_LABELS);
+        uint32_t picks[FD_CALENDAR_LABELS];
+        fd_calendar_picks((int)day, picks);
+        for (size_t i = 0; i < FD_CALENDAR_LABELS; i++)
+            labels[cutter->rows.columns.labels - FD_CALENDAR_LABELS + i] =
+                fd_calendar_words[picks[i]];
     }
     double *out = fd_grid_output_add(&cutter->rows, labels, begins);
     if (!out)

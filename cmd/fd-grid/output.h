@@ -1,4 +1,4 @@
-/* Output rows, gathered into blocks. */
+/* Curves, gathered into blocks so that all threads can write them. */
 #ifndef FD_GRID_OUTPUT_H
 #define FD_GRID_OUTPUT_H
 

@@ -3,6 +3,7 @@
 #include "fd/curve/layout.h"
 #include "fd/num/robust.h"
 #include "fd/num/threads.h"
+#include "fd/stream/report.h"
 #include "turn.h"
 
 #include <math.h>
@@ -22,11 +23,12 @@ typedef struct {
     fd_layout layout;
     fd_resampling *plans; /* for each component, or NULL where the values pass untouched */
     blend *blends;        /* for each value of the output */
-    fd_columns columns;   /* of the output */
+    fd_columns columns;   /* of the output, but for the input's labels */
     size_t task_rows;
     fd_block round; /* rows that are resampled before any is written */
     double *values, *work;
-    fd_label *labels;
+    uint32_t *picks; /* for --calendar */
+    fd_report report;
     atomic_bool placed;
 } wide_table;
 
@@ -113,20 +115,6 @@ static int plan_resampling(wide_table *self)
     return 0;
 }
 
-static int plan_calendar(wide_table *self)
-{
-    const fd_columns *in = self->cutter->table.columns;
-    const char **names =
-        fd_take(&self->cutter->arena, in->labels + FD_CALENDAR_LABELS, sizeof *names);
-    if (!names)
-        return -1;
-    memcpy(names, in->label_names, in->labels * sizeof *names);
-    memcpy(names + in->labels, fd_calendar_names, sizeof fd_calendar_names);
-    self->columns.labels += FD_CALENDAR_LABELS;
-    self->columns.label_names = names;
-    return 0;
-}
-
 /* The fast way to pick. Returns how many points got a value. */
 static size_t mix(const blend *blends, size_t points, const double *values, double *out)
 {
@@ -175,45 +163,36 @@ static int resample_rows(void *context, size_t index, size_t thread)
     return 0;
 }
 
-static int add_calendar(wide_table *self, size_t first, size_t count)
+static int pick_calendar(wide_table *self, size_t first, size_t count)
 {
-    fd_cutter *cutter = self->cutter;
-    size_t width = cutter->table.columns->labels;
     for (size_t i = 0; i < count; i++) {
-        fd_label *labels = self->labels + i * self->columns.labels;
+        uint32_t *picks = self->picks + i * FD_CALENDAR_LABELS;
         fd_moment moment;
-        int timed = fd_clock_read(&cutter->clock, first + i, &moment);
+        int timed = fd_clock_read(&self->cutter->clock, first + i, &moment);
         if (timed < 0)
             return -1;
-        labels[width] = labels[width + 1] = FD_NA_LABEL;
+        picks[0] = picks[1] = FD_NO_DATE_WORD;
         if (timed)
-            fd_calendar_labels(moment.day, labels + width);
+            fd_calendar_picks(moment.day, picks);
     }
-    for (size_t i = 0; i < count; i++) /* only now, since reading a date may move the block */
-        memcpy(self->labels + i * self->columns.labels,
-               cutter->table.block.labels + (first + i) * width, width * sizeof(fd_label));
     return 0;
 }
 
 static int write_block(wide_table *self)
 {
     const fd_input *table = &self->cutter->table;
-    const fd_sink *sink = self->cutter->rows.sink;
-    if (!self->plans && !self->labels)
+    const fd_sink *sink = self->report.sink;
+    if (!self->plans && !self->picks)
         return sink->write(sink->context, &table->block);
     for (size_t first = 0, count; first < table->block.rows; first += count) {
         count = FD_MIN(self->task_rows * ROUND_TASKS, table->block.rows - first);
-        if (self->labels && add_calendar(self, first, count))
+        if (self->picks && pick_calendar(self, first, count))
             return -1;
         self->round = fd_block_slice(&table->block, table->columns, first, count);
-        if (self->plans &&
-            fd_parallel((count + self->task_rows - 1) / self->task_rows, resample_rows, self))
-            return -1;
-        fd_block out = self->round;
-        out.values = self->plans ? self->values : out.values;
-        out.labels = self->labels ? self->labels : out.labels;
-        out.mapped = out.mapped && !self->plans;
-        if (sink->write(sink->context, &out))
+        size_t tasks = (count + self->task_rows - 1) / self->task_rows;
+        if ((self->plans && fd_parallel(tasks, resample_rows, self)) ||
+            fd_report_rows(&self->report, &self->round, self->picks,
+                           self->plans ? self->values : self->round.values))
             return -1;
     }
     return 0;
@@ -223,28 +202,29 @@ static int start(wide_table *self)
 {
     fd_cutter *cutter = self->cutter;
     const fd_grid_options *options = cutter->options;
-    if (((options->grid || options->points || options->fill) && plan_resampling(self)) ||
-        (options->calendar && plan_calendar(self)))
+    const fd_columns *in = cutter->table.columns;
+    self->columns = (fd_columns){options->calendar ? FD_CALENDAR_LABELS : 0, fd_calendar_names,
+                                 in->values, in->value_names};
+    if ((options->grid || options->points || options->fill) && plan_resampling(self))
         return -1;
     size_t width = self->columns.values;
-    self->task_rows = TASK_CELLS / (width + self->columns.labels) + 1;
+    self->task_rows = TASK_CELLS / (width + in->labels) + 1;
     size_t rows = self->task_rows * ROUND_TASKS;
     if (self->plans) {
         self->values = fd_doubles(&cutter->arena, rows * width);
         self->work = fd_doubles(&cutter->arena, fd_threads() * width);
     }
     if (options->calendar)
-        self->labels = fd_take(&cutter->arena, rows * self->columns.labels, sizeof(fd_label));
-    return cutter->arena.failed
-               ? -1
-               : cutter->rows.sink->open(cutter->rows.sink->context, &self->columns);
+        self->picks = fd_take(&cutter->arena, rows * FD_CALENDAR_LABELS, sizeof *self->picks);
+    return cutter->arena.failed ? -1
+                                : fd_report_open(&self->report, in, in->labels, &self->columns);
 }
 
-int fd_cut_wide(fd_cutter *cutter)
+static int convert(wide_table *self)
 {
-    wide_table self = {.cutter = cutter, .columns = *cutter->table.columns};
+    fd_cutter *cutter = self->cutter;
     fd_input *table = &cutter->table;
-    int status = start(&self) ? -1 : fd_input_read(table);
+    int status = start(self) ? -1 : fd_input_read(table);
     if (status <= 0)
         return status;
     size_t column = fd_find_dates(&cutter->clock);
@@ -252,14 +232,24 @@ int fd_cut_wide(fd_cutter *cutter)
         return fd_fail("%s: --calendar needs a label that holds dates, and none does; "
                        "--date-format takes a pattern such as %%d/%%m/%%Y",
                        table->block.file);
-    cutter->clock.picks = (fd_picks){1, &column};
+    cutter->clock.picks.count = 1;
+    cutter->clock.picks.column[0] = column;
     cutter->clock.kind = FD_CLOCK_DATES;
     if (fd_turn_around(&cutter->clock))
         return -1;
     for (; status > 0; status = fd_input_read(table))
-        if (write_block(&self))
+        if (write_block(self))
             return -1;
     cutter->samples = 1;
-    cutter->resampler.placed = self.placed;
+    cutter->resampler.placed = self->placed;
+    return status;
+}
+
+int fd_cut_wide(fd_cutter *cutter)
+{
+    wide_table self = {.cutter = cutter,
+                       .report = {.sink = cutter->rows.sink, .names = fd_calendar_words}};
+    int status = convert(&self);
+    fd_report_free(&self.report);
     return status;
 }

@@ -90,8 +90,11 @@ INLINE void add_rows(fd_penalised p, size_t band, const double *y, double *restr
     }
 }
 
-void KERNEL(factor_bands)(const fd_penalised *p, const double *y, double *gram, double *factors, double *freedom) { unsigned mode = flush_subnormals();
-FOR_BAND(add_rows, p, y, gram);
+void KERNEL(factor_bands)(const fd_penalised *p, const double *y, double *gram, double *factors,
+                          double *freedom)
+{
+    unsigned mode = flush_subnormals();
+    FOR_BAND(add_rows, p, y, gram);
     FOR_BAND(factor, p, gram, factors, freedom);
     restore_subnormals(mode);
 }
