@@ -28,6 +28,7 @@ extern struct cli_fitting {
      .target = &cli_fitting.fit.df, .help = "student: degrees of freedom", .least = 0.01}, \
     {.name = "margins", .argument = "LIST", .kind = CLI_LIST, \
      .target = &cli_fitting.fit.margins, .help = "copula: columns and their families, as in a=exp,b=gaussian"}, \
+    CLI_SETTING("substates", "N", "gauss, student: let each state have up to N forms"), \
     CLI_SETTING("lags", "LIST", "make each mean linear in these earlier rows, as in 1,7 or 1-4"), \
     CLI_SETTING("given", "COLS", "and in these numbers, words or curves, which are not modelled"), \
     CLI_SETTING("given-smooth", "COLS", "and in splines of these"), \

@@ -63,6 +63,17 @@ typedef struct fd_starter {
                       double *credit);
     /* Optional: how many variants of the best start should be tried against it. */
     size_t (*variants)(const void *form);
+
+    /* Optional, all or none: what a fit to classes needs. A row's class or group may be -1. */
+    /* A form that suits these classes of the sample's rows. It needs the one that it came from. */
+    const void *(*discriminate)(fd_arena *arena, const void *form, const int32_t *classes,
+                                size_t count);
+    /* As `start`, from the rows' groups, with this covariance unless the options name one. */
+    int (*from_groups)(fd_model *model, const void *form, const int32_t *groups,
+                       const char *covariance);
+    /* The sample as rows x width features, in which the first state's covariance is white. */
+    const double *(*whitened)(fd_arena *arena, const fd_model *model, const void *form,
+                              size_t *width);
 } fd_starter;
 
 #endif

@@ -1,4 +1,5 @@
 /* Fits from scratch: one search for each number of states, and the choice among them. */
+#include "hmm/fit/classify.h"
 #include "hmm/fit/race.h"
 #include "hmm/forecast/means.h"
 
@@ -49,6 +50,8 @@ static int settle_states(const fd_data *data, fd_fit_options *options)
                        data->labels.name, labels, options->most_states);
     options->states = FD_MAX(options->states, labels);
     options->most_states = FD_MAX(options->states, options->most_states);
+    if (options->most_states > options->states && fd_setting(options, "substates"))
+        return fd_misuse(FD_SETTING("substates") " needs one number of states, not a range");
     if (options->most_states > FD_MAX_STATES)
         return fd_misuse("a model may have at most %d states", FD_MAX_STATES);
     if (options->most_states > data->rows)
@@ -232,7 +235,7 @@ static fd_model *from_scratch(fd_data *data, fd_fit_options options, bool unfitt
     if (settle_states(data, &options) == 0 && fd_search_open(&search, data, &options) == 0)
         model = options.most_states > options.states && !unfitted
                     ? choose_states(&search, &outcome)
-                    : fd_search_states(&search, options.states, unfitted, &outcome);
+                    : fd_classify(&search, options.states, unfitted, &outcome);
     fd_search_close(&search);
     if (model && !unfitted && fd_measure_means(model, data, &options) < 0) {
         fd_model_free(model);

@@ -13,5 +13,5 @@
         .log_prior = fd_gauss_log_prior, .tail = fd_gauss_tail, .summarize = fd_gauss_summarize    \
     }
 
-const fd_emission fd_gauss = EMISSION("gauss", "cov lags given given-smooth transform");
-const fd_emission fd_student = EMISSION("student", "cov df lags given given-smooth transform");
+const fd_emission fd_gauss = EMISSION("gauss", "substates cov lags given given-smooth transform");
+const fd_emission fd_student = EMISSION("student", "substates cov df lags given given-smooth transform");

@@ -203,6 +203,9 @@ int fd_gauss_score_in_frame(fd_arena *arena, fd_gauss_findings *found);
 /* Parameters of the findings' structure, from each row's group or -1; weights may be NULL. */
 int fd_gauss_from_groups(fd_model *model, const fd_gauss_findings *found, const int32_t *groups,
                          const double *weights);
+/* discriminant.c: see fd_starter. */
+const void *fd_gauss_discriminate(fd_arena *arena, const void *form, const int32_t *classes,
+                                  size_t count);
 const double *fd_gauss_completed(const void *form);
 extern const fd_starter fd_gauss_starter;
 

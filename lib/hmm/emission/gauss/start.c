@@ -1,4 +1,5 @@
 /* Starting values: a partition of the sample, then one update from its groups. */
+#include "fd/num/linalg.h"
 #include "hmm/emission/gauss/gauss.h"
 #include "hmm/emission/gauss/kernels.h"
 #include "hmm/fit/partition.h"
@@ -209,6 +210,35 @@ static int start_model(fd_model *model, const void *form, fd_start *start)
     return status;
 }
 
+static int start_from_groups(fd_model *model, const void *form, const int32_t *groups,
+                             const char *covariance)
+{
+    fd_gauss_findings found = *(const fd_gauss_findings *)form;
+    if (found.chooses && fd_gauss_parse_structure(covariance, &found.form) < 0)
+        return -1;
+    return fd_gauss_from_groups(model, &found, groups, NULL);
+}
+
+static const double *whiten_points(fd_arena *arena, const fd_model *model, const void *form,
+                                   size_t *width)
+{
+    const fd_gauss_findings *found = form;
+    const fd_gauss_model *self = model->parameters;
+    size_t dims = *width = self->form.dims;
+    double *white = fd_doubles(arena, found->rows * dims);
+    for (size_t row = 0; white && row < found->rows; row++) {
+        const double *point = found->points + row * (dims + 1);
+        double *out = white + row * dims;
+        for (size_t j = 0; j < dims; j++)
+            out[j] = isnan(point[dims]) ? NAN : point[j] - self->locations[j];
+        for (size_t j = 0; fd_gauss_is_diagonal(&self->form) && j < dims; j++)
+            out[j] *= sqrt(self->precisions[j]);
+        if (!fd_gauss_is_diagonal(&self->form))
+            fd_solve_lower(self->roots, dims, fd_padded(dims), out);
+    }
+    return white;
+}
+
 /* Where the options name the structure, the likelihood alone decides. */
 static int measure_separation(const fd_model *model, const void *form, const double *occupancy,
                               double *credit)
@@ -228,4 +258,7 @@ const fd_starter fd_gauss_starter = {.restarts = 16,
                                      .start = start_model,
                                      .completed = fd_gauss_completed,
                                      .separation = measure_separation,
-                                     .variants = count_variants};
+                                     .variants = count_variants,
+                                     .discriminate = fd_gauss_discriminate,
+                                     .from_groups = start_from_groups,
+                                     .whitened = whiten_points};
