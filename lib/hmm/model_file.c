@@ -100,7 +100,7 @@ static int find_regression(fd_keys *keys, fd_model *model)
     if (!fd_takes(model->emission, "lags"))
         return fd_keys_reject(keys, "emission", 0, "%s takes no lags, covariates or transform",
                               model->emission->name);
-    return (model->emission = fd_with_regression(&model->arena, model->emission)) ? 0 : -1;
+    return (model->emission = fd_with_regression(&model->arena, model, model->emission)) ? 0 : -1;
 }
 
 static int model_keys(fd_keys *keys, void *object)

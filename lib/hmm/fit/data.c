@@ -2,6 +2,7 @@
 
 #include "fd/num/threads.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,6 +100,23 @@ static int append_origins(fd_data *data, const fd_block *block)
     return 0;
 }
 
+/* Data that was read whole has its earlier rows already, and need not keep them once for each lag.
+ */
+static size_t kept_given_width(const fd_data *data)
+{
+    return data->input ? data->design.given.count : fd_data_given_width(data);
+}
+
+static int append_given(fd_data *data, const fd_observations *rows)
+{
+    size_t kept = kept_given_width(data), width = fd_data_given_width(data);
+    size_t count = kept == width ? rows->block.rows : 1;
+    for (size_t row = 0; kept && row < rows->block.rows; row += count)
+        if (keep(data, &data->given, rows->given + row * width, count * kept * sizeof(double)) < 0)
+            return -1;
+    return 0;
+}
+
 static int begin_sequence(fd_data *data, size_t row)
 {
     data->sequences++;
@@ -108,11 +126,10 @@ static int begin_sequence(fd_data *data, size_t row)
 int fd_data_append(fd_data *data, const fd_observations *rows, const uint32_t *labels)
 {
     const fd_block *block = &rows->block;
-    size_t given = block->rows * fd_data_given_width(data) * sizeof(double);
     size_t trans = block->rows * data->design.trans.count * sizeof(double);
     size_t codes = block->rows * sizeof(uint32_t);
     if (append_values(data, block) < 0 || append_origins(data, block) < 0 ||
-        (given && keep(data, &data->given, rows->given, given) < 0) ||
+        append_given(data, rows) < 0 ||
         (labels && keep(data, &data->labels.codes, labels, codes) < 0) ||
         (trans && keep(data, &data->trans_given, rows->trans_given, trans) < 0))
         return -1;
@@ -216,14 +233,46 @@ const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, doubl
     return spare;
 }
 
-const double *fd_data_given(const fd_data *data, size_t first, size_t rows, double *spare)
+static const double *kept_given(const fd_data *data, size_t first, size_t rows, double *spare)
 {
-    size_t width = fd_data_given_width(data);
-    if (width == 0)
-        return NULL;
+    size_t width = kept_given_width(data);
     if (data->given.bytes)
         return (const double *)(const void *)data->given.bytes + first * width;
-    fd_store_read(&data->given, first * width * sizeof *spare, rows * width * sizeof *spare, spare);
+    if (width)
+        fd_store_read(&data->given, first * width * sizeof *spare, rows * width * sizeof *spare,
+                      spare);
+    return spare;
+}
+
+static double *put(double *to, const double *from, size_t count)
+{
+    if (from != to)
+        memcpy(to, from, count * sizeof *to);
+    return to + count;
+}
+
+const double *fd_data_given(const fd_data *data, size_t first, size_t rows, double *spare)
+{
+    const fd_design *design = &data->design;
+    size_t width = data->columns.values, covariates = design->given.count;
+    if (kept_given_width(data) == fd_data_given_width(data))
+        return fd_data_given_width(data) ? kept_given(data, first, rows, spare) : NULL;
+    size_t sequence = fd_data_sequence_of(data, first);
+    double *to = spare;
+    for (size_t row = first; row < first + rows; row++) {
+        sequence += row == fd_data_start(data, sequence + 1);
+        to = put(to, kept_given(data, row, 1, to), covariates);
+        for (size_t i = 0; i < design->lag_count; i++) {
+            size_t lag = design->lags[i];
+            if (lag <= row - fd_data_start(data, sequence)) {
+                to = put(to, fd_data_rows(data, row - lag, 1, to), width);
+                to = put(to, kept_given(data, row - lag, 1, to), covariates);
+                continue;
+            }
+            for (size_t j = 0; j < width + covariates; j++)
+                *to++ = NAN;
+        }
+    }
     return spare;
 }
 

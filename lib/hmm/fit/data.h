@@ -66,7 +66,7 @@ static inline const uint32_t *fd_codes(const fd_coded *column, size_t row)
 
 /* Consecutive rows: in place; or if they lie apart or on disk, copied to `spare`, or else NULL. */
 const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, double *spare);
-/* The same for rows of fd_given_width numbers; NULL if that is 0. */
+/* Rows of fd_given_width numbers, in place or in `spare`; NULL if that is 0. */
 const double *fd_data_given(const fd_data *data, size_t first, size_t rows, double *spare);
 /* The transitions' covariates from this row on; NULL if there are none. */
 static inline const double *fd_data_trans_given(const fd_data *data, size_t row)

@@ -291,7 +291,7 @@ static int run_starts(race *self)
                        : starter->restarts;
     if (enter_fresh(self, fresh) < 0 || (grows && enter_grown(self) < 0) || run_batch(self) < 0)
         return -1;
-    if (self->states == 1 || self->best.credit > 0 || !starter->variants ||
+    if (self->states == 1 || self->best.credit > 0 || !starter->separation || !starter->variants ||
         !starter->variants(search->form))
         return 0;
     /* The states may differ in covariance alone. */

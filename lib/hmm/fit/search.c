@@ -23,7 +23,7 @@ static int open_with(fd_search *search, fd_data *data, const fd_fit_options *opt
         !(search->blank = fd_model_for(data, 1)))
         return -1;
     if ((fd_has_regressors(search->blank) || fd_setting(options, "transform")) &&
-        !(search->emission = fd_with_regression(&search->arena, search->emission)))
+        !(search->emission = fd_with_regression(&search->arena, search->blank, search->emission)))
         return -1;
     search->blank->emission = search->emission;
     search->blank->uses_prior = fd_uses_prior(search->blank, options);

@@ -76,7 +76,7 @@ static void take_rows(fd_workspace *w, size_t first, size_t rows)
 {
     const fd_job *job = w->job;
     fd_data *data = job->data;
-    size_t width = data->columns.values, given = fd_data_given_width(data);
+    size_t width = data->columns.values, given = data->derived.size ? 0 : fd_data_given_width(data);
     const uint32_t *codes = fd_codes(&data->labels, first);
     for (size_t row = 0; w->held && row < rows; row++)
         w->held[row] = job->held[codes[row]];

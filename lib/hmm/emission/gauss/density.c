@@ -341,26 +341,14 @@ static void add_products(const fd_model *model, const fd_tile *tile, size_t stat
     size_t dims = self->form.dims, stride = fd_padded(dims), count = 1 + self->regressors;
     size_t size = fd_gauss_products_stride(self), padded = size - stride;
     double *joined = fd_carve(work, w->count * size), *weighted = fd_carve(work, w->count * padded);
-    const double *location = self->locations + state * stride;
-    memset(joined, 0, w->count * size * sizeof *joined);
-    for (size_t i = 0; i < w->count; i++) {
-        const double *x = terms_of(model, tile, w->rows[i]) + FD_CONSTANT;
-        for (size_t j = 0; j < count; j++) {
-            joined[i * size + stride + j] = x[j];
-            weighted[i * padded + j] = w->weights[i] * x[j];
-        }
-    }
-    fd_kernels()->multiply(&(fd_product){w->count, count - 1, dims, joined + stride + 1, size, 1,
-                                         self->slopes + state * (count - 1) * stride, stride,
-                                         joined, size, false});
-    for (size_t i = 0; i < w->count; i++) {
-        double *deviation = joined + i * size;
-        for (size_t j = 0; j < dims; j++) {
-            double gap = w->points[i][j] - location[j] - deviation[j];
-            deviation[j] = isnan(gap) ? 0 : gap;
-        }
-        w->points[i] = deviation;
-    }
+    const double *x[FD_TILE];
+    for (size_t i = 0; i < w->count; i++)
+        x[i] = terms_of(model, tile, w->rows[i]) + FD_CONSTANT;
+    fd_gauss_kernels()->deviations(&(fd_deviations){
+        w->count, dims, count, w->points, x, w->weights, self->locations + state * stride,
+        self->slopes + state * (count - 1) * stride, joined, weighted});
+    for (size_t i = 0; i < w->count; i++)
+        w->points[i] = joined + i * size;
     fd_kernels()->multiply(&(fd_product){count, w->count, stride + count, weighted, 1, padded,
                                          joined, size, products, size, true});
 }

@@ -20,6 +20,17 @@ typedef struct {
 } fd_scatter;
 
 /*
+ * With x a 1 and the regressors, and e = point - location - regressors slopes with 0 in its gaps,
+ * writes the padded e and x side by side to a row of `joined`, and weight x to one of `weighted`.
+ */
+typedef struct {
+    size_t rows, width, count; /* count is of x */
+    const double *const *points, *const *x;
+    const double *weights, *location, *slopes;
+    double *joined, *weighted;
+} fd_deviations;
+
+/*
  * Up to FD_PAD problems side by side: entry j of problem r is at j * FD_PAD + r. Each finds the w
  * that, with z = point + directions' w, makes |upper' (z - centre)|^2 + moved / noise least, where
  * moved = |w|^2 + |point|^2 - |z|^2. Directions that pick columns have only the first term.
@@ -58,6 +69,7 @@ typedef struct {
       (const double *panel, size_t width, const double *centre, const double *lower,               \
        double *squares, double *work))                                                             \
     X(isa, void, scatter, (const fd_scatter *scatter))                                             \
+    X(isa, void, deviations, (const fd_deviations *deviations))                                    \
     X(isa, void, solve_unknowns, (fd_unknowns * unknowns))                                         \
     /* n padded rows [M | B] become [U | U'^-1 B], with U'U = M; NaN unless M is definite. */      \
     X(isa, void, eliminate, (double *rows, size_t n, size_t stride))

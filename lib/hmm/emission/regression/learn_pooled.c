@@ -2,7 +2,7 @@
  * Learning the pooled regression, by reweighted ridge regression. Each round sums the products of
  * the features and the present residuals, with less weight on rows that lie far out, and then
  * solves again with a penalty for each group of features. Large data gets its rounds on the sample
- * and one more on all the rows.
+ * and the last on tiles from all over it.
  */
 #include "fd/num/linalg.h"
 #include "fd/num/threads.h"
@@ -14,13 +14,14 @@
 #include <string.h>
 
 #define WILD 100.0 /* a mean square, in robust units, past which a row counts for less at first */
-#define NULL_DIRECTION 1e-11 /* a share of the greatest variance */
+#define ROUNDING 1e-11 /* a share of a sum of squares */
 
 enum {
     ROUNDS = 6,
     PENALTY_STEPS = 3,
-    DIRECTIONS = 15, /* with the constant, two vectors */
-    PARTS = 6        /* for threads, and to hold out */
+    ENOUGH_ROWS = 1 << 15,
+    ROWS_A_FEATURE = 500, /* more would lower the squared error by 0.2% at most */
+    PARTS = 6             /* for threads, and to hold out */
 };
 
 /* One part's sums, or in the place after the last their total. With x the features and then 1,
@@ -130,8 +131,9 @@ static int add_part(void *context, size_t part, size_t thread)
     double *spare = fd_carve(&work, FD_TILE * features->given_width);
     double *transformed = fd_carve(&work, FD_TILE * features->given_width);
     sums s = sums_of(l, part);
-    for (size_t first = part * all / PARTS, rows; first < end; first += rows) {
-        rows = FD_MIN(end - first, (size_t)FD_TILE);
+    size_t step = FD_TILE * FD_MAX(all / FD_MAX((size_t)ENOUGH_ROWS, ROWS_A_FEATURE * l->count), 1);
+    for (size_t first = part * all / PARTS; first < end; first += step) {
+        size_t rows = FD_MIN(end - first, (size_t)FD_TILE);
         if (!l->data) {
             add_tile(l, l->sample->values + first * l->width,
                      l->sample->given + first * features->given_width, rows, &s, work);
@@ -139,8 +141,6 @@ static int add_part(void *context, size_t part, size_t thread)
         }
         const double *values = fd_data_rows(l->data, first, rows, own);
         const double *given = fd_data_given(l->data, first, rows, spare);
-        if (!values || !given)
-            return -1;
         fd_tile tile = {.rows = rows, .values = values};
         if (fd_refuse_infinity(&l->data->columns, &tile) < 0)
             return fd_data_locate_error(l->data, first + tile.bad_row);
@@ -164,7 +164,7 @@ static void centre_sums(learner *l, const sums *s)
         for (size_t j = 0; j <= i; j++)
             l->gram[i * stride + j] = l->gram[j * stride + i] =
                 row[padded + j] - mean * totals[padded + j];
-        if (l->gram[i * stride + i] <= NULL_DIRECTION * row[padded + i])
+        if (l->gram[i * stride + i] <= ROUNDING * row[padded + i])
             for (size_t j = 0; j <= i; j++)
                 l->gram[i * stride + j] = l->gram[j * stride + i] = 0;
         for (size_t j = 0; j < l->width; j++)
@@ -228,7 +228,7 @@ static int solve(learner *l, double rows, bool shrinks)
     for (const fd_feature_group *g = features->groups; g < features->groups + features->group_count;
          g++)
         for (size_t i = g->first; (l->first || !shrinks) && i < g->first + g->count; i++)
-            l->penalties[i] = group_scale(l, g) * (shrinks ? 10 / rows : NULL_DIRECTION);
+            l->penalties[i] = group_scale(l, g) * (shrinks ? 10 / rows : ROUNDING);
     for (size_t step = 0; fd_solve_ridge(&ridge, l->penalties, l->ridge_work); step++) {
         if (!shrinks || step == PENALTY_STEPS)
             return 0;
@@ -354,17 +354,14 @@ static int run_round(fd_arena *arena, learner *l, bool shrinks, bool last)
 }
 
 /*
- * The features' principal components. Half of each group's weight is what the prior expects it to
- * explain, and half is even, since states can differ in a slope that is 0 on average.
+ * Half of each group's weight among the features is what the prior expects it to explain, and half
+ * is even, since states can differ in a slope that is 0 on average.
  */
-static int learn_directions(fd_arena *arena, learner *l, bool shrinks)
+static void weigh_features(const learner *l, bool shrinks, double *scales)
 {
-    fd_regression *self = l->self;
-    const fd_features *features = &self->features;
+    const fd_features *features = &l->self->features;
     const fd_feature_group *groups = features->groups, *end = groups + features->group_count;
-    size_t count = l->count, stride = fd_padded(count),
-           most = shrinks ? FD_MIN(count, (size_t)DIRECTIONS) : count;
-    double *scales = l->shares, *variances = l->ridge_work, explained = 0;
+    double explained = 0;
     for (const fd_feature_group *g = groups; g < end; g++)
         explained += group_scale(l, g) * (double)g->count / l->penalties[g->first];
     for (const fd_feature_group *g = groups; g < end; g++) {
@@ -372,20 +369,6 @@ static int learn_directions(fd_arena *arena, learner *l, bool shrinks)
         for (size_t i = g->first; i < g->first + g->count; i++)
             scales[i] = sqrt(even + (shrinks ? 1 / l->penalties[i] / explained : 0));
     }
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < count; j++)
-            l->gram[i * stride + j] *= scales[i] * scales[j];
-    self->directions = fd_doubles(arena, most * count);
-    if (!self->directions || fd_leading_eigen(l->gram, count, stride, most, variances) < 0)
-        return -1;
-    double weight = sums_of(l, PARTS).products[count * l->stride + l->padded + count];
-    for (size_t d = 0; d < most && variances[d] > NULL_DIRECTION * fmax(variances[0], 1e-3); d++) {
-        for (size_t i = 0; i < count; i++)
-            self->directions[d * count + i] =
-                l->gram[d * stride + i] * scales[i] * sqrt(weight / variances[d]);
-        self->regressors++;
-    }
-    return 0;
 }
 
 static int take_room(fd_arena *arena, fd_arena *scratch, learner *l)
@@ -433,7 +416,11 @@ static int learn(fd_arena *arena, fd_arena *scratch, learner *l, bool shrinks)
         if (run_round(arena, l, shrinks, round + 1 == ROUNDS) < 0)
             return -1;
     }
-    return learn_directions(arena, l, shrinks);
+    weigh_features(l, shrinks, l->shares);
+    double weight = sums_of(l, PARTS).products[l->count * l->stride + l->padded + l->count];
+    if (fd_regression_prepare(arena, l->self, &(const char *){0}) < 0)
+        return -1;
+    return fd_learn_directions(arena, l->gram, weight, l->shares, shrinks, l->self);
 }
 
 int fd_learn_pooled(fd_arena *arena, const fd_subsample *sample, bool shrinks, bool robust,

@@ -127,13 +127,14 @@ static int predict(const fd_model *model, size_t state, const double *row, fd_ma
     return 0;
 }
 
-const fd_emission *fd_with_regression(fd_arena *arena, const fd_emission *emission)
+const fd_emission *fd_with_regression(fd_arena *arena, const fd_model *model,
+                                      const fd_emission *emission)
 {
     fd_emission *table = fd_take(arena, 1, sizeof *table);
     fd_starter *starter = fd_take(arena, 1, sizeof *starter);
     if (arena->failed)
         return NULL;
-    *starter = fd_regression_starter();
+    *starter = fd_regression_starter(model);
     *table = *emission;
     table->starter = starter;
     table->conform = conform;

@@ -38,8 +38,9 @@ static inline size_t fd_joined_stride(const fd_regression *self)
 
 /* NULL if the model has none. */
 const fd_regression *fd_regression_of(const fd_model *model);
-/* The emission, gauss or student, with a regression round it. */
-const fd_emission *fd_with_regression(fd_arena *arena, const fd_emission *emission);
+/* The emission, gauss or student, with a regression on the model's design round it. */
+const fd_emission *fd_with_regression(fd_arena *arena, const fd_model *model,
+                                      const fd_emission *emission);
 bool fd_has_regressors(const fd_model *model);
 
 /* pooled.c */
@@ -67,6 +68,10 @@ void fd_regress(const fd_regression *self, const double *given, size_t rows, fd_
 int fd_learn_pooled(fd_arena *arena, const fd_subsample *sample, bool shrinks, bool robust,
                     fd_regression *self);
 
+/* directions.c: gram is the features' padded sums of products, which have this total weight. */
+int fd_learn_directions(fd_arena *arena, const double *gram, double weight, const double *scales,
+                        bool reduces, fd_regression *self);
+
 /* slopes.c */
 int fd_regression_update(fd_model *model, const double *statistics, const double *occupancy,
                          unsigned fixed);
@@ -84,7 +89,7 @@ int fd_regression_terms(const fd_regression *self, const fd_columns *columns, fd
 size_t fd_regression_terms_work(const fd_regression *self);
 
 /* start.c, keys.c and summary.c */
-fd_starter fd_regression_starter(void);
+fd_starter fd_regression_starter(const fd_model *model);
 int fd_regression_keys(fd_model *model, fd_keys *keys);
 void fd_regression_summarize(const fd_model *model, size_t state, fd_buffer *out);
 

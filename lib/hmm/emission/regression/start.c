@@ -249,15 +249,11 @@ static int start_model(fd_model *model, const void *form, fd_start *start)
     return status;
 }
 
-/* Means at average features need not be near any row, so they say nothing of how states lie. */
 static int separation(const fd_model *model, const void *form, const double *occupancy,
                       double *credit)
 {
-    const findings *found = form;
-    *credit = 0;
-    return found->regression.regressors
-               ? 0
-               : fd_gauss_starter.separation(model, found->residual_form, occupancy, credit);
+    return fd_gauss_starter.separation(model, ((const findings *)form)->residual_form, occupancy,
+                                       credit);
 }
 
 static size_t variants(const void *form)
@@ -265,11 +261,13 @@ static size_t variants(const void *form)
     return fd_gauss_starter.variants(((const findings *)form)->residual_form);
 }
 
-fd_starter fd_regression_starter(void)
+/* Means at average features need not be near any row, so they do not show how far apart states are.
+ */
+fd_starter fd_regression_starter(const fd_model *model)
 {
     return (fd_starter){.restarts = fd_gauss_starter.restarts,
                         .preprocess = preprocess,
                         .start = start_model,
-                        .separation = separation,
+                        .separation = fd_has_regressors(model) ? NULL : separation,
                         .variants = variants};
 }

@@ -98,6 +98,33 @@ void KERNEL(scatter)(const fd_scatter *s)
     }
 }
 
+void KERNEL(deviations)(const fd_deviations *d)
+{
+    size_t width = d->width, count = d->count, stride = fd_padded(width), padded = fd_padded(count);
+    size_t size = stride + padded, rows = d->rows;
+    double *joined = d->joined, *weighted = d->weighted;
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t j = 0; j < stride; j += LANES)
+            store(joined + row * size + j,
+                  j < width ? load(d->location + j) - load_first(d->points[row] + j, width - j)
+                            : splat(0));
+        for (size_t i = 0; i < padded; i += LANES) {
+            vector x = i < count ? load_first(d->x[row] + i, count - i) : splat(0);
+            store(joined + row * size + stride + i, x);
+            store(weighted + row * padded + i, x * d->weights[row]);
+        }
+    }
+    fd_product shifts = {rows,   count - 1, width, joined + stride + 1, size, 1, d->slopes, stride,
+                         joined, size,      true};
+    KERNEL(multiply)(&shifts);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t j = 0; j < stride; j += LANES) {
+            vector e = -load(joined + row * size + j);
+            store(joined + row * size + j, choose((mask)(e <= INFINITY), e, splat(0)));
+        }
+    }
+}
+
 /* Given the negated row i, less what rows before `first` explain. */
 static void finish_row(double *rows, size_t first, size_t i, size_t stride)
 {
