@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { GAP = 28, INNER = FD_PLOT_PAGE - 2 * FD_PLOT_MARGIN, LINE = 20 };
+enum { GAP = 28, INNER = FD_PLOT_PAGE - 2 * FD_PLOT_MARGIN, LINE = 20, STAYS_HEIGHT = 200 };
 enum { LEGEND_LETTERS = 24, CONTEXTS = 12, CONTEXT_CELLS = 600 };
 
 /* Okabe and Ito's colours, then some of Paul Tol's. Both sets suit colour-blind readers. */
@@ -148,7 +148,11 @@ static double draw_chain(fd_buffer *out, double y, const fd_sketch *s)
     (s->rows ? fd_plot_timeline : fd_plot_shares)(out, left, s);
     fd_plot_transitions(out, (fd_box){FD_PLOT_PAGE - FD_PLOT_MARGIN - matrix, y, matrix, height}, s,
                         0);
-    return y + height + 14;
+    y += height + 14;
+    if (!fd_stay_lengths(s->model))
+        return y;
+    fd_plot_stays(out, grid_cell(y, 1, STAYS_HEIGHT, 0), s);
+    return grid_end(y, 1, STAYS_HEIGHT, 1);
 }
 
 static double draw_contexts(fd_buffer *out, double y, const fd_sketch *s)

@@ -26,6 +26,7 @@ void fd_plot_scatter(fd_buffer *out, fd_box box, const fd_sketch *sketch, const 
                      const fd_strand *up);
 void fd_plot_timeline(fd_buffer *out, fd_box box, const fd_sketch *sketch);
 void fd_plot_shares(fd_buffer *out, fd_box box, const fd_sketch *sketch);
+void fd_plot_stays(fd_buffer *out, fd_box box, const fd_sketch *sketch);
 void fd_plot_transitions(fd_buffer *out, fd_box box, const fd_sketch *sketch, size_t context);
 
 #endif

@@ -94,6 +94,32 @@ void fd_plot_shares(fd_buffer *out, fd_box box, const fd_sketch *s)
     }
 }
 
+void fd_plot_stays(fd_buffer *out, fd_box box, const fd_sketch *s)
+{
+    size_t own = fd_stay_lengths(s->model), lengths = own + own / 2 + 2; /* some of the tail too */
+    fd_arena arena = {0};
+    double *chances = fd_doubles(&arena, s->states * lengths);
+    out->failed |= !chances;
+    if (!chances)
+        return;
+    fd_range y = {0}, x = {0.5, (double)lengths + 0.5, .whole = true};
+    for (size_t k = 0; k < s->states; k++)
+        fd_stay_chances(s->model, k, lengths, chances + k * lengths);
+    for (size_t i = 0; i < s->states * lengths; i++)
+        fd_range_add(&y, 1.05 * chances[i] + 1e-6);
+    box = fd_plot_heading(out, box, "Stays", ": the chance of each length in rows", "");
+    fd_axes axes = fd_svg_axes(out, box, x, y, FD_PLOT_INDENT);
+    for (size_t k = 0; k < s->states; k++) {
+        fd_appendf(out, "<path fill='none' stroke-width='2' stroke-linejoin='round'");
+        fd_state_stroke(out, k);
+        fd_appendf(out, " d='");
+        for (size_t i = 0; i < lengths; i++)
+            fd_svg_point(out, &axes, i ? 'L' : 'M', (double)i + 1, chances[k * lengths + i]);
+        fd_appendf(out, "'/>\n");
+    }
+    fd_arena_free(&arena);
+}
+
 static void draw_cell(fd_buffer *out, fd_box cell, double chance)
 {
     double shade = sqrt(chance), size = fmin(cell.width / 2.9, 13);
@@ -110,11 +136,15 @@ static void draw_cell(fd_buffer *out, fd_box cell, double chance)
 void fd_plot_transitions(fd_buffer *out, fd_box box, const fd_sketch *s, size_t context)
 {
     const fd_model *model = s->model;
-    box = context
-              ? fd_plot_heading(out, box, fd_model_by(model)->name, " = ",
-                                fd_model_by(model)->levels[context - 1])
-              : fd_plot_heading(out, box, fd_model_by(model) ? "Pooled transitions" : "Transitions",
-                                ", row to column", "");
+    fd_arena arena = {0};
+    const char *names = fd_by_names(&arena, model), *values = fd_by_values(&arena, model, context);
+    box =
+        context && !arena.failed
+            ? fd_plot_heading(out, box, names, " = ", values)
+            : fd_plot_heading(out, box, model->matrices > 1 ? "Pooled transitions" : "Transitions",
+                              ", row to column", "");
+    out->failed |= arena.failed;
+    fd_arena_free(&arena);
     size_t letters = context && s->states > 3 ? NAME_LETTERS / 2 : NAME_LETTERS;
     double indent = widest_name(s, letters) + 14, left = box.x + indent, count = (double)s->states;
     double width = (box.width - indent) / count, height = (box.height - 28) / count;

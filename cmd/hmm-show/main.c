@@ -8,7 +8,7 @@ static int table;
 
 static const cli_option options[] = {
     {.name = "table",
-     .argument = "start|trans|mean|fit",
+     .argument = "start|trans|mean|fit|stays",
      .kind = CLI_CHOICE,
      .target = &table,
      .help = "write one part as a stream"},

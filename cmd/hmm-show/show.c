@@ -6,6 +6,7 @@
 #include "hmm/transition/transition.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { SPARKS = 48, WIDEST_NAME = 40 };
@@ -104,26 +105,33 @@ static size_t column_width(const char *name)
     return FD_MAX(FD_MIN(width, (size_t)WIDEST_NAME), 6);
 }
 
-static void put_transitions(const summary *s, size_t context)
+static void put_state_names(const summary *s, const char *corner)
 {
     const fd_model *model = s->model;
-    const double *chances = fd_model_transitions(model, context);
-    fd_appendf(s->out, "\nTransitions%s",
-               context              ? " where "
-               : fd_model_by(model) ? ", pooled"
-                                    : "");
-    if (context) {
-        put_name(s->out, fd_model_by(model)->name);
-        fd_appendf(s->out, " is ");
-        put_name(s->out, fd_model_by(model)->levels[context - 1]);
-    }
-    fd_appendf(s->out, "\n");
-    begin_row(s, "from\\to");
+    begin_row(s, corner);
     for (size_t k = 0; k < model->states; k++) {
         pad(s->out, put_name(NULL, model->names[k]), 2 + column_width(model->names[k]));
         put_name(s->out, model->names[k]);
     }
     fd_appendf(s->out, "\n");
+}
+
+static void put_transitions(fd_arena *arena, const summary *s, size_t context)
+{
+    const fd_model *model = s->model;
+    const double *chances = fd_model_transitions(model, context);
+    fd_appendf(s->out, "\nTransitions%s",
+               context               ? " where "
+               : model->matrices > 1 ? ", pooled"
+                                     : "");
+    const char *names = fd_by_names(arena, model), *values = fd_by_values(arena, model, context);
+    if (context && names && values) {
+        put_name(s->out, names);
+        fd_appendf(s->out, " is ");
+        put_name(s->out, values);
+    }
+    fd_appendf(s->out, "\n");
+    put_state_names(s, "from\\to");
     for (size_t from = 0; from < model->states; from++) {
         begin_row(s, model->names[from]);
         for (size_t k = 0; k < model->states; k++)
@@ -181,6 +189,19 @@ static void put_means(const summary *s, const fd_component *curve, const fd_marg
     }
 }
 
+/* Indents the lines, and frees them. */
+static void put_lines(const summary *s, fd_buffer lines)
+{
+    for (size_t at = 0, size; at < lines.size; at += size + 1) {
+        size = strcspn(lines.bytes + at, "\n");
+        fd_appendf(s->out, "  ");
+        put_text(s->out, lines.bytes + at, size);
+        fd_appendf(s->out, "\n");
+    }
+    s->out->failed |= lines.failed;
+    free(lines.bytes);
+}
+
 static void put_parameters(const summary *s, size_t state)
 {
     fd_buffer lines = {0};
@@ -190,14 +211,48 @@ static void put_parameters(const summary *s, size_t state)
         put_name(s->out, s->model->names[state]);
         fd_appendf(s->out, "\n");
     }
-    for (size_t at = 0, size; at < lines.size; at += size + 1) {
-        size = strcspn(lines.bytes + at, "\n");
-        fd_appendf(s->out, "  ");
-        put_text(s->out, lines.bytes + at, size);
+    put_lines(s, lines);
+}
+
+static void put_dynamics(const summary *s)
+{
+    fd_buffer lines = {0};
+    if (s->model->transition->summarize)
+        s->model->transition->summarize(s->model, &lines);
+    put_lines(s, lines);
+}
+
+/* A column for each state. Lengths that no state is likely to have are left out. */
+static void put_stays(fd_arena *arena, const summary *s)
+{
+    const double notable = 0.005;
+    size_t lengths = fd_stay_lengths(s->model), states = s->model->states;
+    double *chances = fd_doubles(arena, states * lengths), *longer = fd_doubles(arena, states);
+    if (arena->failed)
+        return;
+    fd_appendf(s->out, "\nStays\n");
+    put_state_names(s, "rows");
+    for (size_t k = 0; k < states; k++) {
+        fd_stay_chances(s->model, k, lengths, chances + k * lengths);
+        longer[k] = 1;
+    }
+    for (size_t length = 1; length <= lengths; length++) {
+        bool shown = length == lengths;
+        for (size_t k = 0; k < states; k++) {
+            double *chance = &chances[k * lengths + length - 1];
+            *chance = length == lengths ? fmax(longer[k], 0) : *chance;
+            longer[k] -= *chance;
+            shown |= *chance >= notable;
+        }
+        if (!shown)
+            continue;
+        char name[32];
+        snprintf(name, sizeof name, "%zu%s", length, length == lengths ? "+" : "");
+        begin_row(s, name);
+        for (size_t k = 0; k < states; k++)
+            put_chance(s->out, column_width(s->model->names[k]), chances[k * lengths + length - 1]);
         fd_appendf(s->out, "\n");
     }
-    s->out->failed |= lines.failed;
-    free(lines.bytes);
 }
 
 int fd_summarize_model(const fd_model *model, const char *title, fd_buffer *out)
@@ -218,12 +273,16 @@ int fd_summarize_model(const fd_model *model, const char *title, fd_buffer *out)
             put_parameters(&s, SIZE_MAX);
         put_states(&s, shares);
         for (size_t context = 0; context < model->matrices; context++)
-            put_transitions(&s, context);
+            put_transitions(&arena, &s, context);
+        put_dynamics(&s);
+        if (fd_stay_lengths(model))
+            put_stays(&arena, &s);
         for (size_t c = 0; marginals && c < model->layout.components; c++)
             put_means(&s, &model->layout.component[c], marginals);
         for (size_t k = 0; has_parameters && k < model->states; k++)
             put_parameters(&s, k);
     }
+    failed |= arena.failed;
     fd_arena_free(&arena);
     return failed || out->failed ? -1 : 0;
 }

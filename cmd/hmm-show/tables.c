@@ -25,7 +25,7 @@ static int start_table(fd_arena *arena, const fd_model *model, fd_table *table)
 
 static int trans_table(fd_arena *arena, const fd_model *model, fd_table *table)
 {
-    const fd_variable *by = fd_model_by(model);
+    const char *by = model->transition == &fd_by ? fd_by_names(arena, model) : NULL;
     size_t states = model->states, rows = model->matrices * states;
     const char **from = fd_take(arena, rows, sizeof *from);
     const char **contexts = fd_take(arena, rows, sizeof *contexts);
@@ -34,10 +34,26 @@ static int trans_table(fd_arena *arena, const fd_model *model, fd_table *table)
         return -1;
     for (size_t row = 0; row < rows; row++) {
         from[row] = model->names[row % states];
-        contexts[row] = row < states ? "NA" : by->levels[row / states - 1];
+        contexts[row] = row < states   ? "NA"
+                        : row % states ? contexts[row - 1]
+                                       : fd_by_values(arena, model, row / states);
     }
-    *table = (fd_table){
-        rows, states, model->transitions, names, {"state", by ? by->name : NULL}, {from, contexts}};
+    *table = (fd_table){rows, states, model->transitions, names, {"state", by}, {from, contexts}};
+    return arena->failed ? -1 : 0;
+}
+
+static int stay_table(fd_arena *arena, const fd_model *model, fd_table *table)
+{
+    size_t lengths = fd_stay_lengths(model);
+    if (lengths == 0)
+        return fd_fail("the model's stays are geometric; fit it with --stays to learn them");
+    const char **names = fd_numbered_names(arena, "stay", lengths);
+    double *chances = fd_doubles(arena, model->states * lengths);
+    if (arena->failed)
+        return -1;
+    for (size_t k = 0; k < model->states; k++)
+        fd_stay_chances(model, k, lengths, chances + k * lengths);
+    *table = (fd_table){model->states, lengths, chances, names, {"state"}, {model->names}};
     return 0;
 }
 
@@ -100,8 +116,8 @@ static uint64_t header_hash(const fd_table *table)
 int fd_tabulate_models(const char *const *paths, size_t count, fd_model_table which,
                        const fd_sink *sink)
 {
-    static int (*const makers[])(fd_arena *, const fd_model *,
-                                 fd_table *) = {start_table, trans_table, mean_table, fit_table};
+    static int (*const makers[])(fd_arena *, const fd_model *, fd_table *) = {
+        start_table, trans_table, mean_table, fit_table, stay_table};
     uint64_t header = 0;
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++) {

@@ -35,8 +35,12 @@ extern struct cli_fitting {
     CLI_SETTING("transform", "log|sqrt", "model the values on this scale"), \
     {.name = "left-right", .kind = CLI_FLAG, \
      .target = &cli_fitting.fit.left_right, .help = "allow only staying and moving on"}, \
-    {.name = "by", .argument = "COL", .kind = CLI_TEXT, \
-     .target = &cli_fitting.data.by, .help = "one transition matrix for each value of this label"}, \
+    {.name = "by", .argument = "COLS", .kind = CLI_LIST, \
+     .target = &cli_fitting.data.by, .help = "one transition matrix for each value of these labels"}, \
+    CLI_SETTING("trans-given", "COLS", "make the move into a row a logit in these columns"), \
+    CLI_SETTING("stays", "N", "learn each state's chance of staying 1 to N rows"), \
+    CLI_SETTING("min-stay", "N", "forbid stays of fewer rows"), \
+    CLI_SETTING("start", "stationary|free", "tie the first state to the matrix, or always learn it"), \
     {.name = "restarts", .argument = "N", .kind = CLI_COUNT, \
      .target = &cli_fitting.fit.restarts, .help = "seeded starts to try", .least = 1, .most = 10000}
 #define CLI_DATA_OPTIONS \

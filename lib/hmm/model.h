@@ -37,6 +37,7 @@ struct fd_model {
     double *start;
     double *transitions; /* states x states: the pooled matrix, and then any others */
     size_t matrices;
+    bool free_start; /* a fit learns the start even from one sequence */
     bool left_right; /* the states' order has a meaning */
 
     const fd_transition *transition;

@@ -41,6 +41,7 @@ static int name_keys(fd_keys *keys, fd_model *model)
 static int chain_keys(fd_keys *keys, fd_model *model)
 {
     fd_keys_flag(keys, "left-right", &model->left_right, model->left_right);
+    fd_keys_flag(keys, "free-start", &model->free_start, model->free_start);
     fd_chance_keys(keys, "start", &model->start, model->states);
     fd_chance_matrix_keys(keys, "trans", &model->transitions, model->states, model->states);
     if (fd_keys_failed(keys))

@@ -111,3 +111,36 @@ void fd_transpose(const double *from, size_t rows, size_t columns, size_t from_s
         for (size_t j = 0; j < columns; j++)
             to[j * to_stride + i] = from[i * from_stride + j];
 }
+
+static void swap(double *a, double *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        double kept = a[i];
+        a[i] = b[i];
+        b[i] = kept;
+    }
+}
+
+/* Gaussian elimination with partial pivoting. */
+bool fd_solve_general(double *a, size_t n, double *x)
+{
+    for (size_t k = 0; k < n; k++) {
+        size_t pivot = k;
+        for (size_t i = k + 1; i < n; i++)
+            pivot = fabs(a[i * n + k]) > fabs(a[pivot * n + k]) ? i : pivot;
+        swap(a + k * n, a + pivot * n, n);
+        swap(x + k, x + pivot, 1);
+        for (size_t i = k + 1; i < n; i++) {
+            double factor = a[i * n + k] / a[k * n + k];
+            for (size_t j = k; j < n; j++)
+                a[i * n + j] -= factor * a[k * n + j];
+            x[i] -= factor * x[k];
+        }
+    }
+    for (size_t k = n; k-- > 0;) {
+        x[k] = (x[k] - fd_dot(a + k * n + k + 1, x + k + 1, n - k - 1)) / a[k * n + k];
+        if (!isfinite(x[k]))
+            return false;
+    }
+    return true;
+}

@@ -12,6 +12,8 @@ void fd_solve_lower(const double *lower, size_t n, size_t stride, double *x);
 void fd_solve_upper(const double *lower, size_t n, size_t stride, double *x);
 /* Replaces L by L^-1. */
 void fd_invert_lower(double *lower, size_t n, size_t stride);
+/* x = a^-1 x for any a with adjacent rows, which it spoils. False if a is singular. */
+bool fd_solve_general(double *a, size_t n, double *x);
 /* Replaces symmetric a, read from its lower half, by rows of eigenvectors, by falling value. */
 int fd_eigen(double *a, size_t n, size_t stride, double *values);
 /*

@@ -128,5 +128,9 @@ int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *o
         return -1;
     if (options->left_right)
         forbid_moving_back(model);
-    return fd_adapt_transition(model, &data->design.trans, options);
+    if (fd_adapt_transition(model, &data->design.trans, options) < 0)
+        return -1;
+    if (model->transition->scale)
+        model->transition->scale(model, fd_data_trans_given(data, 0), data->rows);
+    return 0;
 }

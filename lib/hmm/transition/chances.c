@@ -2,9 +2,7 @@
 
 #include <math.h>
 
-#define LEAST_CHANCE 1e-300 /* so that only a zero that was given is a zero */
-#define LEAST_COUNT 1e-10   /* with less in a whole row, it keeps its chances */
-#define TYPED_ERROR 2e-3    /* in the sum of chances that were typed to three digits */
+#define TYPED_ERROR 2e-3 /* in the sum of chances that were typed to three digits */
 #define ROUNDING_ERROR 1e-12
 
 static size_t count_allowed(const double *chances, size_t count)
@@ -21,10 +19,10 @@ void fd_shrink_chances(double *chances, const double *counts, const double *targ
     double even = 1 / (double)count_allowed(chances, width), total = 0;
     for (size_t k = 0; k < width; k++)
         total += chances[k] > 0 ? counts[k] + weight * (target ? target[k] : even) : 0;
-    for (size_t k = 0; total > LEAST_COUNT && k < width; k++)
+    for (size_t k = 0; total > FD_LEAST_COUNT && k < width; k++)
         if (chances[k] > 0)
             chances[k] =
-                fmax((counts[k] + weight * (target ? target[k] : even)) / total, LEAST_CHANCE);
+                fmax((counts[k] + weight * (target ? target[k] : even)) / total, FD_LEAST_CHANCE);
 }
 
 void fd_estimate_chances(const fd_model *model, double *chances, const double *counts, size_t width)

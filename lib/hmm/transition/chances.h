@@ -9,6 +9,9 @@
 
 #include "hmm/model.h"
 
+#define FD_LEAST_CHANCE 1e-300 /* so that only a zero that was given is a zero */
+#define FD_LEAST_COUNT 1e-10   /* with less in a whole row, it keeps its chances */
+
 /* chances = counts + weight x target, normalised. A NULL target is even. */
 void fd_shrink_chances(double *chances, const double *counts, const double *target, double weight,
                        size_t width);
@@ -19,9 +22,9 @@ double fd_chances_log_prior(const double *chances, size_t rows, size_t width);
 size_t fd_free_chances(const double *chances, size_t rows, size_t width);
 
 /* One sequence is one draw of the first state, which would force every new one into it. */
-static inline bool fd_learns_start(size_t sequences, unsigned fixed)
+static inline bool fd_learns_start(const fd_model *model, size_t sequences, unsigned fixed)
 {
-    return sequences > 1 && !(fixed & FD_FIX_START);
+    return (sequences > 1 || model->free_start) && !(fixed & FD_FIX_START);
 }
 
 /* Read or write a vector or a matrix, and check what is read. */

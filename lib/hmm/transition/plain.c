@@ -10,7 +10,7 @@ static fd_chain_shape shape(const fd_model *model)
 static int update(fd_model *model, const fd_move_counts *counts, const fd_fit_options *options)
 {
     size_t states = model->states;
-    if (fd_learns_start(counts->sequences, options->fixed))
+    if (fd_learns_start(model, counts->sequences, options->fixed))
         fd_estimate_chances(model, model->start, counts->first, states);
     for (size_t from = 0; !(options->fixed & FD_FIX_TRANS) && from < states; from++)
         fd_estimate_chances(model, model->transitions + from * states,
@@ -27,7 +27,7 @@ static double log_prior(const fd_model *model)
 static size_t free_parameters(const fd_model *model, size_t sequences, unsigned fixed)
 {
     size_t states = model->states, count = 0;
-    if (fd_learns_start(sequences, fixed))
+    if (fd_learns_start(model, sequences, fixed))
         count += fd_free_chances(model->start, 1, states);
     if (!(fixed & FD_FIX_TRANS))
         count += fd_free_chances(model->transitions, states, states);
@@ -35,6 +35,7 @@ static size_t free_parameters(const fd_model *model, size_t sequences, unsigned 
 }
 
 const fd_transition fd_plain = {.name = "plain",
+                                .options = "start",
                                 .shape = shape,
                                 .update = update,
                                 .log_prior = log_prior,

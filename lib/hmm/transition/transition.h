@@ -47,6 +47,8 @@ struct fd_transition {
      * model->transition is still what it was: plain, or else this kind.
      */
     int (*adapt)(fd_model *model, const fd_variables *covariates, const fd_fit_options *options);
+    /* Optional, after `adapt`: sees the covariates of all the rows, to choose its units. */
+    void (*scale)(fd_model *model, const double *given, size_t rows);
     /* Optional: reads or writes what it has beyond `start` and `trans`, in model->order. */
     int (*keys)(fd_model *model, fd_keys *keys);
 
@@ -70,9 +72,11 @@ struct fd_transition {
     /* Up to a constant. It is asked only while model->uses_prior. */
     double (*log_prior)(const fd_model *model);
     size_t (*free_parameters)(const fd_model *model, size_t sequences, unsigned fixed);
+    /* Optional: lines for people on what the matrices do not show. */
+    void (*summarize)(const fd_model *model, fd_buffer *out);
 };
 
-extern const fd_transition fd_plain, fd_by;
+extern const fd_transition fd_plain, fd_by, fd_logit, fd_stays, fd_stationary;
 
 /* The kind whose key a model file has. */
 const fd_transition *fd_transition_in(const fd_keys *keys);
@@ -84,9 +88,17 @@ int fd_adapt_transition(fd_model *model, const fd_variables *covariates,
 /* The doubles in fd_move_counts.moves. */
 size_t fd_move_statistics(fd_chain_shape shape);
 
-/* The label whose level i has matrix i + 1, or NULL if the model's transitions are not by one. */
+/* The label whose level i has matrix i + 1, or NULL unless the transitions are by just one. */
 const fd_variable *fd_model_by(const fd_model *model);
 /* The matrix for a value of that label: 0, the pooled one, if the model has not seen it. */
 size_t fd_model_context(const fd_model *model, fd_label value);
+/* The labels that choose the matrices, with commas between; or the values that choose one. */
+const char *fd_by_names(fd_arena *arena, const fd_model *model);
+const char *fd_by_values(fd_arena *arena, const fd_model *model, size_t context);
+
+/* How many lengths of a stay have hazards of their own, the tail's included; 0 if none do. */
+size_t fd_stay_lengths(const fd_model *model);
+/* For any kind: the chances that a stay in the state lasts 1 to `lengths` rows. */
+void fd_stay_chances(const fd_model *model, size_t state, size_t lengths, double *chances);
 
 #endif
