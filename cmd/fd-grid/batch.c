@@ -205,9 +205,8 @@ int fd_batch_times(const fd_batch *batch, const fd_group *curve, fd_series *out)
     return 0;
 }
 
-void fd_batch_values(const fd_batch *batch, const fd_group *curve, fd_series *out)
+void fd_batch_values(const fd_batch *batch, const fd_group *curve, double *values)
 {
-    double *values = out->values;
     for (const struct fd_run *run = &batch->runs[curve->first_run]; run;
          run = next_run(batch, run)) {
         memcpy(values, batch->values + run->values, run->count * batch->width * sizeof *values);
@@ -227,6 +226,14 @@ bool fd_batch_shares_times(const fd_batch *batch, const fd_group *a, const fd_gr
 {
     return a->first_run == a->last_run && b->first_run == b->last_run && !a->next_day_end &&
            !b->next_day_end && batch->runs[a->first_run].times == batch->runs[b->first_run].times;
+}
+
+bool fd_batch_has_times(const fd_batch *batch, const fd_group *curve, const double *times,
+                        size_t count)
+{
+    return curve->count == count && curve->first_run == curve->last_run && !curve->next_day_end &&
+           !memcmp(batch->times + batch->runs[curve->first_run].times, times,
+                   count * sizeof *times);
 }
 
 uint64_t fd_batch_line(const fd_batch *batch, const fd_group *curve)

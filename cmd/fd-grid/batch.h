@@ -55,10 +55,13 @@ fd_label fd_batch_label(const fd_batch *batch, const fd_group *curve, size_t lab
 /* The curve's samples in order of arrival: their times, and then their values if these are wanted.
  */
 int fd_batch_times(const fd_batch *batch, const fd_group *curve, fd_series *out);
-void fd_batch_values(const fd_batch *batch, const fd_group *curve, fd_series *out);
+void fd_batch_values(const fd_batch *batch, const fd_group *curve, double *values);
 void fd_batch_origins(const fd_batch *batch, const fd_group *curve, fd_series *out);
 /* Do two curves surely have the same times? */
 bool fd_batch_shares_times(const fd_batch *batch, const fd_group *a, const fd_group *b);
+/* Does it surely have these times, in this order? */
+bool fd_batch_has_times(const fd_batch *batch, const fd_group *curve, const double *times,
+                        size_t count);
 uint64_t fd_batch_line(const fd_batch *batch, const fd_group *curve); /* of its first row */
 
 size_t fd_batch_bytes(const fd_batch *batch);

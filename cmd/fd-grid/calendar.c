@@ -24,14 +24,16 @@ bool fd_day_of(fd_date date, int *day)
     return *day < first_of(date.year, date.month + 1);
 }
 
+/* Years that begin in March end with their leap day, and have 153 days in every five months. */
 fd_date fd_date_of(int day)
 {
-    fd_date date = {.year = (int)((day + DAYS_BEFORE_1970 + 2) / 365.2425) + 1};
-    date.year -= first_of(date.year, 1) > day;
-    date.month = (day - first_of(date.year, 1)) / 32 + 1;
-    date.month += first_of(date.year, date.month + 1) <= day;
-    date.day = day - first_of(date.year, date.month) + 1;
-    return date;
+    enum { FOUR_CENTURIES = 146097, FOUR_YEARS = 1461, MARCH_TO_JANUARY = 306 };
+    int quarters = 4 * (day + DAYS_BEFORE_1970 + MARCH_TO_JANUARY) + 3,
+        century = quarters / FOUR_CENTURIES;
+    quarters = quarters % FOUR_CENTURIES / 4 * 4 + 3;
+    int year = 100 * century + quarters / FOUR_YEARS, fifths = quarters % FOUR_YEARS / 4 * 5 + 2;
+    int month = fifths / 153 + 3;
+    return (fd_date){year + (month > 12), month > 12 ? month - 12 : month, fifths % 153 / 5 + 1};
 }
 
 int fd_weekday(int day)

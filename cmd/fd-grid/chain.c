@@ -260,7 +260,7 @@ static int join_neighbours(fd_groups *groups, const fd_group *curve, bool follow
         return 0;
     if (fd_batch_times(batch, next, head))
         return -1;
-    fd_batch_values(batch, next, head);
+    fd_batch_values(batch, next, head->values);
     first = 0;
     for (size_t i = 1; i < head->count; i++)
         first = head->times[i] < head->times[first] ? i : first;
@@ -287,7 +287,7 @@ static int load_curve(fd_groups *groups, const fd_group *curve)
     fd_cutter *cutter = groups->cutter;
     if (fd_batch_times(&groups->batch, curve, &cutter->curve))
         return -1;
-    fd_batch_values(&groups->batch, curve, &cutter->curve);
+    fd_batch_values(&groups->batch, curve, cutter->curve.values);
     if (fd_times_rise(cutter))
         return 0;
     fd_block source = source_of(groups, curve);
@@ -319,7 +319,10 @@ static int write_curve(fd_groups *groups, const fd_group *curve)
         begins = begin_sequence(groups, curve);
     else if (groups->periodic || groups->dated)
         begins = check_order(groups, curve, id) ? -1 : cross_gap(groups, curve);
-    if (begins < 0 || load_curve(groups, curve))
+    /* Most curves have a value at each point and no other, and need only be copied. */
+    bool is_row = groups->batch.width == 1 && !cutter->axis.resamples && !cutter->options->fill &&
+                  fd_batch_has_times(&groups->batch, curve, cutter->axis.at, cutter->axis.points);
+    if (begins < 0 || (!is_row && load_curve(groups, curve)))
         return -1;
     if (groups->periodic && cutter->axis.resamples &&
         join_neighbours(groups, curve, !begins && curve->rank == chain->rank + 1))
@@ -332,7 +335,12 @@ static int write_curve(fd_groups *groups, const fd_group *curve)
     double day = groups->periodic ? fd_period_day(&groups->period, curve->rank)
                  : isnan(curve->rank) && groups->batch.spans_days ? curve->day
                                                                   : floor(curve->rank);
-    return fd_cut_write(cutter, chain->labels, day, begins);
+    if (!is_row)
+        return fd_cut_write(cutter, chain->labels, day, begins);
+    double *row = fd_cut_add_row(cutter, chain->labels, day, begins);
+    if (row)
+        fd_batch_values(&groups->batch, curve, row);
+    return row ? 0 : -1;
 }
 
 int fd_groups_write(fd_groups *groups, size_t count)

@@ -42,19 +42,24 @@ int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count)
     return fd_grid_output_open(&cutter->rows, &cutter->arena);
 }
 
-int fd_cut_write(fd_cutter *cutter, fd_label *labels, double day, bool begins)
+double *fd_cut_add_row(fd_cutter *cutter, fd_label *labels, double day, bool begins)
 {
     if (cutter->options->calendar) {
-        if (isnan(day))
-            return fd_fail("--calendar needs dates, in --time or in --id");
         uint32_t picks[FD_CALENDAR_LABELS];
+        if (isnan(day)) {
+            fd_set_error(false, "--calendar needs dates, in --time or in --id");
+            return NULL;
+        }
         fd_calendar_picks((int)day, picks);
         for (size_t i = 0; i < FD_CALENDAR_LABELS; i++)
             labels[cutter->rows.columns.labels - FD_CALENDAR_LABELS + i] =
                 fd_calendar_words[picks[i]];
     }
-    double *out = fd_grid_output_add(&cutter->rows, labels, begins);
-    if (!out)
-        return -1;
-    return fd_resample_series(&cutter->resampler, &cutter->curve, begins, out);
+    return fd_grid_output_add(&cutter->rows, labels, begins);
+}
+
+int fd_cut_write(fd_cutter *cutter, fd_label *labels, double day, bool begins)
+{
+    double *out = fd_cut_add_row(cutter, labels, day, begins);
+    return out ? fd_resample_series(&cutter->resampler, &cutter->curve, begins, out) : -1;
 }

@@ -45,7 +45,12 @@ int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count);
 bool fd_times_rise(const fd_cutter *cutter);
 /* Orders cutter->curve and merges its repeats. `source` names the file in messages. */
 int fd_merge_repeats(fd_cutter *cutter, const fd_block *source);
-/* Writes cutter->curve. `labels` has room for those of --calendar, which come from `day` or NaN. */
+/*
+ * Adds a row to the output, and returns room for its values. `labels` has room for those of
+ * --calendar, which come from `day`; that is NaN where there is none.
+ */
+double *fd_cut_add_row(fd_cutter *cutter, fd_label *labels, double day, bool begins);
+/* The same, with the values from cutter->curve. */
 int fd_cut_write(fd_cutter *cutter, fd_label *labels, double day, bool begins);
 
 /* The shapes. */
