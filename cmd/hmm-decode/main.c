@@ -1,8 +1,10 @@
 #include "cli/model.h"
 #include "decode.h"
+#include "examples.h"
 
 static fd_decode_options decoding;
 static fd_evidence_options wanted;
+static size_t examples;
 
 static const cli_option options[] = {
     {.name = "posterior",
@@ -18,6 +20,13 @@ static const cli_option options[] = {
      .kind = CLI_FLAG,
      .target = &decoding.segments,
      .help = "write one row for each stay"},
+    {.name = "examples",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &examples,
+     .help = "write only each state's N most typical rows",
+     .least = 1,
+     .most = 1e6},
     {.name = "labels",
      .argument = "COL",
      .kind = CLI_TEXT,
@@ -43,11 +52,15 @@ int main(int argc, char **argv)
 {
     cli_parse(&command, argc, argv);
     cli_requires("memory", "posterior");
+    cli_exclusive("examples posterior");
+    cli_exclusive("examples lag");
+    cli_exclusive("examples segments");
     decoding.lagged = cli_given("lag");
     fd_model *model = cli_read_model();
     fd_evidence *evidence =
         cli_need(fd_evidence_open(model, cli.files, cli.file_count, &cli.reading, &wanted));
-    cli_check(fd_decode(evidence, &decoding, cli_sink()));
+    cli_check(examples ? fd_find_examples(evidence, examples, cli_sink())
+                       : fd_decode(evidence, &decoding, cli_sink()));
     fd_evidence_close(evidence);
     fd_model_free(model);
     return cli_finish();

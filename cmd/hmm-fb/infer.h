@@ -8,7 +8,8 @@
 typedef struct {
     bool lagged;
     size_t lag;     /* if lagged: the later rows that an answer uses; 0 is filtering */
-    bool score;     /* adds logp, and tail if the evidence has distances and they have a law */
+    bool score;     /* adds logp, and tail and worst where the emission has them */
+    bool residuals; /* adds them to the scores, or else writes them alone */
     bool loglik;    /* instead, one row for each sequence */
     size_t samples; /* instead, this many paths from the posterior */
     size_t memory;  /* for smoothing; 0 is a safe share */

@@ -17,7 +17,11 @@ static const cli_option options[] = {
     {.name = "score",
      .kind = CLI_FLAG,
      .target = &inferring.score,
-     .help = "add logp and tail, to find odd rows"},
+     .help = "add logp, tail and worst, to find odd rows"},
+    {.name = "residuals",
+     .kind = CLI_FLAG,
+     .target = &inferring.residuals,
+     .help = "write each point's standardised residual"},
     {.name = "loglik",
      .kind = CLI_FLAG,
      .target = &inferring.loglik,
@@ -55,10 +59,12 @@ int main(int argc, char **argv)
     cli_parse(&command, argc, argv);
     cli_exclusive("filter lag loglik sample");
     cli_exclusive("score loglik sample");
+    cli_exclusive("residuals loglik sample");
     cli_exclusive("sample memory");
     inferring.lagged |= cli_given("lag");
     inferring.seed = cli.seed;
-    wanted.wants_distances = inferring.score;
+    wanted.wants_distances = inferring.score || inferring.residuals;
+    wanted.needs_columns = inferring.residuals;
     fd_model *model = cli_read_model();
     fd_evidence *evidence =
         cli_need(fd_evidence_open(model, cli.files, cli.file_count, &cli.reading, &wanted));

@@ -62,6 +62,11 @@ fd_reader *fd_evidence_reader(const fd_evidence *evidence)
     return evidence->reader;
 }
 
+bool fd_evidence_is_given(const fd_evidence *evidence)
+{
+    return evidence->weigher.block.given_logs;
+}
+
 const fd_model *fd_evidence_model(const fd_evidence *evidence)
 {
     return evidence->weigher.block.model;

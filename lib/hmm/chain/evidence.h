@@ -16,6 +16,8 @@ typedef struct fd_evidence fd_evidence;
 fd_evidence *fd_evidence_open(const fd_model *model, const char *const *paths, size_t count,
                               const fd_read_options *reading, const fd_evidence_options *options);
 fd_reader *fd_evidence_reader(const fd_evidence *evidence);
+/* Are the values `logb:` columns? */
+bool fd_evidence_is_given(const fd_evidence *evidence);
 const fd_model *fd_evidence_model(const fd_evidence *evidence);
 const fd_chain *fd_evidence_chain(const fd_evidence *evidence);
 const fd_widths *fd_evidence_widths(const fd_evidence *evidence);

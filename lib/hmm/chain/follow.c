@@ -15,7 +15,7 @@
 #include "hmm/chain/follow.h"
 
 #include "fd/num/kernels.h"
-#include "hmm/chain/forward.h"
+#include "hmm/chain/scores.h"
 
 #include <string.h>
 
@@ -30,6 +30,7 @@ typedef struct {
     void *context;
     fd_arena arena;
     fd_forward filter;
+    fd_scorer scorer;
     fd_backlog backlog;
     fd_random random;
     size_t nodes, stride;
@@ -206,7 +207,7 @@ static void follow_row(follower *f, const fd_evidence_block *in, size_t row, siz
     size_t at = f->backlog.rows - in->seen.block.rows + row, bytes = f->nodes * sizeof(double);
     double *out = note(f, ANSWERS, at);
     if (f->options.scores)
-        fd_forward_scores(filter, in, row, i, &f->random, f->options.scores, out + f->width);
+        fd_score_row(&f->scorer, filter, i, &f->random, out + f->width);
     if (f->options.lag == 0) {
         put_chances(f, f->options.predicts ? filter->predicted + i * f->stride : filtered, out);
         f->next++;
@@ -243,7 +244,10 @@ static int follow_block(follower *f, const fd_evidence_block *in)
             follow_row(f, in, row++, i);
         possible = reached == rows;
     }
-    if (release(f) < 0)
+    void *answers = note(f, ANSWERS, f->backlog.rows - in->seen.block.rows);
+    if ((f->options.scores && fd_finish_scores(&f->scorer, in, row, (double *)answers + f->width,
+                                               f->width + f->options.scores) < 0) ||
+        release(f) < 0)
         return -1;
     return row < in->seen.block.rows ? fd_fail_impossible(&in->seen.block, row) : 0;
 }
@@ -284,6 +288,8 @@ static int prepare(follower *f)
     f->recent = fd_doubles(&f->arena, matrix);
     f->matrix = fd_doubles(&f->arena, matrix);
     f->product = fd_doubles(&f->arena, matrix);
+    if (fd_scorer_new(&f->arena, chain->model, options->scores, &f->scorer) < 0)
+        return -1;
     return fd_forward_new(&f->arena, chain, options->lag != 0, &f->filter);
 }
 

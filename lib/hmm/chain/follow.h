@@ -10,7 +10,7 @@
 typedef struct {
     size_t lag;        /* later rows that an answer uses, or FD_WHOLE_SEQUENCE */
     bool predicts;     /* with lag 0: leave out the row itself as well */
-    size_t scores;     /* 1 adds logp to each answer, 2 the tail probability too */
+    size_t scores;     /* how many to add to each answer: see scores.h */
     size_t samples;    /* with FD_WHOLE_SEQUENCE: answer with this many drawn states instead */
     bool nodes;        /* answer for the chain's nodes, and not for the model's states */
     bool keeps_values; /* the taker needs the rows' values and covariates */

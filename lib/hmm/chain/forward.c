@@ -98,30 +98,6 @@ size_t fd_forward_tile(fd_forward *f, const fd_evidence_block *in, size_t first,
     return rows;
 }
 
-/*
- * The tail of the row's distance in its true state is uniform. So is the tail in a state drawn from
- * the filtered chances, since that state and the row have the same joint law; their mean is not.
- */
-static double tail(const fd_evidence_block *in, size_t row, size_t node)
-{
-    const fd_model *model = in->model;
-    size_t state = in->chain->emission_of[node];
-    size_t width = model->columns.values;
-    size_t observed = width - fd_count_missing(in->seen.block.values + row * width, width);
-    double distance = in->distances[row * fd_padded(model->states) + state];
-    return observed ? model->emission->tail(model, state, distance, observed) : NAN;
-}
-
-void fd_forward_scores(const fd_forward *f, const fd_evidence_block *in, size_t row, size_t i,
-                       fd_random *random, size_t count, double *scores)
-{
-    const double *filtered = f->filtered + i * f->chain->stride;
-    if (count > 0)
-        scores[0] = f->logp[i];
-    if (count > 1)
-        scores[1] = tail(in, row, fd_random_pick(random, filtered, f->chain->nodes));
-}
-
 void fd_chain_origins(const fd_chain *chain, size_t context, size_t to, const double *filtered,
                       const double *log_filtered, double *origins)
 {

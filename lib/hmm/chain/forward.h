@@ -22,13 +22,6 @@ int fd_forward_new(fd_arena *arena, const fd_chain *chain, bool wants_logs, fd_f
  */
 size_t fd_forward_tile(fd_forward *filter, const fd_evidence_block *in, size_t first, size_t rows);
 
-/* The seed's stream for draws about observed rows: not one that hmm-sim uses. */
-#define FD_INFERENCE_STREAM UINT64_MAX
-
-/* The first `count` of logp and tail, for row `i` of the last tile, which is `row` of the block. */
-void fd_forward_scores(const fd_forward *filter, const fd_evidence_block *in, size_t row, size_t i,
-                       fd_random *random, size_t count, double *scores);
-
 /* For square matrices: the chances of the node before a move into `to`, from that row's filtered
  * chances and logs. */
 void fd_chain_origins(const fd_chain *chain, size_t context, size_t to, const double *filtered,

@@ -3,8 +3,8 @@
 #include "hmm/chain/smoothing.h"
 
 #include "fd/num/kernels.h"
-#include "hmm/chain/forward.h"
 #include "hmm/chain/overlap.h"
+#include "hmm/chain/scores.h"
 #include "hmm/fit/pass.h"
 
 #include <stdlib.h>
@@ -22,6 +22,7 @@ typedef struct {
     size_t longest, sequence_rows;
     fd_overlap overlap;
     fd_forward filter; /* for the scores, which use no later rows */
+    fd_scorer scorer;
     fd_random random;
     fd_backlog backlog;
     /* The batch. */
@@ -45,10 +46,10 @@ static int find_scores(smoother *self, const fd_evidence_block *in)
         if (reached < rows)
             return fd_fail_impossible(&in->seen.block, first + reached);
         for (size_t i = 0; i < rows; i++)
-            fd_forward_scores(&self->filter, in, first + i, i, &self->random, count,
-                              self->scores + (first + i) * count);
+            fd_score_row(&self->scorer, &self->filter, i, &self->random,
+                         self->scores + (first + i) * count);
     }
-    return 0;
+    return fd_finish_scores(&self->scorer, in, end, self->scores, count);
 }
 
 static int answer_rows(void *context, const fd_observations *rows, const void *no_notes)
@@ -134,7 +135,8 @@ static int take_block(smoother *self, const fd_evidence_block *in)
 {
     const fd_block *block = &in->seen.block;
     const fd_widths *widths = &self->backlog.widths;
-    size_t kept = 0, cells = self->bare.states + widths->columns.values + widths->given;
+    size_t kept = 0, cells = self->bare.states + widths->columns.values + widths->given +
+                             self->options.scores;
     if (find_scores(self, in) < 0 || fd_backlog_add(&self->backlog, &in->seen, self->scores) < 0)
         return -1;
     for (size_t row = 0, end; row < block->rows; row = end) {
@@ -177,6 +179,8 @@ static int prepare(smoother *self, const fd_chain *chain)
     self->backlog = fd_backlog_new(fd_evidence_widths(self->evidence), self->options.keeps_values);
     self->backlog.scores = self->options.scores;
     self->backlog.budget = &self->data->budget;
+    if (fd_scorer_new(&self->arena, model, self->options.scores, &self->scorer) < 0)
+        return -1;
     return self->options.scores ? fd_forward_new(&self->arena, chain, false, &self->filter) : 0;
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct {
     size_t memory; /* 0 is a safe share */
-    size_t scores; /* 1 adds logp to each answer, 2 the tail probability too */
+    size_t scores; /* how many to add to each answer: see scores.h */
     uint64_t seed;
     bool nodes;        /* answer for the chain's nodes, and not for the model's states */
     bool keeps_values; /* the taker needs the rows' values and covariates */

@@ -89,6 +89,8 @@ struct fd_emission {
     bool (*retreat)(fd_model *model);
     /* Optional: has a state collapsed onto too few rows for the fit to be believed? */
     bool (*collapsed)(const fd_model *model, const double *statistics, const double *occupancy);
+    /* Optional: tells of what else a user should know about a finished fit. */
+    void (*remark)(const fd_model *model);
 
     /* One row. noise serves emissions that have no spread of their own. */
     void (*sample)(const fd_model *model, size_t state, double noise, fd_random *random,
@@ -103,6 +105,12 @@ struct fd_emission {
     void (*untransform)(const fd_model *model, double *row);
     /* Optional: the chance of a larger distance, for a row with this many observed values. */
     double (*tail)(const fd_model *model, size_t state, double distance, size_t observed);
+    /*
+     * Optional, with `tail`: each column's standardised residual, NaN where it is missing. `given`
+     * is one row of a tile's.
+     */
+    int (*residuals)(const fd_model *model, size_t state, const double *row, const double *given,
+                     double *residuals, double *work);
     /* Optional: lines for people on one state's parameters, or on shared ones for state SIZE_MAX.
      */
     void (*summarize)(const fd_model *model, size_t state, fd_buffer *out);

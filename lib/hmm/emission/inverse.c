@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define FLOOR_SHARE 1e-12 /* of a usual squared distance */
+#define MERGED_SHARE 0.01 /* likewise: means a tenth of that distance apart */
 
 enum { GAP_BATCH = 16, HARMONICS = 8, SIDE_BY_SIDE = 4, FLOOR_PAIRS = 512 };
 
@@ -154,7 +155,8 @@ static int keys(fd_model *model, fd_keys *file)
 
 static size_t free_parameters(const fd_model *model, unsigned fixed)
 {
-    (void)model, (void)fixed;
+    (void)model;
+    (void)fixed;
     return 0; /* hmmhdd counts only the chain's */
 }
 
@@ -177,8 +179,10 @@ static fd_sizes sizes(const fd_model *model)
 static int derive(const fd_model *model, fd_tile *tile, double *derived)
 {
     const inverse *self = model->parameters;
-    if (self->form.metric.is_identity)
-        return fd_row_norms(self->targets, tile->values, tile->rows, derived), 0;
+    if (self->form.metric.is_identity) {
+        fd_row_norms(self->targets, tile->values, tile->rows, derived);
+        return 0;
+    }
     fd_metric_map(&self->form.metric, tile->values, tile->rows, derived, tile->work);
     return fd_refuse_infinity(&model->columns, tile);
 }
@@ -323,6 +327,24 @@ static bool collapsed(const fd_model *model, const double *statistics, const dou
     return false;
 }
 
+/* Where noise is large beside the states' differences, 1 / d^2 weighs every state alike. */
+static void remark(const fd_model *model)
+{
+    const inverse *self = model->parameters;
+    const fd_metric *metric = &self->form.metric;
+    for (size_t k = 1; k < model->states; k++)
+        for (size_t other = 0; other < k; other++)
+            if (squared_gap(metric, self->mapped_means + k * metric->width,
+                            self->mapped_means + other * metric->width) <
+                MERGED_SHARE * self->form.floor / FLOOR_SHARE) {
+                fd_tell(FD_NOTICE,
+                        "the means of states %s and %s have merged, so the model cannot tell them "
+                        "apart; try " FD_SETTING("emission") " student, or fewer states",
+                        model->names[other], model->names[k]);
+                return;
+            }
+}
+
 static int start(fd_model *model, const void *form, fd_start *attempt)
 {
     const surveyed *found = form;
@@ -413,8 +435,9 @@ static int conform(fd_model *model, const fd_fit_options *options)
 {
     const char *own = ((const inverse *)model->parameters)->form.metric.name;
     if (options->metric && strcmp(options->metric, own) != 0)
-        return fd_misuse("the model's metric is %s, not %s; drop --metric or -m", own,
-                         options->metric);
+        return fd_misuse("the model's metric is %s, not %s; drop " FD_SETTING(
+                             "metric") " or " FD_SETTING("model"),
+                         own, options->metric);
     return 0;
 }
 
@@ -436,6 +459,7 @@ const fd_emission fd_inverse = {.name = "inverse",
                                 .accumulate = accumulate,
                                 .update = update,
                                 .collapsed = collapsed,
+                                .remark = remark,
                                 .sample = sample,
                                 .predict = predict,
                                 .summarize = summarize};

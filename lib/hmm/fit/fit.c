@@ -135,6 +135,8 @@ void fd_report_empty_states(const fd_model *model, const double *occupancy)
 void fd_report_fit(const fd_model *model, const fd_outcome *outcome, const fd_fit_options *options)
 {
     fd_report_empty_states(model, outcome->occupancy);
+    if (model->emission && model->emission->remark && options->max_iterations > 0)
+        model->emission->remark(model);
     if (outcome->collapsed && options->max_iterations > 0)
         fd_tell(FD_NOTICE, "a state rests on too few distinct rows to be trusted; try fewer states "
                            "or columns, or look for outliers");

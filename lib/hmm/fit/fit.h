@@ -9,6 +9,9 @@ const fd_emission *fd_chosen_emission(const fd_fit_options *options);
 bool fd_uses_prior(const fd_model *model, const fd_fit_options *options);
 /* A uniform chain with the data's columns and design, and no emission yet. */
 fd_model *fd_model_for(const fd_data *data, size_t states);
+/* Are the data's values log emissions, to which only a chain is to be fitted? */
+bool fd_is_bare(const fd_data *data, const fd_fit_options *options);
+fd_model *fd_fit_bare(fd_data *data, const fd_fit_options *options, bool unfitted);
 /* For a given model, which the options must not contradict. */
 int fd_check_refit(const fd_model *model, const fd_fit_options *options);
 /* Readies a given model for fitting: the options' constraints, and the data's covariates. */

@@ -229,6 +229,8 @@ static fd_model *choose_states(fd_search *search, fd_outcome *outcome)
 
 static fd_model *from_scratch(fd_data *data, fd_fit_options options, bool unfitted)
 {
+    if (fd_is_bare(data, &options))
+        return fd_fit_bare(data, &options, unfitted);
     fd_search search = {0};
     fd_outcome outcome;
     fd_model *model = NULL;
