@@ -93,3 +93,14 @@ load chains
     sed 's/0.9.0.1$/1 0/; s/0.2.0.8$/0 1/' m | tr ' ' '\t' >apart
     hmm-sim -m m -n 1500000 -b | within_flat_memory hmm-decode -m apart --lag 5 -b >/dev/null
 }
+
+@test "--examples lists the rows nearest each state's mean, whole ones before those with gaps" {
+    two_curves >m
+    table 'id x:0 x:0.5 x:1' 'a 0 1.3 0' 'b 0 1.1 0' 'gap 0 1 NA' 'c 0 1.2 0' 'd 0 1.4 0' \
+        'e 0 1.05 0' 'f 1 0.2 1' 'none NA NA NA' 'part 1 NA 1' >in.tsv
+    hmm-decode -m m --examples 2 in.tsv >got
+    same got 'seq id state row' '1 e 1 6' '1 b 1 2' '1 f 2 7' '1 part 2 9'
+    hmm-decode -m m --examples 9 in.tsv | cut -f 2 >got
+    same got id e b c a d gap f part
+    fails_with 2 'examples' hmm-decode -m m --examples 2 --segments in.tsv
+}

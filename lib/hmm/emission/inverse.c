@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define FLOOR_SHARE 1e-12 /* of a usual squared distance */
-#define MERGED_SHARE 0.01 /* likewise: means a tenth of that distance apart */
+#define MERGED_SHARE 0.5  /* of the noise: a row then favours its own state by under 3 to 2 */
 
 enum { GAP_BATCH = 16, HARMONICS = 8, SIDE_BY_SIDE = 4, FLOOR_PAIRS = 512 };
 
@@ -327,18 +327,23 @@ static bool collapsed(const fd_model *model, const double *statistics, const dou
     return false;
 }
 
-/* Where noise is large beside the states' differences, 1 / d^2 weighs every state alike. */
+/*
+ * Where noise is large beside the states' differences, 1 / d^2 weighs every state alike. A row's
+ * d^2 from its own mean is at most half that from its neighbour, and at most 1 / its likelihood.
+ */
 static void remark(const fd_model *model)
 {
     const inverse *self = model->parameters;
     const fd_metric *metric = &self->form.metric;
+    double noise = fmin(self->form.floor / FLOOR_SHARE / 2,
+                        exp(-model->fit.loglik / (double)model->fit.observations));
     for (size_t k = 1; k < model->states; k++)
         for (size_t other = 0; other < k; other++)
             if (squared_gap(metric, self->mapped_means + k * metric->width,
-                            self->mapped_means + other * metric->width) <
-                MERGED_SHARE * self->form.floor / FLOOR_SHARE) {
+                            self->mapped_means + other * metric->width) < MERGED_SHARE * noise) {
                 fd_tell(FD_NOTICE,
-                        "the means of states %s and %s have merged, so the model cannot tell them "
+                        "the means of states %s and %s have merged, to within the noise, so rows "
+                        "barely tell them "
                         "apart; try " FD_SETTING("emission") " student, or fewer states",
                         model->names[other], model->names[k]);
                 return;

@@ -22,11 +22,11 @@ static int check_columns(const fd_columns *columns, const fd_fit_options *option
         char name[sizeof "logb:" + FD_COUNT_SIZE];
         snprintf(name, sizeof name, "logb:%zu", k + 1);
         if (!fd_spells(fd_label_of(columns->value_names[k]), name))
-            return fd_fail("the input has log emissions, but value column %zu is %s, not %s; "
-                           "give " FD_SETTING("columns") " logb to fit a chain to them, "
-                                                         "or " FD_SETTING(
-                                                             "emission") " to model the columns",
-                           k + 1, columns->value_names[k], name);
+            return fd_fail(
+                "the input has log emissions, but value column %zu is %s, not %s; "
+                "give " FD_SETTING("columns") " logb to fit a chain to them, "
+                                              "or " FD_SETTING("emission") " to model the columns",
+                k + 1, columns->value_names[k], name);
     }
     if (columns->values > FD_MAX_STATES)
         return fd_fail("a model may have at most %d states", FD_MAX_STATES);
