@@ -3,6 +3,7 @@
 
 #include "hmm/fit/extrapolate.h"
 #include "hmm/forecast/means.h"
+#include "hmm/transition/transition.h"
 
 #include <math.h>
 
@@ -28,8 +29,10 @@ static bool is_last(const fd_model *model, const fd_totals *totals, const fd_fit
 static int iterate(fd_model *model, fd_pass *pass, fd_totals *totals, fd_history *history,
                    const fd_fit_options *options)
 {
-    bool extrapolates = options->tolerance > 0 && !options->skip_last && model->emission &&
-                        model->emission->extrapolates;
+    bool extrapolates =
+        options->tolerance > 0 && !options->skip_last && model->emission &&
+        model->emission->extrapolates &&
+        model->transition->shape(model).matrices > 0 /* or the totals are derivatives */;
     double last_sign = fd_seconds();
     for (size_t done = 0; done < options->max_iterations && !model->fit.converged;) {
         int moved =
