@@ -278,7 +278,8 @@ int fd_summarize_model(const fd_model *model, const char *title, fd_buffer *out)
         if (fd_stay_lengths(model))
             put_stays(&arena, &s);
         for (size_t c = 0; marginals && c < model->layout.components; c++)
-            put_means(&s, &model->layout.component[c], marginals);
+            if (!fd_model_words(model, model->layout.component[c].columns[0]))
+                put_means(&s, &model->layout.component[c], marginals);
         for (size_t k = 0; has_parameters && k < model->states; k++)
             put_parameters(&s, k);
     }
