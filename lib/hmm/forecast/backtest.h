@@ -24,7 +24,7 @@ fd_backtest *fd_backtest_open(const char *const *forecasts, size_t count, const 
 const fd_columns *fd_backtest_labels(const fd_backtest *test);
 const fd_layout *fd_backtest_layout(const fd_backtest *test);
 /* As fd_read. A forecast that has no row of its own in the file comes with NULL for `actual`. */
-int fd_backtest_next(fd_backtest *test, fd_backtest_row *row);
+int fd_backtest_next(fd_backtest *t, fd_backtest_row *result);
 void fd_backtest_close(fd_backtest *test);
 
 #endif

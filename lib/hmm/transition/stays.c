@@ -130,12 +130,12 @@ static fd_chain_shape shape(const fd_model *model)
 static void lay_out(const fd_model *model, uint32_t *emission_of, fd_move *moves)
 {
     uint32_t ages = (uint32_t)((const stays *)model->dynamics)->ages;
-    for (uint32_t node = 0; node < model->states * ages; node++) {
-        emission_of[node] = node / ages;
-        for (uint32_t to = 0; to < model->states; to++)
-            *moves++ =
-                (fd_move){node, to != node / ages ? to * ages : node + (node % ages + 1 < ages)};
-    }
+    for (uint32_t from = 0, node = 0; from < model->states; from++)
+        for (uint32_t age = 0; age < ages; age++, node++) {
+            emission_of[node] = from;
+            for (uint32_t to = 0; to < model->states; to++)
+                *moves++ = (fd_move){node, to != from ? to * ages : node + (age + 1 < ages)};
+        }
 }
 
 static void start(const fd_model *model, double *chances)

@@ -7,11 +7,11 @@
 #include <string.h>
 
 const fd_family_names fd_families[FD_FAMILIES] = {
-    [FD_GAUSSIAN] = {"gaussian", 2, {"mean", "sd"}},
-    [FD_LOGNORMAL] = {"lognormal", 2, {"meanlog", "sdlog"}},
-    [FD_EXP] = {"exp", 1, {"rate"}},
-    [FD_WEIBULL] = {"weibull", 2, {"shape", "scale"}},
-    [FD_GAMMA] = {"gamma", 2, {"shape", "rate"}},
+    [FD_GAUSSIAN] = {"gaussian", 2, .parameters = {"mean", "sd"}},
+    [FD_LOGNORMAL] = {"lognormal", 2, .parameters = {"meanlog", "sdlog"}},
+    [FD_EXP] = {"exp", 1, .parameters = {"rate"}},
+    [FD_WEIBULL] = {"weibull", 2, .parameters = {"shape", "scale"}},
+    [FD_GAMMA] = {"gamma", 2, .parameters = {"shape", "rate"}},
     [FD_POISSON] = {"poisson", 1, {"rate"}, &fd_poisson},
     [FD_CATEGORICAL] = {"categorical", .discrete = &fd_categorical}};
 
