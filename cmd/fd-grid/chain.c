@@ -346,7 +346,8 @@ static int write_curve(fd_groups *groups, const fd_group *curve)
 int fd_groups_write(fd_groups *groups, size_t count)
 {
     fd_group *curves = groups->batch.curves;
-    bool is_first = !groups->cutter->rows.capacity, ranked = groups->periodic || groups->dated;
+    bool is_first = !groups->cutter->rows.columns.labels,
+         ranked = groups->periodic || groups->dated;
     if (groups->cutter->clock.kind == FD_CLOCK_TIMES && fd_groups_pass_midnight(groups, count))
         return -1;
     if (is_first && open_output(groups, count))

@@ -38,8 +38,9 @@ int fd_cut_open(fd_cutter *cutter, const char *const *names, size_t count)
         if (fd_axis_names(&cutter->arena, &cutter->axis, in->value_names[i],
                           out + labels + i * points))
             return -1;
-    cutter->rows.columns = (fd_columns){labels, out, in->values * points, out + labels};
-    return fd_grid_output_open(&cutter->rows, &cutter->arena);
+    fd_columns columns = {labels, out, in->values * points, out + labels};
+    return fd_report_open(&cutter->rows, &columns, 1,
+                          &(fd_columns){labels - 1, out + 1, columns.values, columns.value_names});
 }
 
 double *fd_cut_add_row(fd_cutter *cutter, fd_label *labels, double day, bool begins)
@@ -55,7 +56,15 @@ double *fd_cut_add_row(fd_cutter *cutter, fd_label *labels, double day, bool beg
             labels[cutter->rows.columns.labels - FD_CALENDAR_LABELS + i] =
                 fd_calendar_words[picks[i]];
     }
-    return fd_grid_output_add(&cutter->rows, labels, begins);
+    char number[FD_COUNT_SIZE];
+    fd_label seq = labels[0];
+    if (cutter->seq_length) {
+        begins |= cutter->in_sequence == cutter->seq_length;
+        cutter->sequences += begins;
+        cutter->in_sequence = begins ? 1 : cutter->in_sequence + 1;
+        seq = fd_label_of_count(cutter->sequences, number);
+    }
+    return fd_report_add(&cutter->rows, &seq, labels + 1, begins);
 }
 
 int fd_cut_write(fd_cutter *cutter, fd_label *labels, double day, bool begins)

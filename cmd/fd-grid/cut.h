@@ -6,7 +6,7 @@
 #define FD_GRID_CUT_H
 
 #include "clock.h"
-#include "output.h"
+#include "fd/stream/report.h"
 #include "period.h"
 #include "resample.h"
 
@@ -21,8 +21,10 @@ typedef struct {
     fd_clock clock;
     fd_axis axis; /* no points until it is known */
     fd_resampler resampler;
-    fd_series curve; /* the one that is being written */
-    fd_grid_output rows;
+    fd_series curve;   /* the one that is being written */
+    fd_report rows;    /* it has no labels until it is open */
+    size_t seq_length; /* unless 0, number the sequences anew, and end each after so many rows */
+    size_t sequences, in_sequence;
     uint64_t samples, averaged;
 } fd_cutter;
 

@@ -266,7 +266,7 @@ static int start(fd_groups *groups)
     memcpy(naming + 1, ids.column, ids.count * sizeof *naming);
     groups->dated = ids.count > 0;
     groups->has_sequences =
-        cutter->subject || cutter->rows.seq_length || fd_reader_has_seq(cutter->table.reader);
+        cutter->subject || cutter->seq_length || fd_reader_has_seq(cutter->table.reader);
     cutter->naming = (fd_picks){ids.count + 1, naming};
     groups->batch.names = cutter->naming.count;
     groups->batch.labels = cutter->naming.count + cutter->keep.count;
@@ -275,7 +275,7 @@ static int start(fd_groups *groups)
                      : fd_input_is_stored(&cutter->table)  ? STORED_BUDGET
                                                            : 0;
     if (options->split_gap && !groups->has_sequences)
-        cutter->rows.seq_length = SIZE_MAX; /* sequences with no names are just numbered */
+        cutter->seq_length = SIZE_MAX; /* sequences with no names are just numbered */
     return fd_clock_start(&groups->id_clock, &cutter->table, ids, options->date_format);
 }
 

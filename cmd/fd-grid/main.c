@@ -185,7 +185,7 @@ static void read_as_series(fd_cutter *cutter)
     fd_read_options *reading = &cutter->table.options;
     reading->table = true;
     reading->keep_blank = !grid.time && !grid.is_long; /* rows are counted, so each one matters */
-    cutter->rows.seq_length = reading->seq_length;
+    cutter->seq_length = reading->seq_length;
     reading->seq_length = 0;
     if (!grid.is_long && !grid.period)
         return;
@@ -220,7 +220,7 @@ static int cut(fd_cutter *cutter)
     int status = grid.is_long || grid.period  ? fd_cut_groups(cutter)
                  : grid.window || grid.events ? fd_cut_windows(cutter)
                                               : fd_cut_wide(cutter);
-    if (status || fd_grid_output_flush(&cutter->rows))
+    if (status || fd_report_flush(&cutter->rows))
         return -1;
     if (cutter->averaged)
         fd_tell(FD_NOTICE, "averaged the times that come twice when clocks are put back");
@@ -256,7 +256,7 @@ int main(int argc, char **argv)
     fd_input_close(&cutter.table);
     fd_resampler_free(&cutter.resampler);
     fd_series_free(&cutter.curve);
-    free(cutter.rows.text.bytes);
+    fd_report_free(&cutter.rows);
     free(named.bytes);
     fd_arena_free(&cutter.arena);
     return cli_finish();

@@ -164,7 +164,7 @@ static int add_block(reading *self, round_of_rows *round)
                 if (add_span(self, &round->spans[task][i]))
                     return -1;
     }
-    return fd_grid_output_flush(&cutter->rows); /* the next read may wait */
+    return fd_report_flush(&cutter->rows); /* the next read may wait */
 }
 
 int fd_cut_read(fd_cutter *cutter, fd_span_adder *add, void *shape)

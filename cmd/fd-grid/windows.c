@@ -126,7 +126,7 @@ static int write_next(signal_cutter *s)
     if (cutter->options->until && reach == 0)
         return fd_fail("%s: two events have the same time, %.15g, so no curve lies between them",
                        cutter->options->events, origin);
-    if (!cutter->rows.capacity && open_output(s))
+    if (!cutter->rows.columns.labels && open_output(s))
         return -1;
     size_t first = first_needed(s, origin - s->before), end = end_needed(s, origin + reach);
     curve->count = 0;
@@ -161,7 +161,7 @@ static int catch_up(signal_cutter *s)
     if (!complete)
         return 0;
     double last = recent->times[complete - 1];
-    bool shows_step = !s->timed || s->cutter->options->until || s->cutter->rows.capacity ||
+    bool shows_step = !s->timed || s->cutter->options->until || s->cutter->rows.columns.labels ||
                       (complete > 1 && last - recent->times[0] >= s->before + s->after);
     while (shows_step && origin_of_next(s) + reach_of_next(s) <= last)
         if (write_next(s))
@@ -284,8 +284,9 @@ static int add_span(void *shape, const fd_span *span)
     /* Until the step is learnt, go a row at a time, since the length of a span is chance. */
     for (fd_span part = *span; part.first < span->first + span->count; part.first += part.count) {
         part.times = span->times + (part.first - span->first);
-        part.count =
-            s->timed && !s->cutter->rows.capacity ? 1 : span->first + span->count - part.first;
+        part.count = s->timed && !s->cutter->rows.columns.labels
+                         ? 1
+                         : span->first + span->count - part.first;
         if (s->recent.count >= s->drop_at)
             drop_samples(s);
         if (add_samples(s, &part) || catch_up(s))

@@ -118,12 +118,11 @@ static int write_examples(finder *self)
             fd_unpack_labels(list->each[i].labels, labels, count);
             bool begins = !seq.bytes || !fd_same_label(seq, labels[0]);
             seq = labels[0];
-            if (fd_report_keep(&self->report, labels, begins) < 0 ||
-                fd_report_line(&self->report, added, NULL) < 0)
+            if (!fd_report_add(&self->report, labels, added, begins))
                 return -1;
         }
     }
-    return 0;
+    return fd_report_flush(&self->report);
 }
 
 int fd_find_examples(fd_evidence *evidence, size_t count, const fd_sink *sink)

@@ -20,7 +20,7 @@ static double score_after(fd_family family, const fd_law *law, const double step
     fd_law moved;
     fd_law_parameters(family, law->location - step[1] * width, width, parameters);
     CHECK(fd_law_of(family, parameters, &moved));
-    fd_kernels()->normal_scores(&moved, &u, 1, planes, 1, &sum);
+    fd_copula_kernels()->normal_scores(&moved, &u, 1, planes, 1, &sum);
     return sum;
 }
 

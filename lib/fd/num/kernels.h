@@ -60,21 +60,6 @@ typedef struct {
     double cosine, sine;
 } fd_rotation;
 
-/*
- * The law of u, which is x or log x, as that of y = (u - location) / width. A step (stretch, shift)
- * turns y into (1 + stretch) y + shift. A gamma variable's shape is 1 / width^2, and its location
- * the log of its mean.
- */
-typedef struct {
-    enum { FD_NORMAL, FD_LOG_EXPONENTIAL, FD_LOG_GAMMA } form;
-    bool logged;
-    double location, width, log_width;
-    double front, front_by_shape; /* gamma only: fd_gamma_log_front at the mean; its derivative */
-} fd_law;
-
-/* A normal score z, its derivatives in a step, and those of the log of its slope dz/dx. */
-enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SHIFT, FD_PLANES };
-
 /* Each kernel's result, name and parameters. */
 #define FD_KERNELS(X, isa)                                                                         \
     X(isa, void, multiply, (const fd_product *product))                                            \
@@ -87,16 +72,8 @@ enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SH
     X(isa, void, log, (const double *in, double *out, size_t count))                               \
     /* The normal quantiles of probabilities that are given as logs. In place if out is in. */     \
     X(isa, void, normal_quantiles, (const double *in, double *out, size_t count))                  \
-    /* Adds the weighted products of 1 and the variables, to a lower triangle packed by rows. */   \
-    X(isa, void, add_moments,                                                                      \
-      (const double *values, size_t variables, size_t stride, const double *weights, size_t count, \
-       double *sums))                                                                              \
     /* P(shape, x) if x < shape + 1, else Q, over the exponential of fd_gamma_log_front. */        \
     X(isa, double, gamma_ratio, (double shape, double x))                                          \
-    /* Fills planes `stride` apart; adds log f(x) + z^2 / 2 to logs. A NaN has y = 0, adds 0. */   \
-    X(isa, void, normal_scores,                                                                    \
-      (const fd_law *law, const double *u, size_t count, double *planes, size_t stride,            \
-       double *logs))                                                                              \
     /* `count` doubles of each row, between arrays whose rows are so far apart. */                 \
     X(isa, void, copy_rows,                                                                        \
       (double *to, size_t to_row, const double *from, size_t from_row, size_t rows, size_t count)) \
@@ -104,12 +81,6 @@ enum { FD_SCORE, FD_BY_STRETCH, FD_BY_SHIFT, FD_SLOPE_BY_STRETCH, FD_SLOPE_BY_SH
     X(isa, void, add_norms,                                                                        \
       (double *products, size_t rows, size_t count, const double *row_norms,                       \
        const double *column_norms, double *least))                                                 \
-    /* Turns padded rows of squares into -log square, none below the floor; NaN into 0. */         \
-    X(isa, void, log_inverses, (double *squares, size_t rows, size_t count, double floor))         \
-    /* The same, as scale_logs would leave them, given each row's least square. */                 \
-    X(isa, void, scale_inverses,                                                                   \
-      (double *squares, size_t rows, size_t count, double floor, const double *least,              \
-       double *offsets))                                                                           \
     /* Of the first `count` entries of padded rows. */                                             \
     X(isa, double, sum, (const double *values, size_t rows, size_t count))                         \
     /* Turns padded rows into exp(log - offset). An offset is its row's largest; inf for a NaN. */ \

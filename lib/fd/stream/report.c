@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { BLOCK_CELLS = 1 << 16, BLOCK_TEXT = 1 << 20 };
+
 int fd_report_open(fd_report *report, const fd_columns *input, size_t passed,
                    const fd_columns *added)
 {
@@ -37,9 +39,51 @@ int fd_report_rows(fd_report *report, const fd_block *block, const uint32_t *pic
     return report->sink->write(report->sink->context, &out);
 }
 
+static int make_room(fd_report *report)
+{
+    const fd_columns *columns = &report->columns;
+    size_t most = report->gathered.most = BLOCK_CELLS / (columns->labels + columns->values) + 1;
+    report->gathered.values = fd_doubles(&report->arena, most * columns->values);
+    report->gathered.labels = fd_take(&report->arena, most * columns->labels, sizeof(fd_label));
+    report->gathered.begins = fd_take(&report->arena, most, 1);
+    return report->arena.failed ? -1 : 0;
+}
+
+double *fd_report_add(fd_report *report, const fd_label *passed, const fd_label *added, bool begins)
+{
+    fd_buffer *text = &report->gathered.text;
+    bool full = report->gathered.rows == report->gathered.most || text->size > BLOCK_TEXT;
+    if (full && (report->gathered.most ? fd_report_flush(report) : make_room(report)) < 0)
+        return NULL;
+    size_t row = report->gathered.rows++, count = report->columns.labels;
+    for (size_t i = 0; i < count; i++) {
+        fd_label label = i < report->passed ? passed[i] : added[i - report->passed];
+        fd_append(text, label.bytes, label.size);
+        report->gathered.labels[row * count + i].size = label.size;
+    }
+    report->gathered.begins[row] = begins;
+    return text->failed ? NULL : report->gathered.values + row * report->columns.values;
+}
+
+int fd_report_flush(fd_report *report)
+{
+    fd_block block = {.rows = report->gathered.rows,
+                      .values = report->gathered.values,
+                      .labels = report->gathered.labels,
+                      .begins = report->gathered.begins,
+                      .file = "the output"};
+    const char *bytes = report->gathered.text.bytes; /* only now has it stopped moving */
+    for (size_t i = 0; i < block.rows * report->columns.labels; i++) {
+        report->gathered.labels[i].bytes = bytes;
+        bytes += report->gathered.labels[i].size;
+    }
+    report->gathered.rows = report->gathered.text.size = 0;
+    return block.rows ? report->sink->write(report->sink->context, &block) : 0;
+}
+
 int fd_report_keep(fd_report *report, const fd_label *labels, bool begins)
 {
-    report->begins = begins;
+    report->kept_begins = begins;
     report->kept.size = 0;
     for (size_t i = 0; i < report->passed; i++)
         fd_append(&report->kept, labels[i].bytes, labels[i].size);
@@ -52,13 +96,11 @@ int fd_report_keep(fd_report *report, const fd_label *labels, bool begins)
 
 int fd_report_line(fd_report *report, const fd_label *added, const double *values)
 {
-    for (size_t i = report->passed; i < report->columns.labels; i++)
-        report->labels[i] = *added++;
-    fd_block out = {
-        .rows = 1, .values = values, .labels = report->labels, .begins = &report->begins};
-    int status = report->sink->write(report->sink->context, &out);
-    report->begins = 0;
-    return status;
+    double *room = fd_report_add(report, report->labels, added, report->kept_begins);
+    for (size_t j = 0; room && j < report->columns.values; j++)
+        room[j] = values[j];
+    report->kept_begins = false;
+    return room ? fd_report_flush(report) : -1;
 }
 
 void fd_report_free(fd_report *report)
@@ -66,4 +108,5 @@ void fd_report_free(fd_report *report)
     fd_arena_free(&report->arena);
     free(report->labels);
     free(report->kept.bytes);
+    free(report->gathered.text.bytes);
 }

@@ -62,18 +62,24 @@ static void multiply(const follower *f, size_t rows, const double *a, const doub
     memcpy(out, f->product, rows * f->stride * sizeof *out);
 }
 
-/* From a belief about one row to that about the row before. out may be the belief. */
-static void step_back(const follower *f, const double *belief, const double *origins, double *out)
+static void step_back_listed(const follower *f, const double *belief, const double *origins,
+                             double *out)
 {
     const fd_chain *chain = f->chain;
-    if (!chain->moves) {
-        multiply(f, 1, belief, origins, out);
-        return;
-    }
     memset(f->product, 0, f->stride * sizeof *out);
     for (size_t i = 0; i < chain->moves; i++)
         f->product[chain->move[i].from] += belief[chain->move[i].to] * origins[i];
     memcpy(out, f->product, f->stride * sizeof *out);
+}
+
+/* From a belief about one row to that about the row before. out may be the belief. */
+static inline void step_back(const follower *f, const double *belief, const double *origins,
+                             double *out)
+{
+    if (f->chain->moves)
+        step_back_listed(f, belief, origins, out);
+    else
+        multiply(f, 1, belief, origins, out);
 }
 
 static void unlog(const follower *f, size_t row, double *filtered)
@@ -101,8 +107,10 @@ static const double *find_origins(const follower *f, size_t row, double *matrix)
     if (f->chain->moves)
         return note(f, ORIGINS, row); /* found while the row's transitions were at hand */
     unlog(f, row - 1, f->shares);
+    const uint32_t *context = note(f, CONTEXTS, row);
+    const double *logs = note(f, LOGS, row - 1);
     for (size_t to = 0; to < f->nodes; to++)
-        origins_of(f, row, to, matrix + to * f->stride);
+        fd_chain_origins(f->chain, *context, to, f->shares, logs, matrix + to * f->stride);
     return matrix;
 }
 

@@ -107,19 +107,37 @@ int fd_weigh_in_logs(const fd_evidence_block *block, fd_placed_tile *placed)
     return 0;
 }
 
+/* Most tiles need no checking, and their offsets show which do. */
+static int scale_given_logs(const fd_evidence_block *block, fd_placed_tile *placed, double *scaled)
+{
+    size_t states = block->model->states, rows = placed->tile.rows;
+    double *offsets = block->offsets + placed->at;
+    if (!placed->held) {
+        fd_kernels()->copy_rows(scaled, fd_padded(states), placed->tile.values, states, rows,
+                                states);
+        fd_kernels()->scale_logs(scaled, rows, states, offsets);
+        if (isfinite(fd_kernels()->sum(offsets, 1, rows)))
+            return 0;
+    }
+    if (take_given_logs(states, &placed->tile, scaled) < 0)
+        return -1;
+    hold(block->model, placed, scaled);
+    fd_kernels()->scale_logs(scaled, rows, states, offsets);
+    return 0;
+}
+
 static int scale_states(const fd_evidence_block *block, fd_placed_tile *placed, double *scaled)
 {
     const fd_model *model = block->model;
     fd_tile *tile = &placed->tile;
     double *offsets = block->offsets + placed->at;
-    if (block->given_logs ? take_given_logs(model->states, tile, scaled) < 0
-                          : derive(model, placed) < 0)
+    if (derive(model, placed) < 0)
         return -1;
-    if (!block->given_logs && model->emission->evaluate_scaled && !placed->held) {
+    if (model->emission->evaluate_scaled && !placed->held) {
         model->emission->evaluate_scaled(model, tile, scaled, offsets);
         return 0;
     }
-    if (!block->given_logs && model->emission->evaluate(model, tile, scaled, NULL) < 0)
+    if (model->emission->evaluate(model, tile, scaled, NULL) < 0)
         return -1;
     hold(model, placed, scaled);
     fd_kernels()->scale_logs(scaled, tile->rows, model->states, offsets);
@@ -131,7 +149,7 @@ void fd_weigh_scaled(const fd_evidence_block *block, fd_placed_tile *placed)
     double *nodes = block->scaled + placed->at * block->chain->stride, *states = nodes;
     if (has_own_nodes(block))
         states = block->state_logs + placed->at * fd_padded(block->model->states);
-    if (scale_states(block, placed, states) < 0)
+    if ((block->given_logs ? scale_given_logs : scale_states)(block, placed, states) < 0)
         for (size_t row = 0; row < placed->tile.rows; row++)
             block->offsets[placed->at + row] = NAN;
     else if (has_own_nodes(block))

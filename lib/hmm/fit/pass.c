@@ -257,6 +257,16 @@ static int run_until_settled(fd_pass *pass)
     }
 }
 
+/* Each row is either the first of its sequence or the end of a move. */
+static void occupy_by_moves(const fd_chain *chain, const fd_totals *totals)
+{
+    for (size_t row = 0; row <= chain->matrices * chain->nodes; row++) {
+        const double *counts = row ? totals->moves + (row - 1) * chain->nodes : totals->start;
+        for (size_t k = 0; k < chain->nodes; k++)
+            totals->occupancy[chain->emission_of[k]] += counts[k];
+    }
+}
+
 int fd_pass_totals(fd_pass *pass, fd_pass_options options, fd_totals *totals)
 {
     size_t affordable = FD_MAX(SHARES_BYTES / sizeof(double) / totals->size, 2);
@@ -274,6 +284,8 @@ int fd_pass_totals(fd_pass *pass, fd_pass_options options, fd_totals *totals)
     memset(totals->sums, 0, totals->size * sizeof(double));
     for (size_t i = 0; i < pass->share_count; i++)
         fd_totals_add(totals, &pass->shares[i]);
+    if (!pass->job.chain.moves)
+        occupy_by_moves(&pass->job.chain, totals);
     totals->rows = pass->job.data->rows;
     totals->sequences = pass->job.data->sequences;
     totals->loglik = totals->entropy = 0;

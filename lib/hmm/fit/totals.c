@@ -1,6 +1,5 @@
 #include "hmm/fit/totals.h"
 
-#include "fd/num/kernels.h"
 #include "hmm/transition/transition.h"
 
 #define EMPTY 1e-10 /* rows */
@@ -8,7 +7,7 @@
 int fd_totals_new(fd_arena *arena, const fd_model *model, fd_totals *totals)
 {
     fd_chain_shape shape = model->transition->shape(model);
-    size_t statistics = fd_sizes_of(model).statistics, states = fd_padded(model->states);
+    size_t statistics = fd_sizes_of(model).statistics, states = model->states;
     *totals = (fd_totals){.size = statistics + states + shape.nodes + fd_move_statistics(shape)};
     if (!(totals->sums = totals->statistics = fd_doubles(arena, totals->size)))
         return -1;

@@ -8,7 +8,7 @@ typedef struct {
     size_t size;
     double *sums;          /* all that follow, end to end */
     double *statistics;    /* the emission's */
-    double *occupancy;     /* expected rows in each state; padded */
+    double *occupancy;     /* expected rows in each state */
     double *start, *moves; /* as in fd_move_counts */
     size_t rows, sequences;
     double loglik, entropy;

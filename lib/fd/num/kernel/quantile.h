@@ -4,17 +4,6 @@
 
 #include "fd/num/kernel/elementary.h"
 
-INLINE bool any_lane(mask where)
-{
-#if LANES == 8
-    return _mm512_test_epi64_mask((__m512i)where, (__m512i)where);
-#elif LANES == 4
-    return _mm256_movemask_pd((__m256d)where);
-#else
-    return where[0] | where[1];
-#endif
-}
-
 INLINE vector square_root(vector x)
 {
 #if LANES == 8

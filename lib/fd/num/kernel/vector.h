@@ -178,4 +178,15 @@ INLINE void restore_subnormals(unsigned mode)
 #endif
 }
 
+INLINE bool any_lane(mask where)
+{
+#if LANES == 8
+    return _mm512_test_epi64_mask((__m512i)where, (__m512i)where);
+#elif LANES == 4
+    return _mm256_movemask_pd((__m256d)where);
+#else
+    return where[0] | where[1];
+#endif
+}
+
 #endif

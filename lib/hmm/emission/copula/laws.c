@@ -78,7 +78,7 @@ double fd_law_score(const fd_law *law, double x)
     if (law->logged && x <= 0)
         return -INFINITY;
     double u = law->logged ? log(x) : x, planes[FD_PLANES];
-    fd_kernels()->normal_scores(law, &u, 1, planes, 1, &(double){0});
+    fd_copula_kernels()->normal_scores(law, &u, 1, planes, 1, &(double){0});
     return planes[FD_SCORE];
 }
 
@@ -99,7 +99,7 @@ static void find_log_gammas(const fd_law *law, const double *z, size_t count, do
         u[i] = guess_log_gamma(law, z[i]);
     bool close = false;
     for (int round = 0; !close && round < 100; round++) {
-        fd_kernels()->normal_scores(law, u, count, planes, count, logs);
+        fd_copula_kernels()->normal_scores(law, u, count, planes, count, logs);
         close = true;
         for (size_t i = 0; i < count; i++) {
             double miss = planes[FD_SCORE * count + i] - z[i],

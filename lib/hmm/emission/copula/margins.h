@@ -3,8 +3,8 @@
 #define FD_HMM_EMISSION_COPULA_MARGINS_H
 
 #include "fd/num/base.h"
-#include "fd/num/kernels.h"
 #include "hmm/emission/copula/discrete.h"
+#include "hmm/emission/copula/kernels.h"
 
 /* The continuous ones, but for the Gaussian, are laws of log x: see fd_law. */
 typedef enum {

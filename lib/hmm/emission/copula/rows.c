@@ -151,8 +151,8 @@ int fd_copula_evaluate(const fd_model *model, fd_tile *tile, double *logs, doubl
         bool empty[FD_TILE] = {0};
         gaps g = no_gaps(tile->work, n);
         for (size_t j = 0; j < n; j++)
-            fd_kernels()->normal_scores(&state->laws[j], by_column + j * rows, rows,
-                                        planes + j * rows, n * rows, sums);
+            fd_copula_kernels()->normal_scores(&state->laws[j], by_column + j * rows, rows,
+                                               planes + j * rows, n * rows, sums);
         for (size_t row = 0; gappy && row < rows; row++)
             if (find_gaps(&g, state, tile->derived + row * width, n)) {
                 fill_gaps(&g, state, n, planes + row, rows);
@@ -207,10 +207,12 @@ void fd_copula_accumulate(const fd_model *model, fd_tile *tile, const double *po
                 weights[row] *= g.count < n;
                 add_spread(&g, n, planes + row, rows, weights[row], statistics);
             }
-        fd_kernels()->add_moments(planes, FD_MOMENT_PLANES * n, rows, weights, rows, statistics);
+        fd_copula_kernels()->add_moments(planes, FD_MOMENT_PLANES * n, rows, weights, rows,
+                                         statistics);
         for (size_t j = 0; j < n; j++)
-            fd_kernels()->add_moments(planes + (FD_MOMENT_PLANES * n + j) * rows, 2, n * rows,
-                                      weights, rows, statistics + fd_slope_place(n, j));
+            fd_copula_kernels()->add_moments(planes + (FD_MOMENT_PLANES * n + j) * rows, 2,
+                                             n * rows, weights, rows,
+                                             statistics + fd_slope_place(n, j));
     }
 }
 

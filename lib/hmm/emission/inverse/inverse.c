@@ -2,6 +2,7 @@
 #include "fd/curve/distance.h"
 #include "fd/curve/metric.h"
 #include "fd/num/kernels.h"
+#include "hmm/emission/inverse/kernels.h"
 #include "hmm/emission/start.h"
 
 #include <float.h>
@@ -207,7 +208,7 @@ static int evaluate(const fd_model *model, fd_tile *tile, double *logs, double *
     for (size_t row = 0; distances && row < tile->rows; row++)
         for (size_t k = 0; k < model->states; k++)
             distances[row * stride + k] = sqrt(logs[row * stride + k]);
-    fd_kernels()->log_inverses(logs, tile->rows, model->states, floor);
+    fd_inverse_kernels()->log_inverses(logs, tile->rows, model->states, floor);
     for (size_t row = 0; row < tile->rows; row++)
         if (tile->notes[row] == INFINITY) /* overflow, and not a row that no state allows */
             logs[row * stride] = NAN;
@@ -218,7 +219,8 @@ static void evaluate_scaled(const fd_model *model, fd_tile *tile, double *scaled
 {
     double floor = ((const inverse *)model->parameters)->form.floor;
     measure(model, tile, scaled);
-    fd_kernels()->scale_inverses(scaled, tile->rows, model->states, floor, tile->notes, offsets);
+    fd_inverse_kernels()->scale_inverses(scaled, tile->rows, model->states, floor, tile->notes,
+                                         offsets);
 }
 
 /* sums += posterior' rows. */

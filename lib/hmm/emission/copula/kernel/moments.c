@@ -1,5 +1,6 @@
 /* Weighted sums of products, of variables whose values are adjacent in memory. */
 #include "fd/num/kernel/vector.h"
+#include "hmm/emission/copula/kernels.h"
 
 enum { BLOCK = 64, VECTORS = BLOCK / LANES };
 
