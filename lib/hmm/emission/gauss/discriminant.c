@@ -17,7 +17,7 @@
 #define IN_SPAN 1e-16 /* the share of its square that rounding leaves of a vector in the span */
 
 /* Principal components fill the scores up, for the states' covariances and their substates. */
-enum { SCORES = 16, LEAST_COMPONENTS = 8 };
+enum { LEAST_COMPONENTS = 8 };
 
 typedef struct {
     fd_arena scratch;
@@ -135,7 +135,7 @@ static int turn_frame(fd_arena *arena, const fisher *f, fd_frame *frame)
     for (size_t k = 0; k < f->count; k++)
         add_axis(frame, f->directions + k * f->stride);
     size_t count = frame->count;
-    size_t components = FD_MIN(old.kept, FD_MAX(SCORES, f->count + LEAST_COMPONENTS) - f->count);
+    size_t components = FD_MIN(old.kept, FD_MAX(FD_SCORES, f->count + LEAST_COMPONENTS) - f->count);
     frame->kept = FD_MIN(f->count + components, FD_MIN(count, width - 1));
     for (size_t i = 0; i < frame->kept; i++)
         for (size_t a = 0; a < count; a++)
