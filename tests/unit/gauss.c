@@ -2,15 +2,15 @@
  * Densities, predictions and updates against textbook formulas on the whole covariance matrix,
  * which the test writes out from the model's keys.
  */
+#include "hmm/emission/gauss/gauss.h"
 #include "check.h"
 #include "fd/num/kernels.h"
 #include "fd/num/linalg.h"
-#include "hmm/emission/emission.h"
 
 #include <string.h>
 
 enum { WIDTH = 11, AXES = 6, SCORES = 3, ROWS = 60 };
-enum { DIAGONAL, FULL, FRAMED, FRAMED_WITH_KEPT_GAPS, KINDS };
+enum { DIAGONAL, FULL, FRAMED, ROTATED, KINDS };
 
 typedef struct {
     fd_model *model;
@@ -57,7 +57,7 @@ static void describe_plain(known *k, bool diagonal, fd_buffer *text)
     }
 }
 
-static void describe_frame(known *k, fd_buffer *text)
+static void describe_frame(known *k, bool rotated, fd_buffer *text)
 {
     double axes[AXES][WIDTH], units[WIDTH], variances[AXES], own[SCORES * SCORES], scores[SCORES];
     double noise = 0.7;
@@ -77,17 +77,30 @@ static void describe_frame(known *k, fd_buffer *text)
         fd_appendf(text, "axis\t%zu", a + 1);
         print_numbers(text, "", axes[a], WIDTH);
     }
+    /* The scores are the first of these turned coordinates. */
+    double turn[AXES][AXES], roots[AXES][WIDTH] = {0};
+    for (size_t i = 0; i < (size_t)AXES * AXES; i++)
+        turn[i / AXES][i % AXES] = rotated ? fd_random_normal(&dice) : i / AXES == i % AXES;
+    fd_orthonormalize((double *)turn, AXES, AXES, AXES);
+    for (size_t a = 0; a < AXES; a++)
+        for (size_t i = 0; i < (size_t)AXES * WIDTH; i++)
+            roots[a][i % WIDTH] +=
+                turn[a][i / WIDTH] * sqrt(variances[i / WIDTH]) * axes[i / WIDTH][i % WIDTH];
+    for (size_t a = 0; rotated && a < SCORES; a++) {
+        fd_appendf(text, "rotation\t%zu", a + 1);
+        print_numbers(text, "", turn[a], AXES);
+    }
     for (size_t i = 0; i < WIDTH; i++) {
         for (size_t a = 0; a < SCORES; a++)
-            k->mean[i] += units[i] * axes[a][i] * sqrt(variances[a]) * scores[a];
+            k->mean[i] += units[i] * roots[a][i] * scores[a];
         for (size_t j = 0; j < WIDTH; j++) {
             double sum = i == j ? noise : 0;
             for (size_t a = 0; a < AXES; a++)
                 for (size_t b = 0; b < AXES; b++) {
                     double inner =
                         a < SCORES && b < SCORES ? own[a * SCORES + b] : noise * (a == b);
-                    sum += axes[a][i] * axes[b][j] *
-                           (sqrt(variances[a] * variances[b]) * inner - noise * (a == b));
+                    sum += roots[a][i] * inner * roots[b][j] -
+                           noise * (a == b) * axes[a][i] * axes[a][j];
                 }
             k->covariance[i][j] = units[i] * sum * units[j];
         }
@@ -106,13 +119,21 @@ static known make_model(int kind, double df)
     else
         fd_appendf(&text, "\nemission\tgauss\n");
     if (kind >= FRAMED)
-        describe_frame(&k, &text);
+        describe_frame(&k, kind == ROTATED, &text);
     else
         describe_plain(&k, kind == DIAGONAL, &text);
     print_numbers(&text, "mean\t1", k.mean, WIDTH);
-    fd_appendf(&text, "%send\n", kind == FRAMED_WITH_KEPT_GAPS ? "many-gaps\tyes\n" : "");
+    double shape[WIDTH * WIDTH];
+    size_t dims = kind >= FRAMED ? SCORES : WIDTH;
+    draw_covariance(shape, dims);
+    if (kind == DIAGONAL)
+        draw(shape, dims, 0.5, 4);
+    print_numbers(&text, "prior-shape", shape, kind == DIAGONAL ? dims : dims * dims);
+    fd_appendf(&text, "prior-rows\t12\nend\n");
     CHECK(k.model = fd_model_parse("test", (fd_label){text.bytes, text.size}));
     free(text.bytes);
+    /* Some rows' gaps are then derived, and others' worked out in each pass. */
+    ((fd_gauss_model *)k.model->parameters)->form.usual_gaps = kind == ROTATED ? 2 : 0;
     return k;
 }
 
@@ -182,7 +203,7 @@ static double evaluate(const known *k, batch *b)
     CHECK(fd_evaluate_tile(k->model, &b->tile, (double *)b->logs, (double *)b->distances) == 0);
     for (size_t row = 0; row < ROWS; row++)
         sum += b->logs[row][0];
-    return sum;
+    return sum + (k->model->uses_prior ? fd_gauss_log_prior(k->model) : 0);
 }
 
 static void check_rows(const known *k, batch *b)
@@ -202,6 +223,20 @@ static void check_rows(const known *k, batch *b)
             CHECK_CLOSE(columns[j].scale, sqrt(widening * t.variance[j]), 1e-10);
             CHECK(columns[j].df == k->df + t.observed);
         }
+    }
+}
+
+/* A residual is the point less what the others predict, in units of that prediction's scale. */
+static void check_residuals(const known *k, batch *b)
+{
+    double residuals[WIDTH], others[WIDTH];
+    const double *row = b->values[0];
+    CHECK(fd_gauss_residuals(k->model, 0, row, NULL, residuals, b->tile.work) == 0);
+    for (size_t j = 0; j < WIDTH; j++) {
+        memcpy(others, row, sizeof others);
+        others[j] = NAN;
+        truth t = condition(k, others);
+        CHECK_CLOSE(residuals[j], (row[j] - t.mean[j]) / sqrt(t.variance[j]), 1e-10);
     }
 }
 
@@ -244,6 +279,9 @@ static double scaled_loglik(const known *k, batch *b, const char *key, double fa
     fd_appendf(&changed, "%s", at);
     known other = {.model = fd_model_parse("test", (fd_label){changed.bytes, changed.size})};
     CHECK(other.model);
+    other.model->uses_prior = k->model->uses_prior;
+    ((fd_gauss_model *)other.model->parameters)->form.usual_gaps =
+        ((const fd_gauss_model *)k->model->parameters)->form.usual_gaps;
     double loglik = evaluate(&other, b);
     fd_model_free(other.model);
     free(text.bytes);
@@ -251,7 +289,7 @@ static double scaled_loglik(const known *k, batch *b, const char *key, double fa
     return loglik;
 }
 
-/* Updates never lower the likelihood, and where they settle it is at a peak. */
+/* Updates never lower the penalised likelihood, and where they settle it is at a peak. */
 static void check_updates(known *k, batch *b, int kind)
 {
     const fd_emission *emission = k->model->emission;
@@ -283,7 +321,11 @@ int main(void)
             batch b = {0};
             fill_batch(&k, &b);
             check_rows(&k, &b);
+            check_residuals(&k, &b);
             check_draws(&k, &b);
+            k.model->uses_prior = true;
+            check_updates(&k, &b, kind);
+            k.model->uses_prior = false;
             check_updates(&k, &b, kind);
             fd_arena_free(&b.arena);
             fd_model_free(k.model);

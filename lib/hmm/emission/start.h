@@ -63,6 +63,8 @@ typedef struct fd_starter {
                       double *credit);
     /* Optional: how many variants of the best start should be tried against it. */
     size_t (*variants)(const void *form);
+    /* Optional: learns the law of new rows' distances, unless it has one, from the rows' states. */
+    int (*calibrate)(fd_model *model, const fd_subsample *sample, const int32_t *groups);
 
     /* Optional, all or none: what a fit to classes needs. A row's class or group may be -1. */
     /* A form that suits these classes of the sample's rows. It needs the one that it came from. */

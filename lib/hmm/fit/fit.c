@@ -1,6 +1,7 @@
 /* The Baum-Welch loop. */
 #include "hmm/fit/fit.h"
 
+#include "hmm/fit/calibrate.h"
 #include "hmm/fit/extrapolate.h"
 #include "hmm/forecast/means.h"
 #include "hmm/transition/transition.h"
@@ -158,6 +159,7 @@ int fd_refit(fd_model *model, fd_data *data, const fd_fit_options *options)
         model->fit.iterations = 0;
     if (fd_check_refit(model, options) < 0 || fd_adapt_model(model, data, options) < 0 ||
         fd_data_derive(data, model) < 0 || fd_baum_welch(model, data, options, &outcome) < 0 ||
+        (options->max_iterations > 0 && fd_calibrate(model, data, options) < 0) ||
         fd_measure_means(model, data, options) < 0)
         return -1;
     fd_report_fit(model, &outcome, options);

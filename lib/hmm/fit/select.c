@@ -1,4 +1,5 @@
 /* Fits from scratch: one search for each number of states, and the choice among them. */
+#include "hmm/fit/calibrate.h"
 #include "hmm/fit/classify.h"
 #include "hmm/fit/race.h"
 #include "hmm/forecast/means.h"
@@ -239,6 +240,10 @@ static fd_model *from_scratch(fd_data *data, fd_fit_options options, bool unfitt
                     ? choose_states(&search, &outcome)
                     : fd_classify(&search, options.states, unfitted, &outcome);
     fd_search_close(&search);
+    if (model && fd_calibrate(model, data, &options) < 0) {
+        fd_model_free(model);
+        return NULL;
+    }
     if (model && !unfitted && fd_measure_means(model, data, &options) < 0) {
         fd_model_free(model);
         return NULL;

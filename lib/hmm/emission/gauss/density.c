@@ -48,6 +48,7 @@ fd_sizes fd_gauss_sizes(const fd_model *model)
                       ? stride
                       : 3 * (size_t)FD_TILE * stride + fd_gauss_gap_work(form);
     rows += fd_padded(model->columns.values); /* for fd_gauss_predict */
+    rows += fd_padded(model->columns.values * sizeof(fd_marginal) / sizeof(double));
     if (self->regression)
         rows += 2 * (size_t)FD_TILE * fd_gauss_products_stride(self);
     return (fd_sizes){.derived = derived_size(model),

@@ -45,6 +45,15 @@ static void tabulate_scores(const fd_frame *frame)
     fd_kernels()->multiply(&(fd_product){frame->width, count, frame->kept, frame->loadings,
                                          fd_padded(count), 1, frame->to_scores, narrow,
                                          frame->score_loadings, narrow, false});
+    for (size_t j = 0; j < frame->width; j++) {
+        const double *scores = frame->score_loadings + j * narrow;
+        double precision = 1 - fd_dot(scores, scores, frame->kept);
+        for (size_t a = 0; a < count; a++) {
+            double loading = frame->signal[a] * frame->loadings[j * fd_padded(count) + a];
+            precision -= loading * loading;
+        }
+        frame->outside_precisions[j] = fmax(precision, 0);
+    }
 }
 
 int fd_frame_prepare(fd_arena *arena, fd_frame *frame)
@@ -55,6 +64,7 @@ int fd_frame_prepare(fd_arena *arena, fd_frame *frame)
     frame->loadings = fd_doubles(arena, width * stride);
     frame->shrink = fd_doubles(arena, stride);
     frame->signal = fd_doubles(arena, stride);
+    frame->outside_precisions = fd_doubles(arena, width);
     frame->to_scores = fd_doubles(arena, frame->count * fd_padded(frame->kept));
     frame->score_loadings = fd_doubles(arena, width * fd_padded(frame->kept));
     if (arena->failed)

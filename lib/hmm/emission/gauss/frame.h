@@ -25,6 +25,7 @@ typedef struct {
     double *shrink, *signal;        /* 1 / sqrt(variance) and sqrt(1 - 1 / variance) */
     double *to_scores;              /* count x padded kept: from the products with the axes */
     double *score_loadings;         /* width x padded kept: from y */
+    double *outside_precisions;     /* the diagonal of y's, less what is due to the scores */
     double *precision;              /* of y, in padded rows; NULL if the frame is too wide */
     double log_det;
 } fd_frame;

@@ -10,8 +10,10 @@
         .derive = fd_gauss_derive, .evaluate = fd_gauss_evaluate,                                  \
         .accumulate = fd_gauss_accumulate, .update = fd_gauss_update,                              \
         .collapsed = fd_gauss_collapsed, .sample = fd_gauss_sample, .predict = fd_gauss_predict,   \
-        .log_prior = fd_gauss_log_prior, .tail = fd_gauss_tail, .summarize = fd_gauss_summarize    \
+        .log_prior = fd_gauss_log_prior, .tail = fd_gauss_tail, .residuals = fd_gauss_residuals,   \
+        .summarize = fd_gauss_summarize                                                            \
     }
 
 const fd_emission fd_gauss = EMISSION("gauss", "substates cov lags given given-smooth transform");
-const fd_emission fd_student = EMISSION("student", "substates cov df lags given given-smooth transform");
+const fd_emission fd_student =
+    EMISSION("student", "substates cov df lags given given-smooth transform");

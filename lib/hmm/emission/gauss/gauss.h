@@ -28,10 +28,13 @@ typedef struct {
     double prior_rows, *prior_shape;
 } fd_gauss_form;
 
+enum { FD_TAIL_SCALE, FD_TAIL_POWER, FD_TAIL_DEPENDENCE, FD_TAIL_DF, FD_TAIL_NUMBERS };
+
 typedef struct {
     fd_gauss_form form;
     double df; /* infinite for the Gaussian */
     double noise;
+    double *tail;  /* see tail.c; NULL unless it is calibrated */
     double *means; /* states x columns */
     double *skews; /* the same: what a forecast adds to those, measured after a fit; or NULL */
     double *covariances; /* states x dims x dims; states x dims where they are diagonal */
@@ -217,6 +220,14 @@ int fd_gauss_predict(const fd_model *model, size_t state, const double *row, fd_
 /* out = the state's covariance over the columns, or for the t its scale matrix, times x. */
 void fd_gauss_covariance_times(const fd_gauss_model *self, size_t state, const double *x,
                                double *out, double *work);
+
+/* tail.c and calibrate.c */
 double fd_gauss_tail(const fd_model *model, size_t state, double distance, size_t observed);
+/* From the rows' log(distance^2 / observed), which it uses up; those not finite are left out. */
+int fd_gauss_fit_tail(fd_model *model, double *logs, const double *observed, size_t rows,
+                      double power);
+int fd_gauss_residuals(const fd_model *model, size_t state, const double *row, const double *given,
+                       double *residuals, double *work);
+int fd_gauss_calibrate(fd_model *model, const fd_subsample *sample, const int32_t *groups);
 
 #endif

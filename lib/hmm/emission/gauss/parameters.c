@@ -201,6 +201,11 @@ static int accept(fd_model *model, fd_keys *keys)
         return -1;
     if (form->rank && !isfinite(log_determinant(self, self->shared)))
         return fd_keys_reject(keys, "shared", 0, "the covariance is not positive definite");
+    if (self->tail && !(self->tail[FD_TAIL_SCALE] > 0 && self->tail[FD_TAIL_DEPENDENCE] >= 0 &&
+                        self->tail[FD_TAIL_DF] > 0))
+        return fd_keys_reject(
+            keys, "tail", 0,
+            "the first and last numbers must be positive, and the third not negative");
     if (form->prior_shape && !(form->prior_rows > 0))
         return fd_keys_reject(keys, "prior-rows", 0, "it must be positive");
     if (form->prior_shape && !isfinite(log_determinant(self, form->prior_shape)))
@@ -273,6 +278,8 @@ int fd_gauss_keys(fd_model *model, fd_keys *keys)
         fd_keys_number(keys, "prior-rows", &form->prior_rows);
         fd_keys_vector(keys, "prior-shape", &form->prior_shape, fd_gauss_entries(form));
     }
+    if (fd_keys_has(keys, "tail", self->tail != NULL))
+        fd_keys_vector(keys, "tail", &self->tail, FD_TAIL_NUMBERS);
     if (fd_keys_has(keys, "flat", form->flat > 0))
         fd_keys_count(keys, "flat", &form->flat, 0, model->columns.values);
     if (fd_keys_has(keys, "floors", true))

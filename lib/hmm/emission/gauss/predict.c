@@ -200,22 +200,3 @@ int fd_gauss_predict(const fd_model *model, size_t state, const double *row, fd_
     }
     return 0;
 }
-
-/*
- * The squared distance is chi-squared for the Gaussian, and `observed` times an F for the t. Flat
- * directions add nothing to it, and given them the rest is a t with as many more degrees of
- * freedom.
- */
-double fd_gauss_tail(const fd_model *model, size_t state, double distance, size_t observed)
-{
-    (void)state;
-    const fd_gauss_model *self = model->parameters;
-    double df = self->df, flat = fmin((double)self->form.flat, (double)observed - 1);
-    double square = distance * distance, half = ((double)observed - flat) / 2, lower, upper;
-    if (observed == 0 || square == 0)
-        return 1;
-    if (df < 1e8)
-        return exp(fd_beta_log_cdf((df + flat) / 2, half, df / (df + square)));
-    fd_gamma_log_tails(half, square / 2, &lower, &upper);
-    return exp(upper);
-}

@@ -261,4 +261,5 @@ const fd_starter fd_gauss_starter = {.restarts = 16,
                                      .variants = count_variants,
                                      .discriminate = fd_gauss_discriminate,
                                      .from_groups = start_from_groups,
-                                     .whitened = whiten_points};
+                                     .whitened = whiten_points,
+                                     .calibrate = fd_gauss_calibrate};

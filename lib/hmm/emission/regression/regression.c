@@ -146,6 +146,7 @@ const fd_emission *fd_with_regression(fd_arena *arena, const fd_model *model,
     table->update = fd_regression_update;
     table->sample = sample;
     table->predict = predict;
+    table->residuals = NULL;
     table->untransform = untransform;
     table->summarize = fd_regression_summarize;
     return table;
