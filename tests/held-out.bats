@@ -92,9 +92,9 @@ alarms() {
     holds 'a < b && c > d + 1000' a="$(key loglik prior)" b="$(key loglik plain)" \
         c="$(hmm-fb -m prior --loglik new | column loglik)" \
         d="$(hmm-fb -m plain --loglik new | column loglik)"
-    walks 11 600 2 'kind = row < 200 ? "b" : "a"; value *= kind == "b" ? 0.001 : 100' >data
+    walks 11 600 2 'kind = row < 200 ? "b" : "a"; value *= kind == "b" ? 0.1 : 100' >data
     hmm-bw -q -c x -e gauss --cov full --labels truth data >model
-    holds 'v > 0.7e-6 && v < 1.3e-6' v="$(awk '$1 == "cov" && $2 == 2 { print $3 }' model)"
+    holds 'v > 0.007 && v < 0.013' v="$(awk '$1 == "cov" && $2 == 2 { print $3 }' model)"
 }
 
 @test "a value that repeats within a state does not win a state" {

@@ -64,7 +64,7 @@ load chains
     hmm-sim -m truth.model -n 500 --seq-length 100 --noise 0.5 >in
     hmm-bw -q -k 2 -e student in >m
     hmm-fb -m m --loglik in >wanted
-    hmm-fb -m m --score in | awk 'NR > 1 { sum[$1] += $5 }
+    hmm-fb -m m --score in | awk 'NR > 1 { sum[$1] += $(NF - 1) }
         END { print "seq\tloglik"; for (s = 1; s <= 5; s++) printf "%d\t%.17g\n", s, sum[s] }' >got
     close_to 1e-12 got wanted
     awk 'NR > 1 { sum += $2 } END { printf "loglik\t%.17g\n", sum }' wanted >got

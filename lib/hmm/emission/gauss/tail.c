@@ -16,9 +16,11 @@
 #include <string.h>
 
 #define MOST_N2 1e6
-#define LIKE_COUNTS 0.2 /* the law is fitted to rows with the usual number of values, within this  \
-                         */
-#define HEAVY_GAIN 2.0  /* in log-likelihood, that a finite n2 must bring: a 5% test */
+#define LIKE_COUNTS                                                                                \
+    0.2                /* the law is fitted to rows with the usual number of values, within this   \
+                        */
+#define HEAVY_GAIN 2.0 /* in log-likelihood, that a finite n2 must bring: a 5% test */
+#define LEAST_GAIN 3.0 /* the same over the model's own law, which is otherwise kept */
 
 enum { LEAST_DISTANCES = 20 };
 
@@ -108,7 +110,11 @@ static int fit_law(fd_model *model, double *logs, size_t count, double observed,
     upper_half h = {logs + count / 2, count - count / 2, count / 2, observed};
     double spread = fmax(logs[count * 5 / 6], sqrt(2 / observed));
     double light[UNKNOWNS] = {0, spread / 2, 0}, heavy[UNKNOWNS] = {0, spread / 2, spread / 2};
-    double gain = climb(&h, UNKNOWNS, spread, heavy) - climb(&h, UNKNOWNS - 1, spread, light);
+    double best = climb(&h, UNKNOWNS, spread, heavy),
+           gain = best - climb(&h, UNKNOWNS - 1, spread, light);
+    double own[UNKNOWNS] = {-median, 0, sqrt(1 / self->df)};
+    if (self->form.flat == 0 && best - log_likelihood(&h, own) < LEAST_GAIN)
+        return 0;
     const double *at = gain < HEAVY_GAIN ? light : heavy;
     double scale = exp(median + at[LOG_SCALE]) / pow(share, power);
     if (!(isfinite(gain) && isnormal(scale)))
