@@ -33,8 +33,9 @@ peak_kilobytes() {
     three_states 50000 --seq-length 30000 >sim.tsv
     hmm-bw -k 3 -e student sim.tsv >fit.model
     hmm-fb -m fit.model sim.tsv >smoothed.tsv
-    hmm-fb -m fit.model --filter --score sim.tsv | cut -f 6,7 | paste smoothed.tsv - >wanted.tsv
-    head -n 1 wanted.tsv | grep 'p:3.logp.tail$' >/dev/null
+    hmm-fb -m fit.model --filter --score sim.tsv >filtered.tsv
+    paste <(cut -f 1-3 filtered.tsv) <(cut -f 3- smoothed.tsv) <(cut -f 7,8 filtered.tsv) >wanted.tsv
+    head -n 1 wanted.tsv | grep 'worst.p:1.p:2.p:3.logp.tail$' >/dev/null
     hmm-fb -m fit.model --score sim.tsv | cmp - wanted.tsv
     hmm-fb -m fit.model --score --memory 16K -j 1 sim.tsv | cmp - wanted.tsv
 }
