@@ -14,7 +14,7 @@
 enum {
     FOLDS = 5,
     LEAST_ROWS = 30,
-    ENOUGH_ROWS = 600, /* held out; they place the 1% quantile within a tenth of a deviation */
+    ENOUGH_ROWS = 500, /* held out; they place the 1% quantile within a tenth of a deviation */
     RUN = 20,          /* neighbours are alike, so folds are made of runs of up to so many rows */
     REFERENCE_ROWS = 128
 };

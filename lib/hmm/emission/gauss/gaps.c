@@ -91,6 +91,7 @@ void fd_gaps_solve(fd_gaps *gaps, const fd_gauss_model *self, size_t state, bool
     p->upper = self->transposed + state * dims * stride;
     p->noise = p->picks ? 1 : self->noise;
     p->wants_factor = completes;
+    p->same_upper = p->repeats && self->form.structure == FD_SHARED && self->form.rank == 0;
     for (size_t i = 0; i < gaps->most * FD_PAD; i++)
         p->pivots[i] = 1;
     fd_gauss_kernels()->solve_unknowns(p);

@@ -44,7 +44,8 @@ typedef struct {
     const double *upper;
     double noise;
     bool wants_factor;
-    bool repeats; /* the last call had the same `given` and `work` */
+    bool repeats;    /* the last call had the same `given` and `work` */
+    bool same_upper; /* and the same `upper`, as tied states do */
     /* Out. The quadratic's matrix is M / noise, and |M| is the product of the pivots. */
     double *pivots;
     double *solved; /* with wants_factor: z, and rows j with sum j j' / pivot = directions' M^-1

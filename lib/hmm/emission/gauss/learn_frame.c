@@ -11,9 +11,10 @@
 #define LEAST_RESIDUAL 0.1 /* of the mean one, added to each column's */
 
 enum {
-    RARE = 500,       /* one row in so many may have more gaps than there is room for */
-    FILL_ROUNDS = 11, /* times the root of the share that is missing */
-    AXES = 64,        /* of a frame at most, or as many as hold AXIS_VALUES */
+    RARE = 100,         /* one row in so many may have more gaps than there is room for */
+    FILL_ROUNDS = 11,   /* times the root of the share that is missing */
+    FILL_COLUMNS = 256, /* over the width: more rounds than that did not help held-out rows */
+    AXES = 64,          /* of a frame at most, or as many as hold AXIS_VALUES */
     AXIS_VALUES = 1 << 16,
 };
 
@@ -182,6 +183,7 @@ static int learn_frame(fd_gauss_columns *s, size_t axes, fd_gauss_findings *foun
     size_t count = s->rows, size = count * s->width;
     size_t missing = fd_count_missing(s->values, size) - (count - s->present) * s->width;
     size_t rounds = (size_t)(FILL_ROUNDS * sqrt((double)missing / (double)(s->present * s->width)));
+    rounds = FD_MIN(rounds, 1 + FILL_COLUMNS / s->width);
     fd_frame *frame = &found->form.frame;
     fd_rows rows = {.values = s->values, .count = count};
     filling f = {.s = s, .frame = frame};
@@ -194,7 +196,7 @@ static int learn_frame(fd_gauss_columns *s, size_t axes, fd_gauss_findings *foun
     }
     if (make_frame(s, &rows, axes, FD_SCORES, frame) < 0)
         return -1;
-    return s->gappy ? fill_rows(&f) : 0;
+    return s->gappy && !(s->like && rounds) ? fill_rows(&f) : 0;
 }
 
 /*

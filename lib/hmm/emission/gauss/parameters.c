@@ -298,7 +298,8 @@ int fd_gauss_conform(fd_model *model, const fd_fit_options *options)
         return -1;
     if (asked.structure != form->structure ||
         FD_MIN(asked.rank, form->dims) != FD_MIN(form->rank, form->dims))
-        return fd_misuse("the model's covariance is %s, not %s; drop --cov or -m",
+        return fd_misuse("the model's covariance is %s, not %s; drop " FD_SETTING(
+                             "covariance") " or " FD_SETTING("model"),
                          structure_name(form, name), options->covariance);
     if (options->df == 0)
         return 0;

@@ -62,7 +62,7 @@ static int measure_columns(fd_gauss_columns *s)
         s->variances[j] = seen[j] ? s->variances[j] / seen[j] - drift * drift : 0;
         if (!(s->variances[j] < 1e290) || (s->variances[j] < 1e-280 && drift != 0))
             return fd_fail("the values are too large or too small to take their variance; check "
-                           "their units, or give a code for \"missing\" to --na");
+                           "their units, or give a code for \"missing\" to " FD_SETTING("na"));
         s->suspect[j] = farthest[j] * farthest[j] > fmin(100, seen[j] / 4) * s->variances[j];
         s->constants += seen[j] > 0 && farthest[j] == 0;
         s->only_values[j] = seen[j] > 0 && farthest[j] == 0 ? first[j] : NAN;
@@ -283,7 +283,7 @@ static void tell_of_unseen(const fd_gauss_columns *s, const fd_columns *columns)
     if (count)
         fd_tell(FD_NOTICE,
                 "found no value in %zu column%s, beginning with %s, so the model only guesses "
-                "there; -c picks columns",
+                "there; " FD_SETTING("columns") " picks columns",
                 count, fd_plural(count), columns->value_names[first]);
 }
 

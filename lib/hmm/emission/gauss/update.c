@@ -38,7 +38,7 @@ typedef struct {
 static int fail_range(void)
 {
     return fd_fail("the values are too large or too far apart to take their covariance; check "
-                   "their units, or give a code for \"missing\" to --na");
+                   "their units, or give a code for \"missing\" to " FD_SETTING("na"));
 }
 
 /* matrix = whitener symmetric whitener'. */

@@ -56,7 +56,7 @@ static void whiten_all(const fd_unknowns *u, const lanes *l, size_t at)
     for (size_t j = 0; j < u->dims; j++)
         store(l->solved + AT(j), load(l->given + AT(j)) - load(u->centres + at + AT(j)));
     whiten(u->upper, u->dims, l->solved, l->whitened);
-    for (size_t i = 0; i < l->count; i++) {
+    for (size_t i = 0; !u->same_upper && i < l->count; i++) {
         double *out = l->whitened + AT((1 + i) * l->stride);
         if (!u->picks) {
             whiten(u->upper, u->dims, l->given + AT((1 + i) * l->stride), out);
@@ -172,7 +172,11 @@ void KERNEL(solve_unknowns)(fd_unknowns *u)
         whiten_all(u, &l, at);
         if (!u->picks && !u->repeats)
             multiply_rows(l.given, 1 + l.count, u->dims, l.overlaps);
-        multiply_rows(l.whitened, 1 + l.count, u->dims, l.products);
+        if (!u->same_upper)
+            multiply_rows(l.whitened, 1 + l.count, u->dims, l.products);
+        for (size_t i = 1; u->same_upper && i <= l.count; i++)
+            store(l.products + AT(i * (1 + l.count)),
+                  dot(l.whitened + AT(i * stride), l.whitened, stride));
         solve(u, &l, counts);
         combine(l.whitened, l.steps, l.whitened + AT(stride), l.count, stride, l.whitened);
         store(u->squares + at, dot(l.whitened, l.whitened, stride));
