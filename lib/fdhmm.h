@@ -101,6 +101,22 @@ int fd_state_filter_step(fd_state_filter *filter, const double *values, const do
 void fd_state_filter_restart(fd_state_filter *filter); /* the next row begins a sequence */
 void fd_state_filter_free(fd_state_filter *filter);
 
+/* The rows after a filter's last, or a new sequence's first. The filter stays as it is. */
+
+typedef struct {
+    size_t levels;
+    const double *chances; /* at which quantiles are wanted */
+    /* Any may be NULL. */
+    double *probabilities; /* rows x states */
+    double *means;         /* rows x columns */
+    double *quantiles;     /* rows x levels x columns */
+} fd_forecasts;
+
+int fd_forecast(const fd_state_filter *filter, size_t rows, const double *covariates,
+                const fd_forecasts *out);
+int fd_simulate(const fd_state_filter *filter, size_t rows, const double *covariates, uint64_t seed,
+                size_t *states, double *values);
+
 #ifdef __cplusplus
 }
 #endif

@@ -39,6 +39,24 @@ resumes() {
     resumes awk odd.tsv DATA="$FDHMM_DATA/bike-hour.csv" STATES='2 3'
 }
 
+@test "forecast: one recipe beats ridge regression on rentals and on demand, and its bands cover" {
+    need_data
+    enter forecast
+    # beats LIMIT: ridge regression's mean absolute error.
+    beats() {
+        awk -v limit="$1" '{ print; got[$1] = $2 } END { exit !(got["mae"] > 0 && got["mae"] < limit &&
+            got["coverage"] > 0.87 && got["coverage"] < 0.93) }' scores.tsv
+    }
+    make -s -j 3 DATA="$FDHMM_DATA/bike-hour.csv" >/dev/null
+    beats 50.3
+    grep -q '</svg>' forecast.svg
+    resumes hmm-predict scores.tsv DATA="$FDHMM_DATA/bike-hour.csv"
+    xz -dc "$FDHMM_DATA/victoria.csv.xz" >victoria.csv
+    make -s DATA=victoria.csv DAYS=730 READ='--time Time --value Demand,Temperature --keep Holiday' \
+        GIVEN='--given weekday,Holiday --given-smooth Temperature' >/dev/null
+    beats 113
+}
+
 @test "rentals: the publisher's archive is unpacked, and a failed download leaves no data" {
     enter rentals
     mkdir ../mock

@@ -56,9 +56,9 @@ static int look_ahead(void *context, const fd_sequel *sequel)
             added[1] = l->schedule.values[row % l->schedule.count];
             moving = fd_schedule_given(&l->schedule, row);
         }
-        fd_horizon_step(l->horizon, fd_history_given(sequel->history, covariates), moving,
+        fd_horizon_step(l->horizon, fd_lagged_given(sequel->history, covariates), moving,
                         row + 1 < rows, out->forecasts);
-        fd_history_add(sequel->history, NULL, covariates);
+        fd_lagged_add(sequel->history, NULL, covariates);
         fd_block block = {.rows = 1,
                           .labels = row < sequel->rows ? sequel->labels + row * sequel->label_count
                                                        : l->labels,

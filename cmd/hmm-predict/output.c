@@ -3,7 +3,6 @@
 #include "fd/stream/number.h"
 #include "hmm/emission/emission.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -97,10 +96,8 @@ int output_rows(output *out, const fd_block *block, const fd_label *added)
         compact(out, out->forecasts + row * out->size, out->forecasts + row * values,
                 labels + passed + out->added);
     }
-    for (size_t i = 0; out->model->design.lag_count && i < block->rows * values; i++)
-        if (!isfinite(out->forecasts[i]))
-            return fd_fail("the regression is not stable, and its forecasts have grown past any "
-                           "number; look fewer rows ahead");
+    if (fd_check_forecast(out->model, out->forecasts, block->rows * values) < 0)
+        return -1;
     fd_block rows = *block;
     rows.values = out->forecasts;
     rows.labels = out->labels;

@@ -80,19 +80,19 @@ static void draw_path(simulation *s)
 static int draw_chunk(void *context, size_t index, size_t thread)
 {
     const simulation *s = context;
-    fd_history *history = s->sequel->history;
+    fd_lagged *history = s->sequel->history;
     fd_random random = fd_random_new(s->options->seed, 1 + s->chunks + index);
     for (size_t row = index * s->chunk; row < FD_MIN(s->rows, (index + 1) * s->chunk); row++) {
         const double *covariates = fd_sequel_given(s->sequel, s->first + row);
         double *values = s->values + row * s->width;
-        if (history->slots && s->begins[row] && !s->input)
-            history->rows = 0;
+        if (history->ring_rows && s->begins[row] && !s->input)
+            history->position = 0;
         if (fd_draw(&s->drawers[thread],
-                    history->slots ? fd_history_given(history, covariates) : covariates,
+                    history->ring_rows ? fd_lagged_given(history, covariates) : covariates,
                     s->states[row], &random, values) < 0)
             return -1;
-        if (history->slots)
-            fd_history_add(history, values, covariates);
+        if (history->ring_rows)
+            fd_lagged_add(history, values, covariates);
     }
     return 0;
 }
@@ -188,8 +188,8 @@ static int run(simulation *s, fd_evidence *data)
         return fd_misuse("the model needs %s in each row; give a file, or - for standard input, "
                          "whose last rows have the covariates, and NA for every value",
                          fd_needed_covariate(model));
-    fd_history history;
-    return fd_history_new(&s->arena, model, &history) < 0
+    fd_lagged history;
+    return fd_lagged_new(&s->arena, &model->design, model->columns.values, &history) < 0
                ? -1
                : draw_sequel(s, &(fd_sequel){.history = &history});
 }

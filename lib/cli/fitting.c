@@ -46,6 +46,17 @@ static const char *const *collect_settings(const cli_option *options)
     return settings;
 }
 
+/*
+ * The states of a switching regression overlap, so its last gains shrink slowly, and sum to ten
+ * times the latest. That matters where the maximum itself is wanted.
+ */
+static void settle_tolerance(bool regresses)
+{
+    fd_fit_options *fit = &cli_fitting.fit;
+    if (regresses && fit->no_prior && !cli_given("tol"))
+        fit->tolerance = 2e-4;
+}
+
 fd_model *cli_parse_fitting(const cli_command *command, int argc, char **argv)
 {
     fd_fit_options *fit = &cli_fitting.fit;
@@ -60,8 +71,11 @@ fd_model *cli_parse_fitting(const cli_command *command, int argc, char **argv)
     if (cli.model || !(command->shared & CLI_SEED)) {
         fd_model *model = cli_read_model();
         cli_check(fd_check_refit(model, fit));
+        settle_tolerance(fd_given_width(&model->design, 1) > 0);
         return model;
     }
+    settle_tolerance(fd_setting(fit, "lags") || fd_setting(fit, "given") ||
+                     fd_setting(fit, "given-smooth"));
     if (fit->fixed)
         cli_misuse("--fix holds parts of a given model; give one with -m");
     if (!fit->states && !cli_fitting.data.labels)

@@ -1,18 +1,6 @@
-/* Filtering for a caller who has one row at a time. */
-#include "hmm/chain/forward.h"
-#include "hmm/lags.h"
+#include "hmm/chain/state_filter.h"
 
 #include <math.h>
-
-struct fd_state_filter {
-    fd_arena arena;
-    fd_chain chain;
-    fd_weigher weigher;
-    fd_forward forward;
-    fd_lagged lagged;
-    double *given;
-    uint64_t rows; /* of this sequence */
-};
 
 fd_state_filter *fd_state_filter_new(const fd_model *model)
 {

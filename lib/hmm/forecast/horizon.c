@@ -30,6 +30,15 @@ int fd_check_quantiles(const fd_model *model, const double *chances, size_t leve
     return 0;
 }
 
+int fd_check_forecast(const fd_model *model, const double *numbers, size_t count)
+{
+    for (size_t i = 0; model->design.lag_count && i < count; i++)
+        if (!isfinite(numbers[i]))
+            return fd_fail("the regression is not stable, and its forecasts have grown past any "
+                           "number; look fewer rows ahead");
+    return 0;
+}
+
 size_t fd_forecast_size(const fd_chain *chain, size_t levels)
 {
     return chain->reported.count +

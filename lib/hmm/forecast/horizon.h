@@ -33,5 +33,7 @@ int fd_horizon_fill(fd_horizon *self, const double *chances, const double *given
 
 /* Misuse if the model has no quantiles to give, or a chance is not between 0 and 1. */
 int fd_check_quantiles(const fd_model *model, const double *chances, size_t levels);
+/* Fails if lags have made any of these numbers grow past all bounds. */
+int fd_check_forecast(const fd_model *model, const double *numbers, size_t count);
 
 #endif

@@ -12,8 +12,8 @@ typedef struct {
     void *context;
     bool open;
     fd_sequel sequel;
-    fd_history history;
-    fd_history past; /* the history as it was before the present run of empty rows */
+    fd_lagged history;
+    fd_lagged past; /* the history as it was before the present run of empty rows */
     double *chances;
     fd_buffer seq, bytes, labels, numbers; /* labels hold only their sizes until the end */
 } reading;
@@ -57,9 +57,7 @@ static void keep_row(reading *r, const fd_observations *row)
     const fd_design *design = r->history.design;
     if (r->sequel.rows == 0) {
         r->bytes.size = r->labels.size = r->numbers.size = 0;
-        r->past.rows = r->history.rows;
-        memcpy(r->past.ring, r->history.ring,
-               r->past.slots * (r->past.width + design->given.count) * sizeof(double));
+        fd_lagged_copy(&r->past, &r->history);
     }
     r->sequel.rows++;
     fd_append(&r->labels, row->block.labels, r->sequel.label_count * sizeof(fd_label));
@@ -81,7 +79,7 @@ static int take_rows(void *context, const fd_observations *rows, const void *ans
             if (finish_sequence(r) < 0)
                 return -1;
             r->open = true;
-            r->seq.size = r->history.rows = r->sequel.rows = 0;
+            r->seq.size = r->history.position = r->sequel.rows = 0;
             r->sequel.chances = NULL;
             fd_append(&r->seq, row.block.labels[0].bytes, row.block.labels[0].size);
         }
@@ -94,7 +92,7 @@ static int take_rows(void *context, const fd_observations *rows, const void *ans
         }
         if (r->seq.failed || r->bytes.failed || r->labels.failed || r->numbers.failed)
             return -1;
-        fd_history_add(&r->history, row.block.values, row.given);
+        fd_lagged_add(&r->history, row.block.values, row.given);
     }
     return 0;
 }
@@ -112,8 +110,8 @@ int fd_read_sequels(fd_evidence *evidence, size_t most, fd_sequel_taker *take, v
                             .stride = model->design.given.count + model->design.trans.count}};
     fd_follow_options following = {.nodes = true, .keeps_values = true};
     r.chances = fd_doubles(&arena, r.nodes);
-    bool failed = fd_history_new(&arena, model, &r.history) < 0 ||
-                  fd_history_new(&arena, model, &r.past) < 0 ||
+    bool failed = fd_lagged_new(&arena, &model->design, model->columns.values, &r.history) < 0 ||
+                  fd_lagged_new(&arena, &model->design, model->columns.values, &r.past) < 0 ||
                   fd_follow(evidence, &following, take_rows, &r) < 0 || finish_sequence(&r) < 0;
     free(r.seq.bytes);
     free(r.bytes.bytes);

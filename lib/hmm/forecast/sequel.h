@@ -3,12 +3,12 @@
 #define FD_HMM_FORECAST_SEQUEL_H
 
 #include "hmm/chain/evidence.h"
-#include "hmm/forecast/history.h"
+#include "hmm/lags.h"
 
 typedef struct {
     fd_label seq;
     const double *chances; /* of the nodes in the last row before the appended ones; NULL if none */
-    fd_history *history;   /* up to that row; the taker may add to it */
+    fd_lagged *history;    /* up to that row; the taker may add to it */
     size_t rows;           /* appended */
     const fd_label *labels;
     size_t label_count, stride;

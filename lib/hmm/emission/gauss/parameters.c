@@ -294,6 +294,9 @@ int fd_gauss_conform(fd_model *model, const fd_fit_options *options)
     fd_gauss_model *self = model->parameters;
     fd_gauss_form *form = &self->form, asked = *form;
     char name[NAME_SIZE];
+    if (!self->regression && fd_setting(options, "transform"))
+        return fd_misuse(
+            "the model has no transform; drop " FD_SETTING("transform") " or " FD_SETTING("model"));
     if (options->covariance && fd_gauss_parse_structure(options->covariance, &asked) < 0)
         return -1;
     if (asked.structure != form->structure ||
