@@ -5,6 +5,7 @@
  * values themselves, or from products of residuals and regressors, and fit the slopes to those.
  */
 #include "hmm/emission/regression/regression.h"
+#include "hmm/emission/regression/ridge.h"
 #include "hmm/fit/data.h"
 #include "hmm/fit/partition.h"
 
@@ -99,6 +100,62 @@ static int find_residuals(fd_arena *arena, const fd_model *blank, const fd_subsa
     return 0;
 }
 
+/* The slopes on the covariates that would be found with no lags beside them: padded rows. */
+static const double *slopes_without_lags(fd_arena *arena, const fd_regression *self, size_t first)
+{
+    size_t all = self->features.count, count = all - first, width = self->features.scoring.width;
+    double *gram = fd_doubles(arena, count * fd_padded(count)),
+           *penalties = fd_doubles(arena, count);
+    double *cross = fd_doubles(arena, count * fd_padded(width)),
+           *work = fd_doubles(arena, fd_ridge_work(count, width));
+    fd_ridge ridge = {count,
+                      width,
+                      gram,
+                      cross,
+                      fd_doubles(arena, count * fd_padded(width)),
+                      fd_doubles(arena, count)};
+    if (arena->failed)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        memcpy(gram + i * fd_padded(count), self->covariance + (first + i) * all + first,
+               count * sizeof *gram);
+    fd_kernels()->multiply(&(fd_product){count, all, width, self->covariance + first * all, all, 1,
+                                         self->joined, fd_joined_stride(self), cross,
+                                         fd_padded(width), false});
+    fd_solve_ridge(&ridge, penalties,
+                   work); /* a part of a covariance that has a root has one too */
+    return ridge.coefficients;
+}
+
+/* Takes what the covariates explain out of the values, so that it does not hide the states. */
+static int adjust_values(fd_arena *arena, findings *found)
+{
+    const fd_regression *self = &found->regression;
+    const fd_features *features = &self->features;
+    size_t width = features->scoring.width, first = features->lag_count * features->scoring.rank;
+    if (first == 0 || first == features->count)
+        return 0;
+    const double *slopes = slopes_without_lags(arena, self, first);
+    double *adjusted = fd_doubles(arena, found->values.rows * width),
+           *work = fd_doubles(arena, fd_regress_work(self));
+    if (arena->failed)
+        return -1;
+    for (size_t at = 0; at < found->values.rows; at += FD_TILE) {
+        fd_tile tile = tile_at(&found->values, features, at, work);
+        fd_fitted fitted = {0};
+        fd_regress(self, tile.given, tile.rows, &fitted, &tile.work);
+        fd_kernels()->multiply(&(fd_product){
+            tile.rows, features->count - first, width, fitted.features + first, features->stride, 1,
+            slopes, fd_padded(width), fitted.fitted, fd_padded(width), false});
+        for (size_t row = 0; row < tile.rows; row++)
+            for (size_t j = 0; j < width; j++)
+                adjusted[(at + row) * width + j] =
+                    tile.values[row * width + j] - fitted.fitted[row * fd_padded(width) + j];
+    }
+    found->values.values = adjusted;
+    return 0;
+}
+
 static int attach(fd_model *model, const fd_regression *regression, const fd_gauss_model *leader)
 {
     fd_gauss_model *gauss = model->parameters;
@@ -118,8 +175,9 @@ static int attach(fd_model *model, const fd_regression *regression, const fd_gau
 static int derive_sample(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
                          findings *found)
 {
-    fd_model *model = fd_model_new(1, &blank->columns);
-    fd_start start = {.sample = &found->residuals, .states = 1, .random = fd_random_new(1, 0)};
+    const int32_t *zeros = fd_take(arena, sample->rows, sizeof *zeros);
+    fd_model *model = zeros ? fd_model_new(1, &blank->columns) : NULL;
+    fd_start start = {.sample = &found->residuals, .states = 1, .groups = zeros};
     if (!model)
         return -1;
     model->emission = blank->emission;
@@ -175,6 +233,8 @@ static const void *preprocess(fd_arena *arena, const fd_model *blank, const fd_s
         return NULL;
     if (!found->regression.regressors)
         return found;
+    if (adjust_values(arena, found) < 0)
+        return NULL;
     found->value_form = fd_gauss_starter.preprocess(arena, blank, &found->values, options);
     return found->value_form && derive_sample(arena, blank, sample, found) == 0 ? found : NULL;
 }
