@@ -80,7 +80,7 @@ static int fit_table(fd_arena *arena, const fd_model *model, fd_table *table)
                                         "parameters", "aic",        "bic"};
     enum { FITTED = 1, FINISHED = 4, WIDTH = FD_COUNT(names) }; /* where those columns begin */
     const fd_fit_record *fit = &model->fit;
-    const double all[] = {(double)model->states,
+    const double all[] = {(double)fd_model_states(model),
                           (double)fit->iterations,
                           (double)fit->observations,
                           fit->loglik,

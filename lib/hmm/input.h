@@ -40,9 +40,9 @@ const fd_widths *fd_input_widths(const fd_input *input);
 /* Only the design's counts and lags, which are known before any row is. */
 const fd_design *fd_input_shape(const fd_input *input);
 /* As fd_read, but with at most so many rows. */
-int fd_input_read(fd_input *input, size_t most_rows, fd_observations *rows);
+int fd_input_read(fd_input *self, size_t most_rows, fd_observations *rows);
 /* What was read, with the levels that were met. */
-int fd_input_design(fd_input *input, fd_arena *arena, fd_design *design);
+int fd_input_design(fd_input *self, fd_arena *arena, fd_design *design);
 void fd_input_free(fd_input *input);
 
 #endif

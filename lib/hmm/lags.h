@@ -17,7 +17,7 @@ typedef struct {
 int fd_lagged_new(fd_arena *arena, const fd_design *design, size_t width, fd_lagged *lagged);
 void fd_lagged_copy(fd_lagged *to, const fd_lagged *from);
 /* Completes each row of `given`, which begins with its covariates: see fd_given_width. */
-void fd_add_earlier_rows(fd_lagged *lagged, const fd_block *block, double *given);
+void fd_add_earlier_rows(fd_lagged *self, const fd_block *block, double *given);
 
 /* The same in two steps, for a row whose values are to come. NULL is wholly missing. */
 const double *fd_lagged_given(fd_lagged *lagged, const double *covariates);

@@ -1,8 +1,12 @@
 /* The C interface to a model's parameters and to filtering, against closed forms. */
 #include "check.h"
-#include "hmm/model.h"
+#include "hmm/emission/emission.h"
 
 #include <string.h>
+
+enum { ROWS = 300, POINTS = 40, DRAWS = 20000 };
+
+static double curves[ROWS][POINTS], temperature[ROWS];
 
 static fd_model *parse(const char *keys)
 {
@@ -87,10 +91,89 @@ static void check_filter(void)
     fd_model_free(model);
 }
 
+/* Smooth curves that follow the row before and a covariate, in two regimes. */
+static void write_curves(const char *path)
+{
+    fd_random random = fd_random_new(1, 0);
+    FILE *file = fopen(path, "w");
+    CHECK(file);
+    fputs("temperature", file);
+    for (size_t j = 0; j < POINTS; j++)
+        fprintf(file, "\tx:%zu", j);
+    for (size_t row = 0; row < ROWS; row++) {
+        double walk = 0;
+        temperature[row] = fd_random_normal(&random);
+        fprintf(file, "\n%.17g", temperature[row]);
+        for (size_t j = 0; j < POINTS; j++) {
+            walk = 0.8 * walk + fd_random_normal(&random);
+            curves[row][j] = walk + temperature[row] + (row / 50 % 2 ? 9 : 0) +
+                             (row ? curves[row - 1][j] / 2 : 0);
+            fprintf(file, "\t%.17g", curves[row][j]);
+        }
+    }
+    CHECK(fputc('\n', file) != EOF && fclose(file) == 0);
+}
+
+static fd_model *fit(const char *path, const char *const *settings)
+{
+    fd_fit_options options = fd_fit_defaults();
+    options.emission = "gauss";
+    options.states = 2;
+    options.restarts = 2;
+    options.settings = settings;
+    fd_reader *reader = fd_reader_open(&path, 1, NULL);
+    fd_data *data = reader ? fd_data_load(reader, &(fd_data_options){.fit = &options}) : NULL;
+    fd_model *model = data ? fd_fit(data, &options) : NULL;
+    CHECK(model);
+    fd_data_free(data);
+    fd_reader_close(reader);
+    return model;
+}
+
+static void check_filter_with_lags(const char *path)
+{
+    fd_model *model = fit(path, (const char *const[]){"lags=1,3", "given=temperature", NULL});
+    fd_state_filter *filter = fd_state_filter_new(model);
+    double sum = 0, logp;
+    CHECK(filter && strcmp(fd_model_covariate(model, 0), "temperature") == 0);
+    for (size_t row = 0; row < ROWS; row++) {
+        CHECK(fd_state_filter_step(filter, curves[row], &temperature[row], NULL, &logp) == 0);
+        sum += logp;
+    }
+    CHECK_CLOSE(sum, fd_model_loglik(model), 1e-9);
+    fd_state_filter_free(filter);
+    fd_model_free(model);
+}
+
+/* Wide curves have no covariance matrix in their model, so it is checked against their draws. */
+static void check_wide_covariance(const char *path)
+{
+    static double covariance[POINTS][POINTS], drawn[POINTS][POINTS];
+    fd_model *model = fit(path, NULL);
+    fd_random random = fd_random_new(2, 0);
+    double mean[POINTS], row[POINTS], *work = fd_doubles(&model->arena, fd_sizes_of(model).work);
+    CHECK(work && fd_model_mean(model, 0, mean) == 0 &&
+          fd_model_covariance(model, 0, (double *)covariance) == 0);
+    for (size_t draw = 0; draw < DRAWS; draw++) {
+        model->emission->sample(model, 0, 0, &random, row, work);
+        for (size_t i = 0; i < POINTS; i++)
+            for (size_t j = 0; j < POINTS; j++)
+                drawn[i][j] += (row[i] - mean[i]) * (row[j] - mean[j]) / DRAWS;
+    }
+    for (size_t i = 0; i < POINTS; i++)
+        for (size_t j = 0; j < POINTS; j++) /* within five standard errors */
+            CHECK(fabs(drawn[i][j] - covariance[i][j]) <
+                  5 * sqrt(2 * covariance[i][i] * covariance[j][j] / DRAWS));
+    fd_model_free(model);
+}
+
 int main(void)
 {
     check_parameters();
     check_substates();
     check_filter();
+    write_curves("curves.tsv");
+    check_filter_with_lags("curves.tsv");
+    check_wide_covariance("curves.tsv");
     return 0;
 }

@@ -22,8 +22,9 @@ static void lay_out(fd_chain *chain)
     } else {
         for (size_t k = 0; k < nodes; k++)
             chain->emission_of[k] = (uint32_t)k;
-        for (size_t i = 0; i < chain->moves; i++)
-            chain->move[i] = (fd_move){(uint32_t)(i / nodes), (uint32_t)(i % nodes)};
+        for (uint32_t from = 0; chain->moves && from < nodes; from++)
+            for (uint32_t to = 0; to < nodes; to++)
+                chain->move[from * nodes + to] = (fd_move){from, to};
     }
     chain->nodes_are_states = nodes == model->states;
     for (size_t k = 0; k < nodes; k++) {

@@ -29,6 +29,6 @@ fd_overlap fd_overlap_new(const fd_chain *chain, size_t longest);
 void fd_overlap_free(fd_overlap *overlap);
 void fd_overlap_begin_sequence(fd_overlap *overlap);
 /* Sees the next rows, at most `left`. 1 if they complete an overlap that holds, else 0 or -1. */
-int fd_overlap_follow(fd_overlap *overlap, const fd_evidence_block *in, size_t first, size_t rows);
+int fd_overlap_follow(fd_overlap *self, const fd_evidence_block *in, size_t first, size_t rows);
 
 #endif

@@ -26,34 +26,34 @@ void fd_state_filter_restart(fd_state_filter *filter)
     filter->rows = 0;
 }
 
-int fd_state_filter_step(fd_state_filter *self, const double *values, const double *covariates,
+int fd_state_filter_step(fd_state_filter *filter, const double *values, const double *covariates,
                          double *probabilities, double *logp)
 {
-    const fd_chain *chain = &self->chain;
+    const fd_chain *chain = &filter->chain;
     size_t given = chain->model->design.given.count;
-    uint64_t line = self->rows + 1;
+    uint64_t line = filter->rows + 1;
     fd_observations row = {.block = {.rows = 1,
                                      .values = values,
                                      .begins = &(uint8_t){line == 1},
                                      .file = "values",
                                      .counts_rows = true,
                                      .first_line = line},
-                           .given = self->given,
+                           .given = filter->given,
                            .trans_given = covariates ? covariates + given : NULL};
     for (size_t i = 0; i < given; i++)
-        self->given[i] = covariates ? covariates[i] : NAN;
-    fd_add_earlier_rows(&self->lagged, &row.block, self->given);
-    self->rows = 0; /* if this fails */
-    if (fd_weigh(&self->weigher, &row, NULL) < 0)
+        filter->given[i] = covariates ? covariates[i] : NAN;
+    fd_add_earlier_rows(&filter->lagged, &row.block, filter->given);
+    filter->rows = 0; /* if this fails */
+    if (fd_weigh(&filter->weigher, &row, NULL) < 0)
         return -1;
-    if (fd_forward_tile(&self->forward, &self->weigher.block, 0, 1) == 0)
+    if (fd_forward_tile(&filter->forward, &filter->weigher.block, 0, 1) == 0)
         return fd_fail_impossible(&row.block, 0);
-    self->rows = line;
+    filter->rows = line;
     if (probabilities)
-        fd_add_up(chain->state_of, chain->nodes, self->forward.filtered, chain->reported.count,
+        fd_add_up(chain->state_of, chain->nodes, filter->forward.filtered, chain->reported.count,
                   probabilities);
     if (logp)
-        *logp = self->forward.logp[0];
+        *logp = filter->forward.logp[0];
     return 0;
 }
 

@@ -34,13 +34,13 @@ int fd_sweep_new(fd_arena *arena, const fd_evidence_block *evidence, size_t rows
  */
 void fd_sweep_begin(const fd_sweep *sweep);
 /* From scaled evidence. Gives the log-likelihood; if that is not finite, only logs are safe. */
-double fd_sweep_scaled(const fd_sweep *sweep, fd_segment segment);
-int fd_sweep_in_logs(fd_sweep *sweep, fd_segment segment, double *moves, double *loglik);
+double fd_sweep_scaled(const fd_sweep *sweep, fd_segment part);
+int fd_sweep_in_logs(fd_sweep *sweep, fd_segment part, double *moves, double *loglik);
 void fd_sweep_count(const fd_sweep *sweep, double *moves);
 
 /* The message out of one end of a scaled block, were nothing known beyond it. False if unsafe. */
 bool fd_sweep_guess(const fd_sweep *sweep, bool forward, double *message);
 /* Carries the message at one of a segment's cuts to the other, in logs. */
-int fd_sweep_carry(fd_sweep *sweep, fd_segment segment, bool forward);
+int fd_sweep_carry(fd_sweep *sweep, fd_segment part, bool forward);
 
 #endif

@@ -257,6 +257,8 @@ const double *fd_data_given(const fd_data *data, size_t first, size_t rows, doub
     size_t width = data->columns.values, covariates = design->given.count;
     if (kept_given_width(data) == fd_data_given_width(data))
         return fd_data_given_width(data) ? kept_given(data, first, rows, spare) : NULL;
+    if (!spare)
+        return NULL;
     size_t sequence = fd_data_sequence_of(data, first);
     double *to = spare;
     for (size_t row = first; row < first + rows; row++) {

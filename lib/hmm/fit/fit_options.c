@@ -124,7 +124,7 @@ int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *o
         return fd_misuse("the model has covariates, lags or words, so the data must be loaded "
                          "with it as `model`");
     model->uses_prior = fd_uses_prior(model, options);
-    if (model->parameters && model->emission->conform(model, options) < 0)
+    if (model->emission && model->parameters && model->emission->conform(model, options) < 0)
         return -1;
     if (options->left_right)
         forbid_moving_back(model);

@@ -135,7 +135,7 @@ static int seed_centres(clustering *c)
         if (farthest == 0) {
             fd_set_error(false,
                          "%zu states need as many distinct curves, but the input has only %zu; "
-                         "lower -k",
+                         "lower " FD_SETTING("states"),
                          states, seeded);
             return FD_TOO_FEW_ROWS;
         }

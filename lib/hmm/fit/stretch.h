@@ -32,10 +32,10 @@ fd_workspace *fd_workspace_new(const fd_job *job);
 void fd_workspace_free(fd_workspace *space);
 
 /* Guesses the messages at the stretch's cuts from the margin beyond each. */
-void fd_stretch_guess(fd_workspace *space, fd_stretch *stretch);
+void fd_stretch_guess(fd_workspace *w, fd_stretch *stretch);
 /* Carries the message at one cut to the other, in logs. */
-int fd_stretch_carry(fd_workspace *space, const fd_stretch *stretch, bool forward);
+int fd_stretch_carry(fd_workspace *w, const fd_stretch *stretch, bool forward);
 /* Adds to totals and fills posterior, whose rows are not padded, unless they are NULL. */
-int fd_stretch_run(fd_workspace *space, fd_stretch *stretch, fd_totals *totals, double *posterior);
+int fd_stretch_run(fd_workspace *w, fd_stretch *stretch, fd_totals *totals, double *posterior);
 
 #endif

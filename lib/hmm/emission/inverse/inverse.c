@@ -78,12 +78,12 @@ static const double *map_rows(fd_arena *arena, const fd_metric *metric, const do
 typedef struct {
     inverse_form form;
     const double *features; /* the sample under the metric */
-} surveyed;
+} preprocessed;
 
-static const void *survey(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
-                          const fd_fit_options *options)
+static const void *preprocess(fd_arena *arena, const fd_model *blank, const fd_subsample *sample,
+                              const fd_fit_options *options)
 {
-    surveyed *found = fd_take(arena, 1, sizeof *found);
+    preprocessed *found = fd_take(arena, 1, sizeof *found);
     if (!found || fd_metric_new(arena, options->metric, &blank->layout,
                                 &(fd_rows){.values = sample->values, .count = sample->rows},
                                 &found->form.metric) < 0)
@@ -354,7 +354,7 @@ static void remark(const fd_model *model)
 
 static int start(fd_model *model, const void *form, fd_start *attempt)
 {
-    const surveyed *found = form;
+    const preprocessed *found = form;
     const fd_subsample *sample = attempt->sample;
     size_t width = model->columns.values;
     inverse *self = model->parameters = fd_take(&model->arena, 1, sizeof *self);
@@ -448,7 +448,7 @@ static int conform(fd_model *model, const fd_fit_options *options)
     return 0;
 }
 
-static const fd_starter starter = {.restarts = 8, .preprocess = survey, .start = start};
+static const fd_starter starter = {.restarts = 8, .preprocess = preprocess, .start = start};
 
 const fd_emission fd_inverse = {.name = "inverse",
                                 .options = "metric skip-last",
