@@ -247,3 +247,13 @@ taylor.tsv -229.25614 -c rate --cov tied --given previous,gap,inflation
 returns.tsv -745.7977 -c size --given previous
 END
 }
+
+@test "a residual is what the lag leaves, in units of its standard deviation" {
+    printf 'y\n5\n9\n2\nNA\n' >in.tsv
+    autoregression >pooled.model
+    typed 'states 1' 'lags 1' 'start 1' 'trans 1 1' 'mean 1 1' 'cov 1 4' 'slopes 1 0.8' >own.model
+    for model in pooled own; do
+        hmm-fb -m $model.model --residuals in.tsv | column y | sed 1d >got
+        close_to 1e-12 got <(printf '2\n-3.1\nNA\n')
+    done
+}

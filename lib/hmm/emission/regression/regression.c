@@ -56,7 +56,7 @@ int fd_regression_terms(const fd_regression *self, const fd_columns *columns, fd
 static fd_sizes sizes(const fd_model *model)
 {
     fd_sizes own = fd_gauss_sizes(model);
-    own.work = FD_TILE * model->columns.values +
+    own.work = FD_TILE * model->columns.values + fd_regression_residuals_work(model) +
                FD_MAX(own.work, fd_regression_terms_work(fd_regression_of(model)));
     return own;
 }
@@ -146,7 +146,7 @@ const fd_emission *fd_with_regression(fd_arena *arena, const fd_model *model,
     table->update = fd_regression_update;
     table->sample = sample;
     table->predict = predict;
-    table->residuals = NULL;
+    table->residuals = fd_regression_residuals;
     table->untransform = untransform;
     table->summarize = fd_regression_summarize;
     return table;

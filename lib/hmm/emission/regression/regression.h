@@ -88,6 +88,11 @@ int fd_regression_terms(const fd_regression *self, const fd_columns *columns, fd
                         double *terms, size_t stride, double *residuals);
 size_t fd_regression_terms_work(const fd_regression *self);
 
+/* residuals.c. The work is what it needs beyond that of the terms and of the Gaussian. */
+int fd_regression_residuals(const fd_model *model, size_t state, const double *row,
+                            const double *given, double *residuals, double *work);
+size_t fd_regression_residuals_work(const fd_model *model);
+
 /* start.c, keys.c and summary.c */
 fd_starter fd_regression_starter(const fd_model *model);
 int fd_regression_keys(fd_model *model, fd_keys *keys);
