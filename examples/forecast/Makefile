@@ -8,7 +8,7 @@ READ = --time dteday,hr --value cnt --keep workingday
 GIVEN = --given weekday,workingday
 DAYS = 487
 
-RECIPE = -k 1-4 --lags 1,7 --transform sqrt
+RECIPE = -k 2 --lags 1,7 --transform sqrt
 
 all: scores.tsv forecast.svg
 	@cat scores.tsv

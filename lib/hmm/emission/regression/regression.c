@@ -56,7 +56,7 @@ int fd_regression_terms(const fd_regression *self, const fd_columns *columns, fd
 static fd_sizes sizes(const fd_model *model)
 {
     fd_sizes own = fd_gauss_sizes(model);
-    own.work = FD_TILE * model->columns.values + fd_regression_residuals_work(model) +
+    own.work = (FD_TILE + 2) * fd_padded(model->columns.values) +
                FD_MAX(own.work, fd_regression_terms_work(fd_regression_of(model)));
     return own;
 }

@@ -88,10 +88,10 @@ int fd_regression_terms(const fd_regression *self, const fd_columns *columns, fd
                         double *terms, size_t stride, double *residuals);
 size_t fd_regression_terms_work(const fd_regression *self);
 
-/* residuals.c. The work is what it needs beyond that of the terms and of the Gaussian. */
+/* scores.c */
+int fd_regression_calibrate(fd_model *model, const fd_subsample *sample, const int32_t *groups);
 int fd_regression_residuals(const fd_model *model, size_t state, const double *row,
                             const double *given, double *residuals, double *work);
-size_t fd_regression_residuals_work(const fd_model *model);
 
 /* start.c, keys.c and summary.c */
 fd_starter fd_regression_starter(const fd_model *model);

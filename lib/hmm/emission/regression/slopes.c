@@ -1,7 +1,7 @@
 /*
  * The M-step for each state's mean and slopes. A slope has a normal prior about 0, which leaves the
- * state with the pooled regression. Its variance is the state's own over one penalty, which is
- * chosen afresh from the statistics of all the states.
+ * state with the pooled regression. Its variance is the state's own over a penalty, one for each
+ * regressor, that is chosen afresh from the statistics of all the states.
  */
 #include "fd/num/linalg.h"
 #include "hmm/emission/regression/regression.h"
@@ -24,8 +24,8 @@ typedef struct {
     size_t count, dims, stride, size; /* size is of a row of a state's products */
     double *statistics;               /* a copy, to be moved to the new locations */
     double *grams, *crosses, *solved; /* each state's, about its means */
-    double share_sum, square_sum;
-    double *penalties, *shares, *changes, *curve, *work;
+    double parameters;
+    double *penalties, *shares, *share_sums, *square_sums, *changes, *curve, *work;
 } step;
 
 static const double *products_of(const step *s, size_t state)
@@ -68,30 +68,41 @@ static void centre_products(const step *s, size_t state)
                                          cross, s->stride, true});
 }
 
-/* Solves every state under this penalty, and sums what the next one is made of. */
-static bool solve_states(step *s, double penalty)
+/*
+ * Integrating a slope out costs -log(1 - share) + share in -2 log-likelihood, where BIC charges a
+ * whole parameter log(rows). So it counts as their ratio.
+ */
+static double parameters_of(double share, double rows)
+{
+    return share < 1 ? fmin((share - log1p(-share)) / log(fmax(rows, 3)), 1) : 1;
+}
+
+/* Solves every state under the present penalties, and sums what the next ones are made of. */
+static bool solve_states(step *s, double rows)
 {
     const fd_gauss_form *form = &s->gauss->form;
     size_t diagonal = fd_gauss_is_diagonal(form) ? 1 : s->dims + 1;
-    s->share_sum = s->square_sum = 0;
-    for (size_t i = 0; i < s->count; i++)
-        s->penalties[i] = penalty;
+    s->parameters = 0;
+    memset(s->share_sums, 0, s->count * sizeof *s->share_sums);
+    memset(s->square_sums, 0, s->count * sizeof *s->square_sums);
     for (size_t k = 0; k < s->model->states; k++) {
         fd_ridge ridge = ridge_of(s, k);
         if (is_empty(s, k))
             continue;
         if (!fd_solve_ridge(&ridge, s->penalties, s->work))
             return false;
-        for (size_t i = 0; i < s->count; i++)
-            s->share_sum += fmax(s->shares[i], 0);
-        for (size_t j = 0; j < s->dims; j++) {
+        for (size_t j = 0; j < s->dims; j++)
+            s->curve[j] = 1 / s->gauss->covariances[k * fd_gauss_entries(form) + j * diagonal];
+        for (size_t i = 0; i < s->count; i++) {
+            const double *slopes = ridge.coefficients + i * s->stride;
             double square = 0;
-            for (size_t i = 0; i < s->count; i++)
-                square +=
-                    ridge.coefficients[i * s->stride + j] * ridge.coefficients[i * s->stride + j];
-            s->square_sum += square /
-                             s->gauss->covariances[k * fd_gauss_entries(form) + j * diagonal] /
-                             (double)s->dims;
+            for (size_t j = 0; j < s->dims; j++)
+                square += slopes[j] * s->curve[j] * slopes[j];
+            s->share_sums[i] += fmax(s->shares[i], 0);
+            s->parameters +=
+                (double)s->dims *
+                (s->model->uses_prior ? parameters_of(fmax(s->shares[i], 0), rows) : s->shares[i]);
+            s->square_sums[i] += square / (double)s->dims;
         }
     }
     return true;
@@ -99,23 +110,24 @@ static bool solve_states(step *s, double penalty)
 
 static bool solve(step *s)
 {
-    size_t states = s->model->states;
+    size_t states = s->model->states, count = s->count;
     double weight = 0, scale = 0;
     for (size_t k = 0; k < states; k++) {
         const double *products = products_of(s, k);
         if (!is_empty(s, k))
             centre_products(s, k);
         weight += products[s->stride];
-        for (size_t i = 0; i <= s->count; i++)
+        for (size_t i = 0; i <= count; i++)
             scale = fmax(scale, products[i * s->size + s->stride + i]);
     }
-    if (!s->model->uses_prior)
-        return solve_states(s, ROUNDING * scale);
-    double penalty = FIRST_PENALTY * weight / (double)states;
-    for (size_t round = 0; solve_states(s, penalty); round++) {
-        if (round == PENALTY_STEPS)
+    for (size_t i = 0; i < count; i++)
+        s->penalties[i] =
+            s->model->uses_prior ? FIRST_PENALTY * weight / (double)states : ROUNDING * scale;
+    for (size_t round = 0; solve_states(s, weight); round++) {
+        if (!s->model->uses_prior || round == PENALTY_STEPS)
             return true;
-        penalty = fd_next_penalty(s->share_sum, s->square_sum, scale);
+        for (size_t i = 0; i < count; i++)
+            s->penalties[i] = fd_next_penalty(s->share_sums[i], s->square_sums[i], scale);
     }
     return false;
 }
@@ -196,6 +208,8 @@ static int take_room(fd_arena *arena, step *s)
     s->solved = fd_doubles(arena, all * s->stride);
     s->penalties = fd_doubles(arena, count);
     s->shares = fd_doubles(arena, count);
+    s->share_sums = fd_doubles(arena, count);
+    s->square_sums = fd_doubles(arena, count);
     s->changes = fd_doubles(arena, (1 + count) * s->stride);
     s->curve = fd_doubles(arena, s->model->columns.values);
     s->work = fd_doubles(arena, fd_ridge_work(count, s->dims));
@@ -210,7 +224,7 @@ static int take_step(step *s, const double *statistics, const double *occupancy,
     if (!solve(s))
         return fd_fail("the lags or covariates are too large to compute with; check their units, "
                        "or give a code for \"missing\" to " FD_SETTING("missing"));
-    self->slope_parameters = s->share_sum * (double)s->dims;
+    self->slope_parameters = fmax(s->parameters, 0);
     memset(s->changes, 0, (1 + s->count) * s->stride * sizeof *s->changes);
     for (size_t k = 0; k < s->model->states; k++)
         if (!is_empty(s, k))

@@ -329,5 +329,6 @@ fd_starter fd_regression_starter(const fd_model *model)
                         .preprocess = preprocess,
                         .start = start_model,
                         .separation = fd_has_regressors(model) ? NULL : separation,
-                        .variants = variants};
+                        .variants = variants,
+                        .calibrate = fd_regression_calibrate};
 }
