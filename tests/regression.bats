@@ -59,6 +59,8 @@ scored() {
     awk 'function density(e, v) { printf "%.12f\n", -(log(6.283185307179586 * v) + e * e / v) / 2 }
         BEGIN { density(2, 4 / 0.36); density(4 - 6.6, 4); print 0; density(4, 4 / 0.36); density(8 - 8.2, 4) }' >wanted
     close_to 1e-9 got wanted
+    hmm-fb -m m --score in | column rms >got
+    close_to 1e-9 got <(printf '%s\n' 0.6 1.3 NA 1.2 0.1)
 }
 
 @test "forecasts ahead have the closed form, however they are asked for" {

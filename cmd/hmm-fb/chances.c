@@ -59,7 +59,7 @@ static int choose_columns(table *self, const fd_infer_options *options, bool is_
         return fd_misuse("--residuals needs a gauss or student model");
     self->worst = options->score && has_residuals;
     self->chances = options->score || !options->residuals ? self->reported->count : 0;
-    self->numbers = options->score ? 1U + has_tail : 0;
+    self->numbers = options->score ? 1U + has_tail + (has_residuals && emission->rms) : 0;
     self->residuals = options->residuals ? self->model->columns.values : 0;
     self->scores = self->worst || self->residuals ? FD_RESIDUALS + self->residuals : self->numbers;
     return 0;
@@ -68,7 +68,7 @@ static int choose_columns(table *self, const fd_infer_options *options, bool is_
 static int open_table(table *self, const fd_columns *input)
 {
     static const char *const worst[] = {"worst"};
-    static const char *const numbers[] = {[FD_LOGP] = "logp", [FD_TAIL] = "tail"};
+    static const char *const numbers[] = {[FD_LOGP] = "logp", [FD_TAIL] = "tail", [FD_RMS] = "rms"};
     const fd_columns *own = &self->model->columns;
     size_t count = self->chances + self->numbers + self->residuals;
     const char **names = fd_numbered_names(&self->report.arena, "p", count);

@@ -68,6 +68,10 @@ static int finish_row(const scoring *job, size_t row, double *work)
     if (model->emission->residuals(model, state, values, given, residuals,
                                    work + fd_padded(width)) < 0)
         return fd_locate_error(&seen->block, row);
+    scores[FD_RMS] =
+        model->emission->rms && observed
+            ? model->emission->rms(model, state, values, given, work + fd_padded(width))
+            : NAN;
     scores[FD_WORST] = worst_column(residuals, width);
     return 0;
 }

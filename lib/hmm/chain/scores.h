@@ -5,7 +5,7 @@
 #include "hmm/chain/forward.h"
 
 /* A row's scores, of which a caller asks for so many. There is a residual for each column. */
-enum { FD_LOGP, FD_TAIL, FD_WORST /* the column's index, or NaN */, FD_RESIDUALS };
+enum { FD_LOGP, FD_TAIL, FD_RMS, FD_WORST /* the column's index, or NaN */, FD_RESIDUALS };
 
 /* The seed's stream for draws about observed rows: not one that hmm-sim uses. */
 #define FD_INFERENCE_STREAM UINT64_MAX

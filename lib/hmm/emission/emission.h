@@ -111,6 +111,9 @@ struct fd_emission {
      */
     int (*residuals)(const fd_model *model, size_t state, const double *row, const double *given,
                      double *residuals, double *work);
+    /* Optional, with `residuals`: the size of the plain residuals, over what is usual. */
+    double (*rms)(const fd_model *model, size_t state, const double *row, const double *given,
+                  double *work);
     /* Optional: lines for people on one state's parameters, or on shared ones for state SIZE_MAX.
      */
     void (*summarize)(const fd_model *model, size_t state, fd_buffer *out);

@@ -146,6 +146,7 @@ const fd_emission *fd_with_regression(fd_arena *arena, const fd_model *model,
     table->update = fd_regression_update;
     table->sample = sample;
     table->predict = predict;
+    table->rms = fd_has_regressors(model) ? fd_regression_rms : NULL;
     table->residuals = fd_regression_residuals;
     table->untransform = untransform;
     table->summarize = fd_regression_summarize;

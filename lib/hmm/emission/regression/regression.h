@@ -92,6 +92,8 @@ size_t fd_regression_terms_work(const fd_regression *self);
 int fd_regression_calibrate(fd_model *model, const fd_subsample *sample, const int32_t *groups);
 int fd_regression_residuals(const fd_model *model, size_t state, const double *row,
                             const double *given, double *residuals, double *work);
+double fd_regression_rms(const fd_model *model, size_t state, const double *row,
+                         const double *given, double *work);
 
 /* start.c, keys.c and summary.c */
 fd_starter fd_regression_starter(const fd_model *model);

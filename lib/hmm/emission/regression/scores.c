@@ -37,6 +37,23 @@ int fd_regression_residuals(const fd_model *model, size_t state, const double *r
     return fd_gauss_residuals(model, state, plain, NULL, residuals, work);
 }
 
+double fd_regression_rms(const fd_model *model, size_t state, const double *row,
+                         const double *given, double *work)
+{
+    const fd_gauss_model *gauss = model->parameters;
+    const fd_scoring *scoring = &gauss->regression->features.scoring;
+    size_t width = scoring->width;
+    double *plain = fd_carve(&work, width), squares = 0, usual = 0;
+    plain_row(model, state, row, given, plain, work);
+    for (size_t j = 0; j < width; j++) {
+        double residual = (plain[j] - gauss->means[state * width + j]) / scoring->units[j];
+        squares += isnan(row[j]) ? 0 : residual * residual;
+    }
+    for (size_t i = 0; i < scoring->rank; i++)
+        usual += gauss->regression->residual[i * scoring->rank + i] / (double)width;
+    return sqrt(squares / (double)(width - fd_count_missing(row, width)) / usual);
+}
+
 /*
  * The Gaussian holds rows out of its own fit; the slopes' error on new rows comes on top. That lies
  * mostly in the few large directions, which rule the bands but not the distance: the squared
