@@ -18,7 +18,6 @@ enum {
     RUNS = 25,          /* into which a class's labels are cut, for the folds */
     SUBSTATES = 6,      /* that are tried by default */
     ALL_SUBSTATES = 24, /* among all classes, by default */
-    FEW_MISTAKES = 4,
     MOST_SUBSTATES = 64,
     NARROW = 8 /* columns, in which a state's own covariance cannot stray far from its class */
 };
@@ -113,9 +112,9 @@ static int hide_fold(const comparison *c, fd_arena *arena, size_t fold, int32_t 
         if (c->labels[row] >= 0)
             sizes[c->labels[row]]++;
     for (size_t row = 0; row < c->count; row++) {
-        int32_t class = c->labels[row];
-        size_t size = class < 0 ? 0 : sizes[class], runs = FD_MIN(size, (size_t)RUNS);
-        held[row] = size > 1 && seen[class]++ * runs / size % FOLDS == fold ? -1 : class;
+        int32_t which = c->labels[row];
+        size_t size = which < 0 ? 0 : sizes[which], runs = FD_MIN(size, (size_t)RUNS);
+        held[row] = size > 1 && seen[which]++ * runs / size % FOLDS == fold ? -1 : which;
     }
     return 0;
 }
@@ -197,7 +196,7 @@ static bool own_is_better(const comparison *c, const candidate *own, const candi
         moved += own->decoded[row] != tied->decoded[row] ||
                  (c->labels[row] >= 0 && own->held_out[row] != tied->held_out[row]);
     bool narrow = c->search->data->columns.values <= NARROW;
-    if (decodes_better(c, own, tied, narrow ? 0 : FEW_MISTAKES))
+    if (decodes_better(c, own, tied, narrow ? 0 : FD_FEW_MISTAKES))
         return true;
     bool safe = narrow || (double)moved <= STRAY * (double)c->count;
     return safe && !decodes_better(c, tied, own, 0) && own->model->fit.bic < tied->model->fit.bic;
@@ -247,10 +246,10 @@ static fd_model *split_found(comparison *c, size_t states)
     const char **names = (const char **)c->rows.names;
     size_t labels = search->excerpt.name_count, count = labels;
     for (size_t k = 0; found && k < states; k++) {
-        size_t class = 0;
-        while (class < labels && strcmp(names[class], found->names[k]) != 0)
-            class ++;
-        if (class == labels)
+        size_t which = 0;
+        while (which < labels && strcmp(names[which], found->names[k]) != 0)
+            which++;
+        if (which == labels)
             names[count++] = fd_copy_text(&c->arena, found->names[k], strlen(found->names[k]));
     }
     int32_t *classes = fd_take(&c->arena, c->count, sizeof *classes);

@@ -4,7 +4,7 @@
 
 #define FIRST_CLASS 0.5 /* the labelled rows that a state's first class counts for */
 
-enum { ITERATIONS = 10, ROWS_A_STATE = 20 };
+enum { ITERATIONS = 10, ATTEMPTS = 5, ROWS_A_STATE = 20 };
 
 /* Holds the data's rows in these classes, or in none. */
 static void hold(fd_data *data, const int32_t *held)
@@ -106,13 +106,14 @@ int fd_decode_classes(const fd_labelled *rows, const fd_model *model, int32_t *c
 typedef struct {
     fd_arena arena;
     const fd_labelled *rows;
+    fd_random random;
     size_t count;                 /* of states */
     int32_t *groups, *classes_of; /* each row's state, and each state's class */
 } splitting;
 
 /* Appends the states that k-means finds among the rows of one class. */
 static int cluster_class(splitting *s, const double *features, size_t width, const int32_t *classes,
-                         int32_t class, size_t most)
+                         int32_t which, size_t most)
 {
     fd_arena scratch = {0};
     size_t rows = s->rows->data->rows;
@@ -120,10 +121,10 @@ static int cluster_class(splitting *s, const double *features, size_t width, con
     double *own = fd_doubles(&scratch, rows * width);
     int32_t *groups = fd_take(&scratch, rows, sizeof *groups);
     for (size_t row = 0; !scratch.failed && row < rows; row++)
-        if (classes[row] == class)
+        if (classes[row] == which)
             memcpy(own + sample.rows++ * width, features + row * width, width * sizeof *own);
     fd_start start = {.index = 1, /* which sets outliers aside */
-                      .random = fd_random_new(s->rows->search->options->seed, (uint64_t) class),
+                      .random = fd_random_new(fd_random_bits(&s->random), 0),
                       .sample = &sample,
                       .states = FD_MAX(FD_MIN(most, sample.rows / ROWS_A_STATE), (size_t)1)};
     int status = scratch.failed ? -1 : 0;
@@ -135,12 +136,12 @@ static int cluster_class(splitting *s, const double *features, size_t width, con
         status = 0;
     }
     for (size_t row = 0, at = 0; status == 0 && row < rows; row++)
-        if (classes[row] == class) {
+        if (classes[row] == which) {
             s->groups[row] = groups[at] < 0 ? -1 : (int32_t)s->count + groups[at];
             at++;
         }
     for (size_t k = 0; k < start.states; k++)
-        s->classes_of[s->count++] = class;
+        s->classes_of[s->count++] = which;
     fd_arena_free(&scratch);
     return status;
 }
@@ -157,8 +158,8 @@ static int cluster_classes(splitting *s, const fd_model *model, size_t most)
         return -1;
     for (size_t row = 0; rows->held && row < rows->data->rows; row++)
         classes[row] = rows->held[row] < 0 ? classes[row] : rows->held[row];
-    for (size_t class = 0; class < rows->classes; class ++)
-        if (cluster_class(s, features, width, classes, (int32_t) class, most) < 0)
+    for (size_t which = 0; which < rows->classes; which++)
+        if (cluster_class(s, features, width, classes, (int32_t)which, most) < 0)
             return -1;
     return 0;
 }
@@ -212,16 +213,16 @@ static int renumber(splitting *s, size_t limit)
             sizes[s->groups[row]]++;
     memset(places, -1, count * sizeof *places);
     s->count = 0;
-    for (int32_t class = 0; class < (int32_t)s->rows->classes; class ++) {
+    for (int32_t which = 0; which < (int32_t)s->rows->classes; which++) {
         for (size_t k = 0; k < count; k++)
-            candidates[k] = s->classes_of[k] == class ? sizes[k] : -1;
+            candidates[k] = s->classes_of[k] == which ? sizes[k] : -1;
         for (size_t kept = 0; kept < limit; kept++) {
             int32_t next = largest(candidates, count);
             if (kept > 0 && candidates[next] < 2)
                 break;
             candidates[next] = -1;
             places[next] = (int32_t)s->count;
-            classes_of[s->count++] = class;
+            classes_of[s->count++] = which;
         }
     }
     s->classes_of = classes_of;
@@ -230,10 +231,10 @@ static int renumber(splitting *s, size_t limit)
     return 0;
 }
 
-fd_model *fd_split_classes(const fd_labelled *rows, const fd_model *model, size_t most,
-                           size_t limit)
+static fd_model *split_once(const fd_labelled *rows, const fd_model *model, size_t most,
+                            size_t limit, size_t attempt)
 {
-    splitting s = {.rows = rows};
+    splitting s = {.rows = rows, .random = fd_random_new(rows->search->options->seed, attempt)};
     s.groups = fd_take(&s.arena, rows->data->rows, sizeof *s.groups);
     s.classes_of = fd_take(&s.arena, rows->classes * most, sizeof *s.classes_of);
     fd_model *split = NULL;
@@ -242,4 +243,39 @@ fd_model *fd_split_classes(const fd_labelled *rows, const fd_model *model, size_
         split = fd_fit_groups(rows, s.groups, s.classes_of, s.count, "tied", 0);
     fd_arena_free(&s.arena);
     return split;
+}
+
+static int count_mistakes(const fd_labelled *rows, const fd_model *model, size_t *mistakes)
+{
+    fd_arena scratch = {0};
+    int32_t *classes = fd_take(&scratch, rows->data->rows, sizeof *classes);
+    int status = classes ? fd_decode_classes(rows, model, classes) : -1;
+    *mistakes = 0;
+    for (size_t row = 0; status == 0 && rows->held && row < rows->data->rows; row++)
+        *mistakes += rows->held[row] >= 0 && classes[row] != rows->held[row];
+    fd_arena_free(&scratch);
+    return status;
+}
+
+/* k-means can miss a small form. A few labelled rows that are still wrong are a sign of that. */
+fd_model *fd_split_classes(const fd_labelled *rows, const fd_model *model, size_t most,
+                           size_t limit)
+{
+    fd_model *best = NULL;
+    size_t fewest = SIZE_MAX;
+    for (size_t attempt = 0; attempt < ATTEMPTS; attempt++) {
+        size_t mistakes;
+        fd_model *split = split_once(rows, model, most, limit, attempt);
+        if (!split || count_mistakes(rows, split, &mistakes) < 0) {
+            fd_model_free(split);
+            fd_model_free(best);
+            return NULL;
+        }
+        fd_model_free(mistakes < fewest ? best : split);
+        best = mistakes < fewest ? split : best;
+        fewest = FD_MIN(fewest, mistakes);
+        if (fewest == 0 || fewest > FD_FEW_MISTAKES)
+            break;
+    }
+    return best;
 }

@@ -4,6 +4,8 @@
 
 #include "hmm/fit/search.h"
 
+enum { FD_FEW_MISTAKES = 4 }; /* among the labelled rows */
+
 /* The sample, as it is fitted under one set of labels. */
 typedef struct {
     const fd_search *search;

@@ -10,10 +10,10 @@
 #include <string.h>
 
 enum {
-    MOST_INFLATION = 1000000, /* see clip_outliers */
-    MOST_PLAIN = 32,          /* columns that are modelled without a frame */
-    MOST_ASKED = 512,         /* the same, for plain vectors under --cov */
-    CLIP_SCALES = 50,
+    MOST_PLAIN = 32,  /* columns that are modelled without a frame */
+    MOST_ASKED = 512, /* the same, for plain vectors under --cov */
+    CLIP_SCALES =
+        300, /* a column that is nearly constant has ordinary values far past its quartiles */
 };
 
 /* A point of a curve that does not vary borrows the variance of the nearest that does. */
@@ -137,8 +137,8 @@ static void close_gaps(const fd_gauss_columns *s, double *row)
  * One wild value would otherwise decide the frame and the floors, so here it is clipped to
  * CLIP_SCALES from its column's median. The fit sees it as it is.
  *
- * A Gaussian's covariance must stretch to that value, and past some point would lose the other
- * directions to rounding. Then the value stays, and its column is given larger units instead.
+ * A Gaussian's covariance must stretch to that value, and would lose the other directions to it. So
+ * there the value stays, and its column is given larger units instead.
  */
 static int clip_outliers(fd_gauss_columns *s, bool has_tails)
 {
@@ -151,18 +151,18 @@ static int clip_outliers(fd_gauss_columns *s, bool has_tails)
         fd_robust usual = fd_robust_column(s->values + j, rows, width);
         double reach = CLIP_SCALES * usual.scale, variance = usual.scale * usual.scale;
         double low = usual.median - reach, high = usual.median + reach;
-        if (!has_tails && variance > 0 && s->variances[j] > MOST_INFLATION * variance)
-            s->inflation[j] = s->variances[j] / variance;
         for (size_t at = j; reach > 0 && at < rows * width; at += width) {
             if (!(s->values[at] < low || s->values[at] > high))
                 continue;
             double *copy = own_values(s);
             if (!copy)
                 return -1;
-            if (s->inflation[j] > 0)
-                close_gaps(s, copy + at - j);
-            else
+            if (has_tails) {
                 copy[at] = copy[at] < low ? low : high;
+            } else {
+                s->inflation[j] = s->variances[j] / variance;
+                close_gaps(s, copy + at - j);
+            }
         }
     }
     return s->copy ? measure_columns(s) : 0;
