@@ -34,6 +34,8 @@ fd_model *fd_model_read(const char *path);
 int fd_model_write(const fd_model *model, int descriptor, const char *name);
 size_t fd_model_states(const fd_model *model);
 const fd_columns *fd_model_columns(const fd_model *model);
+/* Options that read its columns, with the sequences and missing values of its fit. */
+fd_read_options fd_model_reading(const fd_model *model);
 double fd_model_loglik(const fd_model *model); /* NaN unless it was fitted */
 void fd_model_free(fd_model *model);
 

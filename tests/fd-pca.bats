@@ -88,3 +88,14 @@ sines='sqrt(2) * ((r % 2 * 4 - 2) * sin(pi * t) + (int((r - 1) / 2) % 2 * 2 - 1)
     fails_with 0 'only 3' fd-pca -n 5 <(curves 8 9 "$sines")
     fails_with 2 'variance' fd-pca -n 2 --variance 0.5 /dev/null
 }
+
+@test "labels that are kept on disk take no address space, and come back in order" {
+    need_native
+    awk 'BEGIN {
+        print "note,0,1,2"
+        for (i = 0; i < 300000; i++) printf "n%0200d,%d,%d,%d\n", i, i % 7, i % 5, i % 3
+    }' >notes.csv
+    fd-pca -j 1 -n 2 notes.csv >whole.tsv
+    bash -c 'ulimit -v 50000; fd-pca -j 1 -n 2 --memory 4M notes.csv' | cmp - whole.tsv
+    cut -f 2 whole.tsv | cmp - <(cut -d , -f 1 notes.csv)
+}

@@ -39,7 +39,7 @@ static void print_path(const fd_model *model, const double *sequence, size_t row
 
 static void decode(const fd_model *model, const char *path)
 {
-    fd_read_options options = {.wanted = fd_model_columns(model)};
+    fd_read_options options = fd_model_reading(model);
     fd_reader *reader = fd_reader_open(&path, 1, &options);
     require(reader != NULL, fd_error());
     size_t width = options.wanted->values, rows = 0, room = 0;

@@ -1,6 +1,7 @@
 #include "cli/fitting.h"
 
 #include "hmm/fit/fit.h"
+#include "hmm/model.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -101,7 +102,7 @@ fd_data *cli_load_data(const fd_model *model)
 int cli_save_model(const char *path, const fd_model *model)
 {
     fd_buffer text = {0};
-    int status = cli_print_model(model, reader, &text) < 0 ? -1 : cli_replace_file(path, &text);
+    int status = fd_model_print(model, &text) < 0 ? -1 : cli_replace_file(path, &text);
     free(text.bytes);
     return status;
 }
@@ -110,7 +111,7 @@ int cli_finish_fitting(fd_model *model, fd_buffer *text)
 {
     fd_buffer printed = {0};
     if (!text)
-        cli_check(cli_print_model(model, reader, text = &printed));
+        cli_check(fd_model_print(model, text = &printed));
     cli_write(text);
     free(text->bytes);
     fd_model_free(model);

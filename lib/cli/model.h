@@ -7,7 +7,5 @@
 
 /* -m, which must have been given. Fills what the options left open in cli.reading from it. */
 fd_model *cli_read_model(void);
-/* The text of a model that was fitted to the rows of `reader`, which may be NULL. */
-int cli_print_model(const fd_model *model, const fd_reader *reader, fd_buffer *text);
 
 #endif

@@ -141,3 +141,12 @@ int fd_model_find_state(const fd_model *model, fd_label name, size_t *state)
                    (int)FD_MIN(name.size, 80), name.bytes,
                    fd_list_names(model->names, model->states, list));
 }
+
+fd_read_options fd_model_reading(const fd_model *model)
+{
+    return (fd_read_options){.wanted = fd_model_columns(model),
+                             .seq = model->reading.seq,
+                             .seq_length = model->reading.seq_length,
+                             .keep_seq = true,
+                             .missing = model->reading.missing};
+}

@@ -12,11 +12,38 @@ static size_t rows = 1000, points = 48, states = 4, length;
 static double missing;
 
 static const cli_option options[] = {
-    {'n', "rows", "N", CLI_COUNT, &rows, "rows", 1, 0},
-    {'p', "points", "N", CLI_COUNT, &points, "points of a curve", 1, 0},
-    {'k', "states", "N", CLI_COUNT, &states, "states", 1, 0},
-    {0, "seq-length", "N", CLI_COUNT, &length, "rows of a sequence (0: all)", 0, 0},
-    {0, "missing", "SHARE", CLI_NUMBER, &missing, "the share of points left out", 0, 1},
+    {.letter = 'n',
+     .name = "rows",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &rows,
+     .help = "rows",
+     .least = 1},
+    {.letter = 'p',
+     .name = "points",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &points,
+     .help = "points of a curve",
+     .least = 1},
+    {.letter = 'k',
+     .name = "states",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &states,
+     .help = "states",
+     .least = 1},
+    {.name = "seq-length",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &length,
+     .help = "rows of a sequence (0: all)"},
+    {.name = "missing",
+     .argument = "SHARE",
+     .kind = CLI_NUMBER,
+     .target = &missing,
+     .help = "the share of points left out",
+     .most = 1},
     {0},
 };
 
@@ -73,8 +100,11 @@ static void write_rows(fd_arena *arena, const fd_sink *sink)
 
 int main(int argc, char **argv)
 {
-    static const cli_command command = {"curves", "seeded curves for the benchmarks",
-                                        "[option ...]", CLI_WRITES | CLI_SEED, options};
+    static const cli_command command = {.name = "curves",
+                                        .summary = "seeded curves for the benchmarks",
+                                        .usage = "[option ...]",
+                                        .shared = CLI_WRITES | CLI_SEED,
+                                        .options = options};
     static const char *const label_names[LABELS] = {"seq", "truth"};
     cli_parse(&command, argc, argv);
     length = length ? length : rows;

@@ -14,10 +14,25 @@ static double missing;
 static bool truth;
 
 static const cli_option options[] = {
-    {0, "meters", "N", CLI_COUNT, &meters, .help = "meters", .least = 1},
-    {0, "days", "N", CLI_COUNT, &days, .help = "days of each", .least = 1},
-    {0, "missing", "SHARE", CLI_NUMBER, &missing, .help = "the share of rows left out", .most = 1},
-    {0, "truth", NULL, CLI_FLAG, &truth, .help = "add each day's regime"},
+    {.name = "meters",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &meters,
+     .help = "meters",
+     .least = 1},
+    {.name = "days",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &days,
+     .help = "days of each",
+     .least = 1},
+    {.name = "missing",
+     .argument = "SHARE",
+     .kind = CLI_NUMBER,
+     .target = &missing,
+     .help = "the share of rows left out",
+     .most = 1},
+    {.name = "truth", .kind = CLI_FLAG, .target = &truth, .help = "add each day's regime"},
     {0},
 };
 

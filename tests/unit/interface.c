@@ -167,11 +167,35 @@ static void check_wide_covariance(const char *path)
     fd_model_free(model);
 }
 
+static void check_recorded_reading(const char *path)
+{
+    FILE *file = fopen(path, "w");
+    CHECK(file && fputs("unit,y\na,1\na,gone\nb,2\nb,4\n", file) >= 0 && fclose(file) == 0);
+    fd_fit_options options = fd_fit_defaults();
+    options.states = 1;
+    fd_read_options reading = {.columns = "y", .seq = "1", .missing = "gone"};
+    fd_reader *reader = fd_reader_open(&path, 1, &reading);
+    fd_data *data = reader ? fd_data_load(reader, NULL) : NULL;
+    fd_model *model = data ? fd_fit(data, &options) : NULL;
+    CHECK(model);
+    fd_data_free(data);
+    fd_reader_close(reader);
+    reading = fd_model_reading(model);
+    CHECK(reading.seq && strcmp(reading.seq, "unit") == 0);
+    fd_block block;
+    reader = fd_reader_open(&path, 1, &reading);
+    CHECK(reader && fd_read(reader, &block) == 1 && block.rows == 4);
+    CHECK(isnan(block.values[1]) && !block.begins[1] && block.begins[2]);
+    fd_reader_close(reader);
+    fd_model_free(model);
+}
+
 int main(void)
 {
     check_parameters();
     check_substates();
     check_filter();
+    check_recorded_reading("units.csv");
     write_curves("curves.tsv");
     check_filter_with_lags("curves.tsv");
     check_wide_covariance("curves.tsv");

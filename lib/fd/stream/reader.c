@@ -128,6 +128,11 @@ const fd_columns *fd_reader_columns(const fd_reader *reader)
     return &reader->columns;
 }
 
+const fd_read_options *fd_reader_options(const fd_reader *reader)
+{
+    return &reader->options;
+}
+
 bool fd_reader_used_fallback(const fd_reader *reader)
 {
     return reader->used_fallback;

@@ -4,7 +4,6 @@
 #include "fd/stream/stream.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -88,7 +87,8 @@ int fd_store_seal(fd_store *store)
     drop_buffer(store);
     if (store->read_in_parts)
         return 0;
-    void *mapping = mmap(NULL, store->size, PROT_READ, MAP_SHARED, store->descriptor, 0);
+    void *mapping =
+        mmap(NULL, store->size, PROT_READ | PROT_WRITE, MAP_SHARED, store->descriptor, 0);
     if (mapping == MAP_FAILED)
         return disk_failed(strerror(errno));
     store->bytes = mapping;
@@ -96,11 +96,11 @@ int fd_store_seal(fd_store *store)
     return 0;
 }
 
-void fd_store_read(const fd_store *store, size_t offset, size_t size, void *out)
+int fd_store_read(const fd_store *store, size_t offset, size_t size, void *out)
 {
     if (store->bytes) {
         memcpy(out, store->bytes + offset, size);
-        return;
+        return 0;
     }
     for (size_t done = 0; done < size;) {
         ssize_t got =
@@ -108,8 +108,9 @@ void fd_store_read(const fd_store *store, size_t offset, size_t size, void *out)
         if (got > 0)
             done += (size_t)got;
         else if (got == 0 || errno != EINTR)
-            raise(SIGBUS);
+            return disk_failed(strerror(got ? errno : EIO));
     }
+    return 0;
 }
 
 void fd_store_release(const fd_store *store)

@@ -13,7 +13,7 @@ typedef struct {
 bool fd_budget_take(fd_budget *budget, size_t size);
 
 /*
- * All zeros is empty. `bytes` may be read only once the store is sealed. A store that is read in
+ * All zeros is empty. `bytes` may be used only once the store is sealed. A store that is read in
  * parts takes no address space while it is on disk, and its `bytes` is then NULL.
  */
 typedef struct {
@@ -28,8 +28,8 @@ typedef struct {
 
 int fd_store_append(fd_store *store, fd_budget *budget, const void *bytes, size_t size);
 int fd_store_seal(fd_store *store);
-/* Copies from a sealed store. A disk that fails raises SIGBUS, as it does under `bytes`. */
-void fd_store_read(const fd_store *store, size_t offset, size_t size, void *out);
+/* Copies from a sealed store. */
+int fd_store_read(const fd_store *store, size_t offset, size_t size, void *out);
 /* Lets what was read back from disk leave memory again. */
 void fd_store_release(const fd_store *store);
 /* Empties the store but keeps its memory, for the next use. */

@@ -57,6 +57,7 @@ static inline size_t fd_next_begin(const fd_block *block, size_t row)
 /* Readers. */
 
 bool fd_reader_used_fallback(const fd_reader *reader);
+const fd_read_options *fd_reader_options(const fd_reader *reader);
 /* Does a column of the first file name the sequences? */
 bool fd_reader_has_seq(const fd_reader *reader);
 /* The label from which `seq` is copied, or 0. */

@@ -3,6 +3,7 @@
 #include "fd/num/threads.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -158,6 +159,7 @@ fd_data *fd_data_like(const fd_data *from)
     if (!data)
         return NULL;
     data->design = from->design;
+    data->reading = from->reading;
     data->spare = fd_doubles(&data->arena, from->columns.values + fd_data_given_width(from));
     if (data->spare && copy_codes(&from->labels, &data->labels) == 0)
         return data;
@@ -209,6 +211,13 @@ size_t fd_data_sequence_of(const fd_data *data, size_t row)
     return find_item(&data->starts, sizeof(size_t), row);
 }
 
+/* Rows may also lie in a mapped file, so a disk that fails raises SIGBUS in either case. */
+static void read_back(const fd_store *store, size_t offset, size_t size, void *out)
+{
+    if (fd_store_read(store, offset, size, out) < 0)
+        raise(SIGBUS);
+}
+
 const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, double *spare)
 {
     const piece *pieces = (const void *)data->pieces.bytes;
@@ -227,7 +236,7 @@ const double *fd_data_rows(const fd_data *data, size_t first, size_t rows, doubl
         if (bytes)
             memcpy(spare + done * width, bytes + offset, count * row_size);
         else
-            fd_store_read(&data->values, offset, count * row_size, spare + done * width);
+            read_back(&data->values, offset, count * row_size, spare + done * width);
         done += count;
     }
     return spare;
@@ -239,8 +248,7 @@ static const double *kept_given(const fd_data *data, size_t first, size_t rows, 
     if (data->given.bytes)
         return (const double *)(const void *)data->given.bytes + first * width;
     if (width)
-        fd_store_read(&data->given, first * width * sizeof *spare, rows * width * sizeof *spare,
-                      spare);
+        read_back(&data->given, first * width * sizeof *spare, rows * width * sizeof *spare, spare);
     return spare;
 }
 

@@ -20,6 +20,7 @@ struct fd_data {
     fd_reader *reader; /* or NULL */
     fd_columns columns;
     fd_design design;
+    fd_reading_record reading;
     size_t rows, sequences;
     uint64_t name_hash; /* of the sequences' names, which tell equal rows apart */
     fd_coded labels;

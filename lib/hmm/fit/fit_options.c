@@ -113,6 +113,16 @@ static bool same_columns(const fd_columns *a, const fd_columns *b)
     return a->values == b->values;
 }
 
+static int record_reading(fd_model *model, fd_reading_record record)
+{
+    if (record.seq)
+        record.seq = fd_copy_text(&model->arena, record.seq, strlen(record.seq));
+    if (record.missing)
+        record.missing = fd_copy_text(&model->arena, record.missing, strlen(record.missing));
+    model->reading = record;
+    return model->arena.failed ? -1 : 0;
+}
+
 int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *options)
 {
     if (model->emission ? !same_columns(&model->columns, &data->columns)
@@ -123,6 +133,8 @@ int fd_adapt_model(fd_model *model, const fd_data *data, const fd_fit_options *o
         !fd_same_lags(&model->design, &data->design))
         return fd_misuse("the model has covariates, lags or words, so the data must be loaded "
                          "with it as `model`");
+    if (record_reading(model, data->reading) < 0)
+        return -1;
     model->uses_prior = fd_uses_prior(model, options);
     if (model->emission && model->parameters && model->emission->conform(model, options) < 0)
         return -1;

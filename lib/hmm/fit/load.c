@@ -78,6 +78,19 @@ static int read_all(fd_data *data, fd_input *input, coder *labels, fd_label_kind
     return status < 0 ? -1 : fd_data_seal(data);
 }
 
+static fd_reading_record reading_of(const fd_reader *reader)
+{
+    const fd_read_options *options = fd_reader_options(reader);
+    fd_reading_record record = {.seq = options->seq,
+                                .seq_length = FD_MIN(options->seq_length, SIZE_MAX / 2),
+                                .missing = options->missing};
+    /* By name, as the value columns are: another file may have them in another order. */
+    size_t label;
+    if (record.seq && !options->keep_seq && fd_reader_find_label(reader, record.seq, &label) == 0)
+        record.seq = fd_reader_columns(reader)->label_names[label];
+    return record;
+}
+
 fd_data *fd_data_load(fd_reader *reader, const fd_data_options *options)
 {
     fd_data_options chosen = options ? *options : (fd_data_options){0};
@@ -92,6 +105,7 @@ fd_data *fd_data_load(fd_reader *reader, const fd_data_options *options)
     data->input = input;
     data->design = *fd_input_shape(input);
     data->reader = reader;
+    data->reading = reading_of(reader);
     fd_reader_set_use(reader, FD_KEPT);
     coder labels = {.coded = &data->labels};
     fd_label_kind *kinds = NULL;
