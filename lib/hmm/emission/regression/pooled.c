@@ -16,6 +16,7 @@ static int take_room(fd_arena *arena, fd_regression *self)
     if (!self->precision) {
         self->precision = fd_doubles(arena, count * fd_padded(count));
         self->whitened = fd_doubles(arena, count * fd_padded(rank));
+        self->deviations = fd_doubles(arena, self->features.scoring.width);
         self->whitener = fd_doubles(arena, rank * fd_padded(rank));
     }
     return arena->failed ? -1 : 0;
@@ -32,6 +33,22 @@ static bool invert_root(const double *matrix, size_t n, double *root)
     return true;
 }
 
+static void find_deviations(const fd_regression *self)
+{
+    const fd_scoring *scoring = &self->features.scoring;
+    size_t rank = scoring->rank, width = scoring->width;
+    for (size_t j = 0; j < width; j++) {
+        double variance = 0;
+        for (size_t a = 0; scoring->projects && a < rank; a++)
+            for (size_t b = 0; b < rank; b++)
+                variance += scoring->curves[a * width + j] * self->residual[a * rank + b] *
+                            scoring->curves[b * width + j];
+        self->deviations[j] = scoring->projects
+                                  ? sqrt(variance)
+                                  : scoring->units[j] * sqrt(self->residual[j * rank + j]);
+    }
+}
+
 static int fill(fd_regression *self, const char **key, double *root)
 {
     const fd_scoring *scoring = &self->features.scoring;
@@ -45,6 +62,7 @@ static int fill(fd_regression *self, const char **key, double *root)
     *key = "residual-cov";
     if (!invert_root(self->residual, rank, root))
         return fd_fail("the covariance is not positive definite");
+    find_deviations(self);
     fd_transpose(root, rank, rank, scores, self->whitener, scores);
     for (size_t i = 0; i < count; i++) {
         double *row =

@@ -25,10 +25,11 @@ typedef struct fd_regression {
     double *variances;  /* states x columns, over the squared scales; NULL until measured */
     double band_factor; /* on the scales of forecasts, for the error in the slopes */
     /* What fd_regression_prepare makes of those. */
-    double *precision; /* of the features */
-    double *joined;    /* features x fd_joined_stride: pooled, then the directions transposed */
-    double *whitened;  /* features x padded rank: pooled's scores, in units of the residual's */
-    double *whitener;  /* rank x padded rank: L'^-1, where residual = L L' */
+    double *precision;  /* of the features */
+    double *joined;     /* features x fd_joined_stride: pooled, then the directions transposed */
+    double *whitened;   /* features x padded rank: pooled's scores, in units of the residual's */
+    double *whitener;   /* rank x padded rank: L'^-1, where residual = L L' */
+    double *deviations; /* of the pooled residual in each column, within its scores */
 } fd_regression;
 
 static inline size_t fd_joined_stride(const fd_regression *self)

@@ -41,17 +41,15 @@ double fd_regression_rms(const fd_model *model, size_t state, const double *row,
                          const double *given, double *work)
 {
     const fd_gauss_model *gauss = model->parameters;
-    const fd_scoring *scoring = &gauss->regression->features.scoring;
-    size_t width = scoring->width;
-    double *plain = fd_carve(&work, width), squares = 0, usual = 0;
+    size_t width = model->columns.values;
+    double *plain = fd_carve(&work, width), squares = 0;
     plain_row(model, state, row, given, plain, work);
     for (size_t j = 0; j < width; j++) {
-        double residual = (plain[j] - gauss->means[state * width + j]) / scoring->units[j];
-        squares += isnan(row[j]) ? 0 : residual * residual;
+        double residual =
+            (plain[j] - gauss->means[state * width + j]) / gauss->regression->deviations[j];
+        squares += isfinite(residual) ? residual * residual : 0;
     }
-    for (size_t i = 0; i < scoring->rank; i++)
-        usual += gauss->regression->residual[i * scoring->rank + i] / (double)width;
-    return sqrt(squares / (double)(width - fd_count_missing(row, width)) / usual);
+    return sqrt(squares / (double)(width - fd_count_missing(row, width)));
 }
 
 /*
