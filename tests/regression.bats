@@ -153,6 +153,20 @@ scored() {
         line="$(hmm-predict -m line --rolling second | scored rmse second)"
 }
 
+@test "one wild value and one wild covariate do not bend the forecasts of other rows" {
+    for points in 3 40; do
+        curves 400 $points >in
+        for wild in 1e5 1e12; do
+            awk -F '\t' -v OFS='\t' -v wild=$wild 'NR == 30 { $7 = wild } NR == 50 { $5 = wild } 1' in >spoilt
+            for data in in spoilt; do
+                hmm-bw -q -k 2 -c x --lags 1 --given day --given-smooth heat --na none --restarts 4 $data >m
+                hmm-predict -m m --rolling in | scored rmse in >$data.error
+            done
+            holds 'spoilt < 1.05 * clean' spoilt="$(<spoilt.error)" clean="$(<in.error)"
+        done
+    done
+}
+
 @test "threads, a pipe, little memory and shards give the same fit" {
     curves 1000 40 >in
     fit=(-k 2 -c x --lags "1,7" --given day --given-smooth heat --transform sqrt --restarts 3)

@@ -109,6 +109,8 @@ static int pooled_keys(fd_keys *keys, fd_regression *self)
     optional_matrix(keys, "direction", &self->directions, self->regressors, count, 1);
     if (fd_keys_reading(keys))
         self->band_factor = 1;
+    if (fd_keys_has(keys, "wild-size", self->wild > 0))
+        fd_keys_number(keys, "wild-size", &self->wild);
     if (fd_keys_has(keys, "band-factor", self->band_factor != 1))
         fd_keys_number(keys, "band-factor", &self->band_factor);
     if (!(self->band_factor > 0))

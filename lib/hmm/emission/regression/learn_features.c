@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define LEFT_OUT 1e-3   /* the share of a covariate curve's variance that its scores may miss */
+#define FARTHEST 30.0   /* units from the centre, at which values are clipped for their components \
+                         */
 #define OUTER_KNOT 0.02 /* the share of values beyond each outer knot */
 
 enum {
@@ -43,15 +45,22 @@ static int learn_curves(fd_arena *arena, const double *values, size_t rows, size
                         double left_out, fd_scoring *scoring)
 {
     size_t width = scoring->width, usable = 0;
-    double *weights = fd_doubles(arena, fd_padded(width));
-    if (!weights)
+    double *weights = fd_doubles(arena, fd_padded(width)),
+           *clipped = fd_doubles(arena, rows * width);
+    if (arena->failed)
         return -1;
+    for (size_t row = 0, at = 0; row < rows; row++) {
+        for (size_t j = 0; j < width; j++, at++) {
+            double gap = values[at] - scoring->centre[j], most = FARTHEST * scoring->units[j];
+            clipped[at] = fabs(gap) > most ? scoring->centre[j] + copysign(most, gap) : values[at];
+        }
+    }
     for (size_t j = 0; j < width; j++)
         weights[j] = 1 / scoring->units[j] / scoring->units[j];
     for (size_t row = 0; row < rows; row++)
         usable += fd_count_missing(values + row * width, width) < width;
     fd_basis basis = {0};
-    fd_rows all = {.values = values, .count = rows};
+    fd_rows all = {.values = clipped, .count = rows};
     if (usable > 1 &&
         fd_principal_components(arena, scoring->layout, weights, &all, most, &basis) < 0)
         return -1;

@@ -13,7 +13,7 @@
 #include <math.h>
 #include <string.h>
 
-#define WILD 100.0 /* a mean square, in robust units, past which a row counts for less at first */
+#define WILD 1000.0    /* a mean square, in robust units */
 #define ROUNDING 1e-11 /* a share of a sum of squares */
 
 enum {
@@ -58,16 +58,11 @@ static sums sums_of(const learner *l, size_t part)
 }
 
 /* Like a t's weight, it falls as the squared residual grows; but it is never above 1. */
-static double weight_of(const learner *l, const double *whitened, const double *features,
-                        double widening)
+static double weight_of(const learner *l, const double *whitened, double widening)
 {
     size_t rank = l->self->features.scoring.rank;
     double size = fd_dot(whitened, whitened, rank) / (double)rank / widening;
-    double limit = 1 + 4 / (double)rank;
-    if (l->first) {
-        size = fmax(size, fd_dot(features, features, l->count) / (double)l->count);
-        limit = WILD;
-    }
+    double limit = l->first ? WILD : 1 + 4 / (double)rank;
     return (l->robust && size > limit ? limit / size : 1) / widening;
 }
 
@@ -100,7 +95,7 @@ static void add_tile(const learner *l, const double *values, const double *given
     for (size_t row = 0; row < rows; row++) {
         const double *x = fitted.features + row * self->features.stride;
         double *own = joined + row * l->stride;
-        double weight = seen[row] * weight_of(l, whitened + row * scores, x, fitted.widenings[row]);
+        double weight = seen[row] * weight_of(l, whitened + row * scores, fitted.widenings[row]);
         memcpy(own, residuals + row * padded, padded * sizeof *own);
         memcpy(own + padded, x, count * sizeof *own);
         own[padded + count] = 1;
@@ -435,6 +430,7 @@ int fd_learn_pooled(fd_arena *arena, const fd_subsample *sample, bool shrinks, b
                  .padded = fd_padded(width),
                  .count = count,
                  .stride = fd_padded(width) + fd_padded(count + 1)};
+    self->wild = robust && shrinks ? WILD : 0;
     fd_arena scratch = {0};
     const char *key;
     int status = learn(arena, &scratch, &l, shrinks);

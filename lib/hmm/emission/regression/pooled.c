@@ -2,12 +2,15 @@
  * The pooled regression applied to rows. A feature that is unknown, because its row or column is
  * missing, is replaced by its expectation given the others, as if all were jointly Gaussian. What
  * that leaves uncertain widens the row's covariance by one factor, which is exact for one column.
+ * Wild features widen it too, so fast that one wild value has no leverage on the slopes.
  */
 #include "fd/num/linalg.h"
 #include "hmm/emission/regression/regression.h"
 
 #include <math.h>
 #include <string.h>
+
+#define MOST_WIDENING 1e200
 
 static int take_room(fd_arena *arena, fd_regression *self)
 {
@@ -165,6 +168,10 @@ void fd_regress(const fd_regression *self, const double *given, size_t rows, fd_
         out->unknown_count = 0;
         out->widenings[row] =
             fd_count_missing(x, count) ? infer_unknowns(self, x, out, scratch) : 1;
+        double excess =
+            self->wild > 0 && count ? fd_dot(x, x, count) / (double)count / self->wild : 0;
+        if (excess > 1)
+            out->widenings[row] *= fmin(excess * excess, MOST_WIDENING);
         if (out->unknown_sums)
             add_unknown_covariance(out, count, 1 / out->widenings[row]);
         memcpy(fitted, own + row * padded, padded * sizeof *own);

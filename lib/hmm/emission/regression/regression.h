@@ -19,6 +19,7 @@ typedef struct fd_regression {
     double *means, *covariance; /* of the features, from which unknown ones are inferred */
     double *pooled;             /* features x columns */
     double *residual;           /* rank x rank: the covariance of the pooled residual's scores */
+    double wild; /* a mean square of the features past which a row is doubted, or 0 */
     size_t regressors;
     double *directions;                         /* regressors x features */
     double pooled_parameters, slope_parameters; /* effective numbers */
