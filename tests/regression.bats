@@ -232,6 +232,18 @@ scored() {
     holds 'got < 3' got="$(hmm-predict -m m in | column y)"
 }
 
+@test "bands cover curves that are flat but for a few spikes" {
+    awk 'function uniform() { return (seed = seed * 16807 % 2147483647) / 2147483647 }
+        BEGIN { seed = 9; printf "id"; for (j = 0; j < 20; j++) printf "\tx:%d", j
+            for (t = 0; t < 1200; t++) { printf "\n%d", t; size = exp(3 * uniform())
+                for (j = 0; j < 20; j++) printf "\t%.4f", uniform() + (uniform() < 0.2) * size * 4 * (t % 2) }
+            print "" }' >in
+    sed 601q in | hmm-bw -q -k 1 --lags 3 >m
+    sed 2,601d in >later
+    holds 'covered > 0.87 && covered < 0.93 && stretch > 1' stretch="$(key band-stretch m)" \
+        covered="$(hmm-predict -m m --rolling --level 0.9 in | scored coverage later)"
+}
+
 @test "hmm-sim carries on from data, with the covariates of appended rows" {
     typed 'states 1' 'lags 1' 'given x' 'start 1' 'trans 1 1' 'mean 1 0' 'cov 1 1e-20' 'slopes 1 0.5 10' >m
     printf 'seq\tday\tx\ty\na\tmon\t0\t8\na\ttue\t1\tNA\na\twed\t2\tNA\nb\tmon\t0\t-4\nb\ttue\t0\tNA\n' >in

@@ -10,6 +10,7 @@
 #include "hmm/fit/excerpt.h"
 #include "hmm/fit/pass.h"
 #include "hmm/forecast/mixture.h"
+#include "hmm/forecast/tail.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,6 +19,11 @@
 #define SIGNIFICANT 4.0 /* a skew is kept past two standard errors, and is whole far past them */
 #define WIDEST_LOG 30.0 /* a residual of more is not let overflow */
 
+#define COVERED 0.9
+#define LEAST_STRETCH 1.1 /* less, or from fewer points, may be chance */
+#define LEAST_POINTS 500.0
+
+enum { BINS = 512, BINS_A_DOUBLING = 32 };
 enum { COUNTS, SUMS, SQUARES, EXPONENTIALS, MOMENTS };
 
 typedef struct {
@@ -28,6 +34,7 @@ typedef struct {
     const fd_marginal *marginals;
     double *moments; /* states x MOMENTS x columns */
     double *transformed;
+    double *histogram; /* of the logs of the absolute residuals over their scales */
 } measuring;
 
 static void add_row(const measuring *m, size_t state, double weight, const double *values,
@@ -40,6 +47,10 @@ static void add_row(const measuring *m, size_t state, double weight, const doubl
         double seen = isnan(residual) ? 0 : weight;
         residual = isnan(residual) ? 0 : residual;
         sums[COUNTS * width + j] += seen;
+        if (m->regression && residual != 0) {
+            double bin = BINS / 2.0 + BINS_A_DOUBLING * log2(fabs(residual) / expected[j].scale);
+            m->histogram[bin > 0 ? (size_t)fmin(bin, BINS - 1) : 0] += seen;
+        }
         sums[SUMS * width + j] += seen * residual;
         sums[SQUARES * width + j] += seen * residual * residual;
         if (m->regression && m->regression->features.transform.kind == FD_LOG)
@@ -108,6 +119,24 @@ static void find_variances(const measuring *m, size_t state, const double *skew,
     }
 }
 
+/*
+ * A t scales a whole row at once, so where rows have a few spikes its bands are too narrow for
+ * them. This is the factor that makes them cover what they should of the fitted points.
+ */
+static double find_stretch(const measuring *m)
+{
+    double total = 0, below = 0;
+    size_t bin = 0;
+    for (size_t i = 0; i < BINS; i++)
+        total += m->histogram[i];
+    for (; bin + 1 < BINS && below + m->histogram[bin] < COVERED * total; bin++)
+        below += m->histogram[bin];
+    double place = (double)bin + (COVERED * total - below) / m->histogram[bin];
+    double factor = exp2((place - BINS / 2.0) / BINS_A_DOUBLING) * m->regression->band_factor /
+                    fd_student_quantile((1 + COVERED) / 2, m->marginals->df);
+    return total >= LEAST_POINTS && factor > LEAST_STRETCH ? factor : 1;
+}
+
 static int keep_moments(fd_model *model, const measuring *m, bool transforms)
 {
     fd_gauss_model *gauss = model->parameters;
@@ -123,6 +152,8 @@ static int keep_moments(fd_model *model, const measuring *m, bool transforms)
         if (transforms)
             find_variances(m, k, skews + k * width, variances + k * width);
     }
+    if (m->regression)
+        gauss->regression->band_stretch = find_stretch(m);
     if (transforms)
         gauss->regression->variances = variances;
     return 0;
@@ -137,7 +168,8 @@ static int measure(fd_model *model, fd_excerpt *excerpt, bool transforms)
                    .regression = fd_regression_of(model),
                    .marginals = fd_state_marginals(arena, model),
                    .moments = fd_doubles(arena, model->states * MOMENTS * width),
-                   .transformed = fd_doubles(arena, width)};
+                   .transformed = fd_doubles(arena, width),
+                   .histogram = fd_doubles(arena, BINS)};
     /* A sample's stretches begin anywhere. */
     fd_model anywhere = *model;
     if (!excerpt->is_whole)
@@ -160,6 +192,8 @@ int fd_measure_means(fd_model *model, fd_data *data, const fd_fit_options *optio
     bool transforms = regression && regression->features.transform.kind;
     if (!transforms && !(model->emission && fd_takes(model->emission, "df")))
         return 0;
+    if (regression)
+        ((fd_gauss_model *)model->parameters)->regression->band_stretch = 1;
     fd_excerpt excerpt;
     int status = fd_excerpt_open(&excerpt, data, options, NULL) < 0
                      ? -1

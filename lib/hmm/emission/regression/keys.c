@@ -92,6 +92,16 @@ static int feature_keys(fd_keys *keys, const fd_model *model, fd_features *featu
     return reading ? fd_features_end(fd_keys_arena(keys), features) : 0;
 }
 
+static void factor_key(fd_keys *keys, const char *key, double *factor)
+{
+    if (fd_keys_reading(keys))
+        *factor = 1;
+    if (fd_keys_has(keys, key, *factor != 1))
+        fd_keys_number(keys, key, factor);
+    if (!(*factor > 0))
+        fd_keys_reject(keys, key, 0, "it must be positive");
+}
+
 static int pooled_keys(fd_keys *keys, fd_regression *self)
 {
     size_t count = self->features.count, rank = self->features.scoring.rank;
@@ -107,14 +117,10 @@ static int pooled_keys(fd_keys *keys, fd_regression *self)
     if (fd_keys_failed(keys))
         return -1;
     optional_matrix(keys, "direction", &self->directions, self->regressors, count, 1);
-    if (fd_keys_reading(keys))
-        self->band_factor = 1;
     if (fd_keys_has(keys, "wild-size", self->wild > 0))
         fd_keys_number(keys, "wild-size", &self->wild);
-    if (fd_keys_has(keys, "band-factor", self->band_factor != 1))
-        fd_keys_number(keys, "band-factor", &self->band_factor);
-    if (!(self->band_factor > 0))
-        return fd_keys_reject(keys, "band-factor", 0, "it must be positive");
+    factor_key(keys, "band-factor", &self->band_factor);
+    factor_key(keys, "band-stretch", &self->band_stretch);
     double both[] = {self->pooled_parameters, self->slope_parameters}, *effective = both;
     optional_matrix(keys, "effective-parameters", &effective, 1, 2, 0);
     if (fd_keys_failed(keys) || !fd_keys_reading(keys))

@@ -13,8 +13,9 @@
 #include <math.h>
 #include <string.h>
 
-#define WILD 1000.0    /* a mean square, in robust units */
-#define ROUNDING 1e-11 /* a share of a sum of squares */
+#define WILD 1000.0     /* a mean square, in robust units */
+#define MOST_GROWTH 4.0 /* of a held-out part's squares; more is the work of a few odd rows */
+#define ROUNDING 1e-11  /* a share of a sum of squares */
 
 enum {
     ROUNDS = 6,
@@ -267,11 +268,12 @@ static void add_squares(const learner *l, const sums *part, const double *change
             part->products[k * l->stride + padded + i] = part->products[i * l->stride + padded + k];
     fd_kernels()->multiply(&(fd_product){count, count, l->width, part->products + padded, l->stride,
                                          1, changes, padded, moved, padded, false});
-    for (size_t j = 0; j < l->width; j++)
-        squares[j] += part->squares[j];
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0, at = i * padded; j < l->width; j++, at++)
-            squares[j] += changes[at] * (moved[at] - 2 * part->products[i * l->stride + j]);
+    for (size_t j = 0; j < l->width; j++) {
+        double sum = part->squares[j];
+        for (size_t i = 0, at = j; i < count; i++, at += padded)
+            sum += changes[at] * (moved[at] - 2 * part->products[i * l->stride + j]);
+        squares[j] += fmin(sum, MOST_GROWTH * part->squares[j]);
+    }
 }
 
 /*

@@ -64,7 +64,7 @@ void fd_finish_marginals(const fd_model *model, size_t state, bool conditioned,
                        : transform->kind == FD_SQRT && df > 2 ? 1 / (1 - 2 / df)
                                                               : 1;
         columns[j].mean = fd_untransformed_mean(transform, j, columns[j].mean, ratio * square);
-        columns[j].scale *= regression->band_factor;
+        columns[j].scale *= regression->band_factor * (conditioned ? 1 : regression->band_stretch);
     }
 }
 

@@ -23,8 +23,9 @@ typedef struct fd_regression {
     size_t regressors;
     double *directions;                         /* regressors x features */
     double pooled_parameters, slope_parameters; /* effective numbers */
-    double *variances;  /* states x columns, over the squared scales; NULL until measured */
-    double band_factor; /* on the scales of forecasts, for the error in the slopes */
+    double *variances;   /* states x columns, over the squared scales; NULL until measured */
+    double band_factor;  /* on the scales of forecasts, for the error in the slopes */
+    double band_stretch; /* and on those of whole rows, for residuals that the t does not cover */
     /* What fd_regression_prepare makes of those. */
     double *precision;  /* of the features */
     double *joined;     /* features x fd_joined_stride: pooled, then the directions transposed */

@@ -213,7 +213,7 @@ static int learn(fd_arena *arena, const fd_model *blank, const fd_subsample *sam
             return fd_data_locate_error(sample->data, i / features->given_width);
         }
     }
-    found->regression.band_factor = 1;
+    found->regression.band_factor = found->regression.band_stretch = 1;
     if (fd_learn_transform(arena, &blank->layout, sample, &features->transform) < 0 ||
         transform_sample(arena, features, sample, &found->values) < 0 ||
         fd_learn_features(arena, &found->values, blank->uses_prior, features) < 0)
