@@ -293,3 +293,10 @@ names_are() {
     reads_as 'hour,00:00,01:00\ndate,,\n2024-01-01,1,2\n' 'seq|date|0|1\n1|2024-01-01|1|2\n'
     reads_as 'id,x:0,x:1\na,,\nb,1,2\n' 'seq|id|x:0|x:1\n1|a|NA|NA\n1|b|1|2\n'
 }
+
+@test "a line with a malformed quote is not read for names" {
+    local long
+    long=$(printf '%020000d' 0)
+    printf '"a,%s"b\n1.5\n2.5\n3.5\n' "$long" >input
+    fails_with 1 'input:1: .*closing quote' fd-grid input
+}

@@ -61,6 +61,9 @@ static int read_names(fd_arena *arena, const fd_dialect *dialect, const fd_shape
 
 int fd_names_columns(const fd_source *source, const fd_dialect *dialect, const fd_shape *row)
 {
+    fd_cursor cursor = row->cursor;
+    if (fd_measure_row(dialect, &cursor, &(fd_shape){0}) <= 0)
+        return 0; /* a malformed line names nothing */
     fd_arena scratch = {0};
     fd_text_header header = {0};
     int status = read_names(&scratch, dialect, row, false, &header);
