@@ -109,6 +109,34 @@ answers() {
     [ "$(cat input input | fd-grid -q | cut -f 1,2 | xargs)" = 'seq id 1 a 1 b 2 a 2 b' ]
 }
 
+@test "pandas' margins, totals with a remark and a spreadsheet's padded notes are left out" {
+    for last in 'All,4,6' 'Total (kWh),4,6' 'Source: the utility,,' 'Notes:,,'; do
+        printf 'id,x:0,x:1\na,1,2\nb,3,4\n%s\n' "$last" | fd-grid >out 2>remarks
+        [ "$(tail -n 1 out)" = $'1\tb\t3\t4' ]
+        grep -q 'leaving out 1 line' remarks
+    done
+    for class in Allen ALL source; do
+        [[ $(printf 'id,x:0,x:1\na,1,2\n%s,3,4\n' $class | fd-grid) == *$class* ]]
+    done
+    printf 'Row Labels,0,1\nmon,1,2\nGrand Total,1,2\n' | fd-grid -q >out
+    [ "$(tail -n 1 out)" = $'1\tmon\t1\t2' ]
+}
+
+@test "a last row with a slip in its date is no total" {
+    printf 't,v\n01/13/2024,1\n01/14/2024,2\nO1/15/2024,3\n' >in.csv
+    fails_with 1 'in.csv:4.*O1/15/2024' fd-grid --period year --time t --value v in.csv
+}
+
+@test "the name of pandas' index is no sample below a second level of names" {
+    printf 'Price,Close,Open\nTicker,AB,AB\nDate,,\n2024-01-02,1.5,2\n2024-01-03,2.5,3\n' >in.csv
+    [ "$(fd-grid -q --window 2 --value Close in.csv | tail -n +2)" = $'1\t0\t1.5\t2.5' ]
+}
+
+@test "a short word among numbers is refused with the option that makes it missing" {
+    printf 'id,x:0,x:1\na,1,2\nb,3,***\n' >in.csv
+    fails_with 1 'give it to --na' fd-grid in.csv
+}
+
 @test "a table may have both a column and a row of totals" {
     reads_as 'id,0,1,2,Total\na,1,5,2,8\nTotal,1,5,2,8\n' 'seq|id|Total|0|1|2\n1|a|8|1|5|2\n'
 }

@@ -1,16 +1,37 @@
 /* Lines that are no rows of the table: units above it, totals and notes below, a joined file. */
 #include "fd/stream/number.h"
+#include "fd/stream/text/layout.h"
 #include "fd/stream/text/text.h"
 
 #include <inttypes.h>
 
 enum { MOST_UNIT_ROWS = 4 };
 
+/* The word may have a remark after it, as in "Total (kWh)" and "Source: the utility". */
 static bool is_total(fd_label label)
 {
     static const char words[] = "total|totals|grand total|sum|average|mean";
-    label.size -= label.size && label.bytes[label.size - 1] == ':';
-    return fd_spells_any(label, words);
+    size_t size = 0;
+    while (size < label.size && !strchr(":(", label.bytes[size]))
+        size++;
+    if (size + 1 < label.size && label.bytes[size] == ':' && label.bytes[size + 1] != ' ')
+        return false; /* a grid point's name, such as mean:3 */
+    fd_label word = fd_trimmed((fd_label){label.bytes, size});
+    /* These could name classes, but hardly in pandas' spelling or before a colon. */
+    return fd_spells_any(word, words) || fd_same_label(label, fd_label_of("All")) ||
+           (size < label.size && label.bytes[size] == ':' &&
+            fd_spells_any(word, "source|sources|note|notes"));
+}
+
+/* Digits for a year and more, and no more letters than a month's short name has. */
+static bool is_like_date(fd_label label)
+{
+    size_t digits = 0, letters = 0;
+    for (size_t i = 0; i < label.size; i++) {
+        digits += fd_is_digit(label.bytes[i]);
+        letters += (unsigned char)((label.bytes[i] | ' ') - 'a') < 26;
+    }
+    return digits > 4 && letters <= 3;
 }
 
 bool fd_is_summary(const fd_text *text, fd_cursor cursor)
@@ -22,7 +43,7 @@ bool fd_is_summary(const fd_text *text, fd_cursor cursor)
             return false;
     fd_label label = fd_trimmed(field.text);
     if (text->header.dated && column == 1 && label.size && !fd_is_digit(*label.bytes) &&
-        *label.bytes != '#')
+        *label.bytes != '#' && !is_like_date(label))
         return fd_kind_of(&text->dialect, label, &(double){0}) == FD_WORD;
     return is_total(label);
 }
@@ -116,6 +137,20 @@ static int has_row_below(fd_text *text, fd_row_arrays *rows, fd_place place)
     return 0;
 }
 
+/* Below a header of several levels, pandas gives the name of its index a row. */
+static int pass_index_name(fd_text *text, fd_place *place)
+{
+    fd_place next = *place;
+    fd_cursor line;
+    fd_shape row;
+    fd_field field;
+    int status = fd_next_line(text->source, text->dialect.newline, &next, &line);
+    if (status > 0 && fd_measure_row(&text->dialect, &line, &row) > 0 && row.extent == 1 &&
+        fd_next_field(&text->dialect, &row.cursor, &field) > 0 && fd_is_usual_name(field.text))
+        *place = next;
+    return status;
+}
+
 /*
  * Does the table end before the line at hand? It does if no row of it follows in this file. Another
  * table may follow only where names showed which was meant. 1 leaves the place of the file's end.
@@ -164,7 +199,7 @@ int fd_pass_extras(fd_text *text, fd_row_kind kind, fd_cursor cursor, fd_row_arr
                  fd_measure_row(&text->dialect, &cursor, &row) > 0;
     fd_place end = {(size_t)(cursor.at - source->bytes), text->lines + cursor.lines};
     int units = whole && is_units(text, &row) ? has_row_below(text, rows, end) : 0;
-    if (units > 0) {
+    if (units > 0 && (units = pass_index_name(text, &end)) > 0) {
         fd_tell(FD_NOTICE, "%s:%" PRIu64 ": passing over a row of units", source->name,
                 text->lines + 1);
         text->lines = end.lines;

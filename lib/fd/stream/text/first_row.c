@@ -21,7 +21,8 @@ static fd_field next_cell(const fd_dialect *dialect, fd_cursor *cursor, fd_field
 
 bool fd_is_usual_name(fd_label text)
 {
-    return fd_spells_any(text, "seq|id|label|name|subject|date|time|day|year|class");
+    return fd_spells_any(
+        text, "seq|id|label|name|subject|date|time|datetime|timestamp|day|year|class|row labels");
 }
 
 /* The numbers of a row. */

@@ -188,7 +188,7 @@ static int read_unusual(const fd_dialect *dialect, fd_label text, double *value)
     char shown[FD_SHOWN_SIZE];
     fd_shown(text, shown);
     unsigned readings = fd_readings(text, value);
-    if (!readings && (*shown == '#' || (text.size <= 4 && strpbrk(shown, "/-?."))))
+    if (!readings && (*shown == '#' || (text.size <= 7 && !strpbrk(shown, "0123456789"))))
         return fd_fail(
             "\"%s\" is not a number; if it means missing, give it to " FD_SETTING("missing"),
             shown);
