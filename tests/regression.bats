@@ -285,3 +285,38 @@ END
         close_to 1e-12 got <(printf '2\n-3.1\nNA\n')
     done
 }
+
+RECIPE=(-k 2 --lags "1,7" --transform sqrt)
+
+@test "one model forecasts ten meters' energy, no worse than each one's last fortnight" {
+    need_data
+    xz -dc "$FDHMM_DATA/meters.csv.xz" |
+        fd-grid -q --period day --calendar --time time --value kwh --seq meter >days
+    awk -F '\t' 'NR == FNR { days[$1]++; next }
+        FNR == 1 { print >"past"; print >"later"; next }
+        { print >(++seen[$1] <= days[$1] * 2 / 3 ? "past" : "later") }' days days
+    hmm-bw -q "${RECIPE[@]}" --given weekday past >m
+    hmm-predict -m m --rolling days >forecasts
+    holds 'rmse < 0.2853 && (bias / actual) ^ 2 < 0.05 ^ 2' rmse="$(scored rmse later <forecasts)" \
+        bias="$(scored bias later <forecasts)" actual="$(scored actual later <forecasts)"
+}
+
+@test "simulated demand has the real autocorrelations, and a Wednesday like a Sunday stands out" {
+    need_data
+    xz -dc "$FDHMM_DATA/victoria.csv.xz" |
+        fd-grid -q --period day --calendar --time Time --value Demand --keep Holiday >days
+    sed 731q days | hmm-bw -q "${RECIPE[@]}" --given weekday,Holiday >m
+    awk -F '\t' -v OFS='\t' 'NR > 1 { for (i = 6; i <= NF; i++) $i = "NA" } 1' days | hmm-sim -m m - |
+        awk -F '\t' 'NR > 1 { for (i = NF - 47; i <= NF; i++) day[NR] += $i; mean += day[NR] / 1096 }
+            END { for (lag = 0; lag <= 7; lag++)
+                      for (t = 2 + lag; t <= NR; t++) sum[lag] += (day[t] - mean) * (day[t - lag] - mean)
+                  print sum[1] / sum[0], sum[7] / sum[0] }' >got
+    read -r one seven <got
+    holds '(one - 0.64) ^ 2 < 0.01 && (seven - 0.6) ^ 2 < 0.01' one="$one" seven="$seven"
+    # 7 of the 366 held-out days is 2%.
+    limit=$(hmm-fb -m m --score days | column rms | sed 1,730d | sort -gr | sed -n 8p)
+    awk -F '\t' -v OFS='\t' '{ for (i = 6; i <= NF; i++) if ($4 == "Sun") sunday[i] = $i
+        else if (NR > 731 && $4 == "Wed" && NR % 2) $i = sunday[i] } 1' days | hmm-fb -m m --score |
+        awk -F '\t' -v limit="$limit" 'NR > 731 && $4 == "Wed" && NR % 2 { days++; caught += $NF > limit }
+            END { print caught, days; exit !(days > 20 && caught >= 0.9 * days) }'
+}

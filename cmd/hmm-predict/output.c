@@ -107,7 +107,7 @@ int output_rows(output *out, const fd_block *block, const fd_label *added)
 
 fd_horizon **output_horizons(output *out, size_t count)
 {
-    fd_horizon **horizons = (fd_horizon **)fd_take(&out->report.arena, count, sizeof *horizons);
+    fd_horizon **horizons = (fd_horizon **)fd_take(&out->report.arena, count, sizeof(fd_horizon *));
     for (size_t i = 0; horizons && i < count; i++)
         if (!(horizons[i] =
                   fd_horizon_new(&out->report.arena, out->chain, out->chances, out->levels)))

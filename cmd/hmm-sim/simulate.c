@@ -24,13 +24,14 @@ typedef struct {
     fd_drawer *drawers;
     fd_label *names;
     double *chain_work;
+    fd_lagged history; /* without data */
     /* A row has labels from the input, its state, its context if `scheduled`, and the model's
      * words. */
     fd_columns columns;
     size_t passed, width, chunk;
     bool scheduled;
     /* How far the drawing has got. */
-    const fd_sequel *sequel;
+    fd_sequel sequel;
     fd_random random;
     size_t node, sequences, chunks, first, rows;
     /* The present batch. */
@@ -44,12 +45,12 @@ typedef struct {
 static const double *trans_given(const simulation *s, size_t row)
 {
     return s->scheduled ? fd_schedule_given(&s->schedule, row)
-                        : fd_sequel_trans_given(s->sequel, row);
+                        : fd_sequel_trans_given(&s->sequel, row);
 }
 
 static void draw_path(simulation *s)
 {
-    const fd_sequel *sequel = s->sequel;
+    const fd_sequel *sequel = &s->sequel;
     const fd_chain *chain = &s->chain;
     size_t length = s->options->seq_length ? s->options->seq_length : SIZE_MAX;
     fd_label seq = sequel->seq;
@@ -80,10 +81,10 @@ static void draw_path(simulation *s)
 static int draw_chunk(void *context, size_t index, size_t thread)
 {
     const simulation *s = context;
-    fd_lagged *history = s->sequel->history;
+    fd_lagged *history = s->sequel.history;
     fd_random random = fd_random_new(s->options->seed, 1 + s->chunks + index);
     for (size_t row = index * s->chunk; row < FD_MIN(s->rows, (index + 1) * s->chunk); row++) {
-        const double *covariates = fd_sequel_given(s->sequel, s->first + row);
+        const double *covariates = fd_sequel_given(&s->sequel, s->first + row);
         double *values = s->values + row * s->width;
         if (history->ring_rows && s->begins[row] && !s->input)
             history->position = 0;
@@ -153,7 +154,7 @@ static int draw_sequel(void *context, const fd_sequel *sequel)
     if (fd_check_sequel(s->model, sequel, rows) < 0 ||
         (!s->passed && open_sink(s, sequel->rows > 0) < 0))
         return -1;
-    s->sequel = sequel;
+    s->sequel = *sequel;
     for (s->first = 0; s->first < rows; s->first += s->rows) {
         s->rows = FD_MIN(s->chunk * BATCH_CHUNKS, rows - s->first);
         draw_path(s);
@@ -188,10 +189,9 @@ static int run(simulation *s, fd_evidence *data)
         return fd_misuse("the model needs %s in each row; give a file, or - for standard input, "
                          "whose last rows have the covariates, and NA for every value",
                          fd_needed_covariate(model));
-    fd_lagged history;
-    return fd_lagged_new(&s->arena, &model->design, model->columns.values, &history) < 0
+    return fd_lagged_new(&s->arena, &model->design, model->columns.values, &s->history) < 0
                ? -1
-               : draw_sequel(s, &(fd_sequel){.history = &history});
+               : draw_sequel(s, &(fd_sequel){.history = &s->history});
 }
 
 int simulate(const fd_model *model, fd_evidence *data, const simulate_options *options,

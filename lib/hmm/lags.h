@@ -20,7 +20,7 @@ void fd_lagged_copy(fd_lagged *to, const fd_lagged *from);
 void fd_add_earlier_rows(fd_lagged *self, const fd_block *block, double *given);
 
 /* The same in two steps, for a row whose values are to come. NULL is wholly missing. */
-const double *fd_lagged_given(fd_lagged *lagged, const double *covariates);
-void fd_lagged_add(fd_lagged *lagged, const double *values, const double *covariates);
+const double *fd_lagged_given(fd_lagged *self, const double *covariates);
+void fd_lagged_add(fd_lagged *self, const double *values, const double *covariates);
 
 #endif

@@ -33,7 +33,7 @@ static double append_term(const fd_model *model, const fd_feature_group *group, 
     fd_appendf(out, " %+.6g %s", slope, given ? given->name : model->columns.value_names[index]);
     if (group->lag)
         fd_appendf(out, "[-%zu]", model->design.lags[group->lag - 1]);
-    if (is_word)
+    if (given && is_word)
         fd_appendf(out, "=%s", given->levels[index]);
     return coefficient * self->means[group->first + index] +
            (is_word ? 0 : slope * scoring->centre[index]);
