@@ -110,7 +110,7 @@ answers() {
 }
 
 @test "pandas' margins, totals with a remark and a spreadsheet's padded notes are left out" {
-    for last in 'All,4,6' 'Total (kWh),4,6' 'Source: the utility,,' 'Notes:,,'; do
+    for last in 'All,4,6' 'Avg,2,3' 'Total (kWh),4,6' 'Source: the utility,,' 'Notes:,,'; do
         printf 'id,x:0,x:1\na,1,2\nb,3,4\n%s\n' "$last" | fd-grid >out 2>remarks
         [ "$(tail -n 1 out)" = $'1\tb\t3\t4' ]
         grep -q 'leaving out 1 line' remarks
@@ -120,6 +120,14 @@ answers() {
     done
     printf 'Row Labels,0,1\nmon,1,2\nGrand Total,1,2\n' | fd-grid -q >out
     [ "$(tail -n 1 out)" = $'1\tmon\t1\t2' ]
+}
+
+@test "settings with a date on their second line are no table" {
+    for top in '"Source","Survey",\n\n"Updated","2024-01-01",\n' 'Report\n2024-01-01' \
+        'Start,End\n2024-01-01,2024-01-31'; do
+        printf '%b\n' "$top" Name,Code,1960,1961 a,A,7.5,1.5 b,B,2,1 >in.csv
+        [ "$(fd-grid in.csv | head -n 2)" = $'seq\tName\tCode\t1960\t1961\n1\ta\tA\t7.5\t1.5' ]
+    done
 }
 
 @test "a last row with a slip in its date is no total" {

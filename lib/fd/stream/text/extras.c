@@ -10,7 +10,7 @@ enum { MOST_UNIT_ROWS = 4 };
 /* The word may have a remark after it, as in "Total (kWh)" and "Source: the utility". */
 static bool is_total(fd_label label)
 {
-    static const char words[] = "total|totals|grand total|sum|average|mean";
+    static const char words[] = "total|totals|grand total|sum|average|avg|mean";
     size_t size = 0;
     while (size < label.size && !strchr(":(", label.bytes[size]))
         size++;

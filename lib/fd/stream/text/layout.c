@@ -257,8 +257,10 @@ static bool is_plain_header(const fd_source *source, const split *self)
     if (self->rows < 2 || !is_like_data(self, row) || !(fits(self, top) || *row->cursor.at == '"'))
         return false;
     fd_label line = fd_line_at(&self->dialect, &top->cursor);
-    return options->header == FD_HEADER_PRESENT || row->count[FD_STAMP] || top->count[FD_NUMBER] ||
-           top->width == 1 || fd_count_byte(line.bytes, line.size, ':') > 1 ||
+    /* Dates with no number beside them may be settings too, such as the day of the export. */
+    bool series = row->count[FD_STAMP] ? row->count[FD_NUMBER] > 0 : top->width == 1;
+    return options->header == FD_HEADER_PRESENT || series || top->count[FD_NUMBER] ||
+           fd_count_byte(line.bytes, line.size, ':') > 1 ||
            (fd_picks_itself(options) && fd_names_columns(source, &self->dialect, top) > 0);
 }
 

@@ -252,7 +252,7 @@ static inline bool may_be_summary(const fd_text *text, fd_label row)
         return false;
     if (text->header.dated || *at == text->dialect.separator || *at == ' ')
         return true;
-    static const char starts[][4] = {"tot", "gra", "sum", "ave", "mea", "all", "sou", "not"};
+    static const char starts[][4] = {"tot", "gra", "sum", "ave", "avg", "mea", "all", "sou", "not"};
     for (size_t i = 0; i < FD_COUNT(starts); i++)
         if ((at[0] | ' ') == starts[i][0] && (at[1] | ' ') == starts[i][1] &&
             (at[2] | ' ') == starts[i][2])
