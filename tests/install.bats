@@ -116,7 +116,7 @@ setup_file() {
 
 @test "lib/cli knows of models only in model.c and fitting.c, and of no inference" {
     cd "$ROOT/lib/cli"
-    [ "$(grep -l '#include "hmm/' ./* | xargs)" = "./fitting.c ./model.c" ]
+    [ "$(grep -l '#include "hmm/' ./* | xargs)" = ./fitting.c ]
     run -1 grep -E '#include "hmm/(chain|emission/[a-z]*)/' ./*
 }
 
