@@ -297,8 +297,7 @@ int fd_gauss_evaluate(const fd_model *model, fd_tile *tile, double *logs, double
     const fd_gauss_model *self = model->parameters;
     size_t states = model->states, stride = fd_padded(states), size = notes_size(model);
     double *work = tile->work, df = self->df;
-    measures m;
-    m.squares = fd_carve(&work, states * FD_TILE);
+    measures m = {.squares = fd_carve(&work, states * FD_TILE)};
     m.log_dets = fd_carve(&work, states * FD_TILE);
     double *falls = fd_carve(&work, states * FD_TILE);
     (fd_gauss_is_diagonal(&self->form) ? measure_diagonal : measure_full)(model, tile, &m, work);

@@ -13,7 +13,7 @@
 #define NULL_VARIANCE 1e-11 /* a share of the greatest, below which it is rounding */
 #define LEAST_NEW 1e-3      /* the share of a direction's variance that must be its own */
 
-enum { DIRECTIONS = 15 /* with the constant, two vectors */, FITTED_DIRECTIONS = 5 };
+enum { DIRECTIONS = 15 /* with the constant, two vectors */ };
 
 typedef struct {
     fd_regression *self;
@@ -59,7 +59,7 @@ static int offer_fitted(const chooser *c, double *products)
                                          padded, c->matrix, padded, false});
     if (fd_eigen(c->matrix, rank, padded, c->variances) < 0)
         return -1;
-    for (size_t d = 0; d < FD_MIN(rank, (size_t)FITTED_DIRECTIONS) &&
+    for (size_t d = 0; d < FD_MIN(rank, (size_t)FD_FITTED_DIRECTIONS) &&
                        c->variances[d] > NULL_VARIANCE * c->variances[0];
          d++) {
         for (size_t i = 0; i < c->count; i++)
@@ -71,7 +71,7 @@ static int offer_fitted(const chooser *c, double *products)
 
 static int offer_components(const chooser *c, const double *scales)
 {
-    size_t wanted = FD_MIN(c->count, c->most + FITTED_DIRECTIONS);
+    size_t wanted = FD_MIN(c->count, c->most + FD_FITTED_DIRECTIONS);
     for (size_t i = 0; i < c->count; i++)
         for (size_t j = 0; j < c->count; j++)
             c->matrix[i * c->stride + j] = c->gram[i * c->stride + j] * scales[i] * scales[j];

@@ -14,6 +14,8 @@
 #include "hmm/emission/gauss/gauss.h"
 #include "hmm/emission/regression/features.h"
 
+enum { FD_FITTED_DIRECTIONS = 5 }; /* see directions.c */
+
 typedef struct fd_regression {
     fd_features features;
     double *means, *covariance; /* of the features, from which unknown ones are inferred */

@@ -15,6 +15,11 @@
 #define ROUNDING                                                                                   \
     1e-12 /* the penalty without a prior, for regressors that a state holds constant               \
            */
+/*
+ * The likeliest penalty takes a row's points for independent, so among many directions some seem to
+ * matter by chance. Past the leading ones it is multiplied by this.
+ */
+#define CAUTION 3.0
 
 enum { PENALTY_STEPS = 6 };
 
@@ -127,7 +132,9 @@ static bool solve(step *s)
         if (!s->model->uses_prior || round == PENALTY_STEPS)
             return true;
         for (size_t i = 0; i < count; i++)
-            s->penalties[i] = fd_next_penalty(s->share_sums[i], s->square_sums[i], scale);
+            s->penalties[i] =
+                fd_next_penalty((i < FD_FITTED_DIRECTIONS ? 1 : CAUTION) * s->share_sums[i],
+                                s->square_sums[i], scale);
     }
     return false;
 }
