@@ -63,6 +63,8 @@ typedef struct fd_starter {
                       double *credit);
     /* Optional: how many variants of the best start should be tried against it. */
     size_t (*variants)(const void *form);
+    /* Optional: gives a model that was read the room to derive rows with gaps like these. */
+    void (*expect_gaps)(fd_model *model, const fd_subsample *sample);
     /* Optional: learns the law of new rows' distances, unless it has one, from the rows' states. */
     int (*calibrate)(fd_model *model, const fd_subsample *sample, const int32_t *groups);
 

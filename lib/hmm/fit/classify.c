@@ -187,7 +187,7 @@ static bool decodes_better(const comparison *c, const candidate *a, const candid
 
 /*
  * A state with its own covariance tends to take the noisy rows of other classes, which a few labels
- * do not show. So BIC may choose that only where it cannot happen, or has not.
+ * do not show. So BIC may choose that only on narrow rows, or where most are labelled and agree.
  */
 static bool own_is_better(const comparison *c, const candidate *own, const candidate *tied)
 {
@@ -198,18 +198,19 @@ static bool own_is_better(const comparison *c, const candidate *own, const candi
     bool narrow = c->search->data->columns.values <= NARROW;
     if (decodes_better(c, own, tied, narrow ? 0 : FD_FEW_MISTAKES))
         return true;
-    bool safe = narrow || (double)moved <= STRAY * (double)c->count;
+    bool safe =
+        narrow || (2 * c->labelled >= c->count && (double)moved <= STRAY * (double)c->count);
     return safe && !decodes_better(c, tied, own, 0) && own->model->fit.bic < tied->model->fit.bic;
 }
 
-static bool is_better(const comparison *c, size_t kind, const candidate *best)
+static bool is_better(const comparison *c, size_t kind, const candidate *best, double tied_bic)
 {
     const candidate *one = &c->candidates[kind];
     if (kind == OWN)
         return own_is_better(c, one, best);
     if (kind == LABELLED)
         return decodes_better(c, one, best, 1);
-    bool likelier = one->model->fit.bic < c->candidates[TIED].model->fit.bic;
+    bool likelier = one->model->fit.bic < tied_bic;
     return likelier &&
            (c->substates ? !decodes_better(c, best, one, 0) : decodes_better(c, one, best, 0));
 }
@@ -217,13 +218,16 @@ static bool is_better(const comparison *c, size_t kind, const candidate *best)
 static fd_model *choose(comparison *c)
 {
     candidate *best = &c->candidates[TIED];
+    if (!best->model)
+        return NULL;
+    double tied_bic = best->model->fit.bic;
     for (size_t kind = 0; kind < CANDIDATES; kind++) {
         candidate *one = &c->candidates[kind];
         if (!one->model)
             continue;
         fd_tell(FD_DETAIL, "%s: loglik %.10g, %zu of 2 x %zu labelled rows wrong",
                 candidate_names[kind], one->model->fit.loglik, mended(c, one, NULL), c->labelled);
-        if (is_better(c, kind, best))
+        if (is_better(c, kind, best, tied_bic))
             best = one;
     }
     fd_model *model = best->model;

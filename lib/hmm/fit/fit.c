@@ -2,6 +2,7 @@
 #include "hmm/fit/fit.h"
 
 #include "hmm/fit/calibrate.h"
+#include "hmm/fit/excerpt.h"
 #include "hmm/fit/extrapolate.h"
 #include "hmm/forecast/means.h"
 #include "hmm/transition/transition.h"
@@ -152,13 +153,27 @@ void fd_report_fit(const fd_model *model, const fd_outcome *outcome, const fd_fi
             model->fit.iterations);
 }
 
+static int expect_gaps(fd_model *model, fd_data *data, const fd_fit_options *options)
+{
+    const fd_starter *starter = model->emission ? model->emission->starter : NULL;
+    if (!starter || !starter->expect_gaps || options->max_iterations == 0)
+        return 0;
+    fd_excerpt excerpt;
+    int status = fd_excerpt_open(&excerpt, data, options, NULL);
+    if (status == 0)
+        starter->expect_gaps(model, &excerpt.sample);
+    fd_excerpt_close(&excerpt);
+    return status;
+}
+
 int fd_refit(fd_model *model, fd_data *data, const fd_fit_options *options)
 {
     fd_outcome outcome = {0};
     if (!model->fit.unfinished)
         model->fit.iterations = 0;
     if (fd_check_refit(model, options) < 0 || fd_adapt_model(model, data, options) < 0 ||
-        fd_data_derive(data, model) < 0 || fd_baum_welch(model, data, options, &outcome) < 0 ||
+        expect_gaps(model, data, options) < 0 || fd_data_derive(data, model) < 0 ||
+        fd_baum_welch(model, data, options, &outcome) < 0 ||
         (options->max_iterations > 0 && fd_calibrate(model, data, options) < 0) ||
         fd_measure_means(model, data, options) < 0)
         return -1;

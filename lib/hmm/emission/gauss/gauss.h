@@ -209,6 +209,7 @@ int fd_gauss_from_groups(fd_model *model, const fd_gauss_findings *found, const 
 /* discriminant.c: see fd_starter. */
 const void *fd_gauss_discriminate(fd_arena *arena, const void *form, const int32_t *classes,
                                   size_t count);
+void fd_gauss_expect_gaps(fd_model *model, const fd_subsample *sample);
 const double *fd_gauss_completed(const void *form);
 extern const fd_starter fd_gauss_starter;
 

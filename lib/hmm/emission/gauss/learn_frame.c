@@ -219,17 +219,24 @@ static const double *floor_columns(const fd_gauss_columns *s, const fd_frame *fr
     return floors;
 }
 
-/* The most missing values that any but rare rows have, up to `dims`. */
-static size_t usual_gaps(const fd_gauss_columns *s, size_t dims)
+/* The most missing values that any but rare rows have, up to the number of scores. */
+static size_t usual_gaps(const fd_frame *frame, const double *values, size_t rows)
 {
-    size_t rows[FD_SCORES + 1] = {0}, most = dims;
-    for (size_t row = 0; s->gappy && row < s->rows; row++) {
-        size_t missing = fd_count_missing(s->values + row * s->width, s->width);
-        rows[FD_MIN(missing, dims)] += missing < s->width;
+    size_t counts[FD_MAX_AXES + 1] = {0}, most = frame->kept;
+    for (size_t row = 0; row < rows; row++) {
+        size_t missing = fd_count_missing(values + row * frame->width, frame->width);
+        counts[FD_MIN(missing, most)] += missing < frame->width;
     }
-    for (size_t beyond = rows[most]; most && beyond <= s->present / RARE;)
-        beyond += rows[--most];
+    for (size_t beyond = counts[most]; most && beyond <= rows / RARE;)
+        beyond += counts[--most];
     return most;
+}
+
+void fd_gauss_expect_gaps(fd_model *model, const fd_subsample *sample)
+{
+    fd_gauss_form *form = &((fd_gauss_model *)model->parameters)->form;
+    if (form->frame.count)
+        form->usual_gaps = usual_gaps(&form->frame, sample->values, sample->rows);
 }
 
 int fd_gauss_score_in_frame(fd_arena *arena, fd_gauss_findings *found)
@@ -271,7 +278,7 @@ int fd_gauss_learn_frame(fd_gauss_columns *s, fd_gauss_findings *found)
         return -1;
     double floor = fd_gauss_least_variance(s);
     double rest = form->frame.units[0] * s->weights[0] * form->frame.units[0];
-    form->usual_gaps = usual_gaps(s, form->frame.kept);
+    form->usual_gaps = usual_gaps(&form->frame, s->values, s->rows);
     form->flat = rest < 2 * floor ? s->width - form->frame.count : 0;
     form->flat = FD_MAX(form->flat, fd_gauss_count_flat(s, axes));
     found->values = found->completed ? found->completed : s->values;

@@ -262,4 +262,5 @@ const fd_starter fd_gauss_starter = {.restarts = 16,
                                      .discriminate = fd_gauss_discriminate,
                                      .from_groups = start_from_groups,
                                      .whitened = whiten_points,
+                                     .expect_gaps = fd_gauss_expect_gaps,
                                      .calibrate = fd_gauss_calibrate};
