@@ -126,3 +126,9 @@ alarms() {
         holds 'v > 0.8 && v < 1.25' v="$(awk '{ sum += $1 * $1 } END { print sum / NR }' residuals)"
     done
 }
+
+@test "two flat curves, one of each class, are enough" {
+    walks 18 2 40 'kind = row ? "b" : "a"; value = row' >data
+    hmm-bw -q -c x --labels truth data >model
+    holds 'error == 0' error="$(wrong model data)"
+}

@@ -84,8 +84,11 @@ void fd_orthonormalize(double *rows, size_t count, size_t n, size_t stride)
     for (size_t i = 0; i < count && i < n; i++) {
         double *row = rows + i * stride, kept = normalize(row, n);
         /* A pass that cancels most of the row leaves its own rounding errors to be removed. */
+        size_t passes = 0;
         do {
-            for (size_t j = 0; kept == 0 && j < n; j++)
+            /* They can lie in the span every time, as they do where all entries are equal. */
+            bool dependent = kept == 0 || ++passes % 4 == 0;
+            for (size_t j = 0; dependent && j < n; j++)
                 row[j] = fd_random_uniform(&random) - 0.5;
             for (size_t k = 0; k < i; k++)
                 subtract_multiple(row, fd_dot(row, rows + k * stride, n), rows + k * stride, n);
