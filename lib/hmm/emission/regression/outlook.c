@@ -44,27 +44,49 @@ struct fd_outlook {
     double *responses, echo; /* of own lags to one row's remainder, and their sum of squares */
     fd_marginal *marginals;
     fd_fitted fitted;
-    double *given, *location, *added, *gathered, *product, *spread, *work;
+    double *given, *location, *added, *gathered, *product, *spread, *ratios, *work;
 };
 
+/* A residual's variance over its squared scale. A t's exponential has no mean, so a normal's
+ * serves. */
+static double assumed_ratio(const fd_regression *regression, double df)
+{
+    return regression->features.transform.kind == FD_SQRT && df > 2 ? 1 / (1 - 2 / df) : 1;
+}
+
+static double ratio_of(const fd_regression *regression, size_t state, size_t column, double df)
+{
+    return regression->variances
+               ? regression->variances[state * regression->features.transform.width + column]
+               : assumed_ratio(regression, df);
+}
+
+/* A row's own values have shown how noisy it is, and then its scale already says so. */
 void fd_finish_marginals(const fd_model *model, size_t state, bool conditioned,
                          fd_marginal *columns)
 {
-    const fd_gauss_model *gauss = model->parameters;
-    const fd_regression *regression = gauss->regression;
-    const fd_transform *transform = &regression->features.transform;
-    /* A row's own values have shown how noisy it is, and then its scale already says so. */
-    const double *measured = regression->variances && !conditioned
-                                 ? regression->variances + state * transform->width
-                                 : NULL;
-    for (size_t j = 0; j < transform->width; j++) {
-        /* The exponential of a t has no mean, so where none was measured the normal's serves. */
-        double df = columns[j].df, square = columns[j].scale * columns[j].scale;
-        double ratio = measured                               ? measured[j]
-                       : transform->kind == FD_SQRT && df > 2 ? 1 / (1 - 2 / df)
-                                                              : 1;
-        columns[j].mean = fd_untransformed_mean(transform, j, columns[j].mean, ratio * square);
-        columns[j].scale *= regression->band_factor * (conditioned ? 1 : regression->band_stretch);
+    const fd_regression *regression = fd_regression_of(model);
+    for (size_t j = 0; j < model->columns.values; j++) {
+        fd_marginal *own = &columns[j];
+        double ratio = conditioned ? assumed_ratio(regression, own->df)
+                                   : ratio_of(regression, state, j, own->df);
+        own->mean = fd_untransformed_mean(&regression->features.transform, j, own->mean,
+                                          ratio * own->scale * own->scale);
+        own->scale *= regression->band_factor * (conditioned ? 1 : regression->band_stretch);
+    }
+}
+
+/* What earlier rows add to a variance comes from any state, so it has the ratio of them all. */
+static void pool_ratios(fd_outlook *self)
+{
+    for (size_t j = 0; j < self->width; j++) {
+        double variances = 0, squares = 0;
+        for (size_t k = 0; k < self->model->states; k++) {
+            const fd_marginal *own = &self->tables[k].marginals[j];
+            squares += own->scale * own->scale;
+            variances += own->scale * own->scale * ratio_of(self->regression, k, j, own->df);
+        }
+        self->ratios[j] = variances / squares;
     }
 }
 
@@ -146,12 +168,14 @@ fd_outlook *fd_outlook_new(fd_arena *arena, const fd_model *model, size_t nodes,
                          .gathered = fd_doubles(arena, features->stride * span),
                          .product = fd_doubles(arena, FD_MAX(features->stride, stride) * padded),
                          .spread = fd_doubles(arena, padded),
+                         .ratios = fd_doubles(arena, width),
                          .work = fd_doubles(arena, 2 * model->emission->sizes(model).work)};
     self->now = new_moments(arena, self);
     self->next = new_moments(arena, self);
     for (size_t k = 0; k < model->states; k++)
         if (arena->failed || tabulate_state(arena, self, k) < 0)
             return NULL;
+    pool_ratios(self);
     return self;
 }
 
@@ -301,14 +325,21 @@ static void forecast_node(fd_outlook *self, size_t node, bool goes_on)
     find_location(self, state);
     if (spreads)
         find_spread(self, t, &self->next[node]);
+    const fd_regression *regression = self->regression;
     for (size_t j = 0; j < self->width; j++) {
-        columns[j] = t->marginals[j];
+        const fd_marginal *usual = &t->marginals[j];
+        double square = usual->scale * usual->scale,
+               added = spreads && self->spread[j] > 0 ? self->spread[j] : 0;
+        double variance =
+            square * ratio_of(regression, state, j, usual->df) + added * self->ratios[j];
+        columns[j] = *usual;
         columns[j].location += self->location[j];
-        columns[j].mean = self->location[j] += columns[j].mean;
-        if (spreads)
-            columns[j].scale = sqrt(columns[j].scale * columns[j].scale + fmax(self->spread[j], 0));
+        self->location[j] += usual->mean;
+        columns[j].mean =
+            fd_untransformed_mean(&regression->features.transform, j, self->location[j], variance);
+        columns[j].scale = (spreads ? sqrt(square + added) : usual->scale) *
+                           regression->band_factor * regression->band_stretch;
     }
-    fd_finish_marginals(self->model, state, false, columns);
     if (goes_on && self->most_rows)
         add_row(self, t, &self->next[node]);
 }

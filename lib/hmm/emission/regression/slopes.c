@@ -10,8 +10,9 @@
 #include <math.h>
 #include <string.h>
 
-#define LEAST_WEIGHT 1e-10 /* a state with less keeps its parameters */
-#define FIRST_PENALTY 0.1  /* a share of a state's rows */
+#define LEAST_WEIGHT 1e-10  /* a state with less keeps its parameters */
+#define LEAST_VARIANCE 0.01 /* a share of the greatest that any state has */
+#define FIRST_PENALTY 0.1   /* a share of a state's rows */
 #define ROUNDING                                                                                   \
     1e-12 /* the penalty without a prior, for regressors that a state holds constant               \
            */
@@ -82,11 +83,22 @@ static double parameters_of(double share, double rows)
     return share < 1 ? fmin((share - log1p(-share)) / log(fmax(rows, 3)), 1) : 1;
 }
 
+/* A state that holds a column constant must not rule the penalties with that one column. */
+static double precision_of(const step *s, size_t state, size_t column)
+{
+    const fd_gauss_form *form = &s->gauss->form;
+    size_t entries = fd_gauss_entries(form);
+    const double *variances =
+        s->gauss->covariances + column * (fd_gauss_is_diagonal(form) ? 1 : s->dims + 1);
+    double greatest = 0;
+    for (size_t k = 0; k < s->model->states; k++)
+        greatest = FD_MAX(greatest, variances[k * entries]);
+    return 1 / FD_MAX(variances[state * entries], LEAST_VARIANCE * greatest);
+}
+
 /* Solves every state under the present penalties, and sums what the next ones are made of. */
 static bool solve_states(step *s, double rows)
 {
-    const fd_gauss_form *form = &s->gauss->form;
-    size_t diagonal = fd_gauss_is_diagonal(form) ? 1 : s->dims + 1;
     s->parameters = 0;
     memset(s->share_sums, 0, s->count * sizeof *s->share_sums);
     memset(s->square_sums, 0, s->count * sizeof *s->square_sums);
@@ -97,7 +109,7 @@ static bool solve_states(step *s, double rows)
         if (!fd_solve_ridge(&ridge, s->penalties, s->work))
             return false;
         for (size_t j = 0; j < s->dims; j++)
-            s->curve[j] = 1 / s->gauss->covariances[k * fd_gauss_entries(form) + j * diagonal];
+            s->curve[j] = precision_of(s, k, j);
         for (size_t i = 0; i < s->count; i++) {
             const double *slopes = ridge.coefficients + i * s->stride;
             double square = 0;
