@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define LONGEST_HORIZON 100.0 /* iterations, for gains that do not shrink */
+
 /* The trace of one number of states, kept until it is known to be the chosen one. */
 typedef struct {
     const fd_fit_options *given;
@@ -110,6 +112,24 @@ static double score(const scores *line, fd_criterion criterion)
 }
 
 /*
+ * The most of three guesses: FD_HORIZON gains like the last; gains that go on shrinking as it did;
+ * and, since extrapolation makes them uneven, twice those of the later half of the iterations.
+ */
+static double gain_to_come(const candidate *at)
+{
+    const recording *trace = &at->trace;
+    double last = fd_pace(&at->draft.outcome), iterations = FD_HORIZON;
+    if (trace->count > 1) {
+        double before = fabs(trace->logliks[trace->count - 1] - trace->logliks[trace->count - 2]);
+        iterations = fmax(iterations, last < before ? fmin(last / (before - last), LONGEST_HORIZON)
+                                                    : LONGEST_HORIZON);
+    }
+    double lately =
+        trace->count < 4 ? 0 : at->draft.model->fit.loglik - trace->logliks[trace->count / 2];
+    return fmax(last * iterations, 2 * lately);
+}
+
+/*
  * Could more iterations change the choice? Not if the fit is behind and even AIC prefers the best
  * on the sample, nor once they promise less than it is behind or than the criterion charges for a
  * state.
@@ -124,8 +144,7 @@ static bool is_decided(const candidate *at, const candidate *best, fd_criterion 
         at->draft.sample_aic > best->draft.sample_aic)
         return true;
     double charge = (criterion == FD_AIC ? model->fit.aic : model->fit.bic) + 2 * model->fit.loglik;
-    return 2 * FD_HORIZON * fd_pace(&at->draft.outcome) <
-           fmax(behind, charge / (double)model->states);
+    return 2 * gain_to_come(at) < fmax(behind, charge / (double)model->states);
 }
 
 /* Begins the candidate if need be. With a rival it may stop early; without one it converges. */
