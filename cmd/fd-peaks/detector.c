@@ -17,6 +17,14 @@
 #define NOISE_DEVIATIONS 5.0
 #define UNIT_ROUGHNESS 0.583 /* the squared mean of roughness() in white noise of variance 1 */
 #define ROUNDING 1e-12
+#define LEAST_ENERGY 1e-290 /* sums of its inverse stay finite */
+
+/* For is_masked. Chosen on ECG records with added noise, tall T waves and small beats. */
+#define SPIKE_ENERGY 2.5
+#define CLEAR_OF_BACKGROUND 5.0
+#define AFTERWAVE_SHARE 0.5
+#define NOISE_SHARE 0.25
+enum { AFTERWAVE_APARTS = 2, MASKING_APARTS = 4 };
 
 enum { NEAR_SPACINGS = 3, USUAL_SPACINGS = 50, BASELINE_WIDTHS = 3 };
 
@@ -42,26 +50,35 @@ enum {
     NEAR_AGAIN,
     SQUARES,
     SQUARES_AGAIN,
+    BACKGROUND,
+    BACKGROUND_AGAIN,
     USUAL,
     NOISE,
     MEANS
 };
 
 typedef struct {
-    double level, sharp, blunt, baseline, energy, strength;
+    double level, sharp, blunt, baseline, energy, near, background, strength;
     bool lost; /* in a long gap */
 } moment;
+
+typedef struct {
+    int64_t time;
+    double energy, strength;
+    bool is_spike;
+} candidate;
 
 /* All zeros is the state before a signal. */
 typedef struct {
     int64_t time, samples; /* the time goes on after the last sample */
     double offset, level;
     bool has_level;
-    size_t missing;          /* samples in a row */
-    size_t measured;         /* samples in the long means */
-    double usual, roughness; /* those means */
-    int64_t last;            /* peak */
-    bool has_last;           /* has a peak come since the last long gap? */
+    size_t missing;                   /* samples in a row */
+    size_t measured;                  /* samples in the long means */
+    double usual, roughness;          /* those means */
+    int64_t last;                     /* peak */
+    bool has_last;                    /* has a peak come since the last long gap? */
+    candidate recent[MASKING_APARTS]; /* the latest first */
 } progress;
 
 struct fd_detector {
@@ -121,6 +138,8 @@ fd_detector *fd_detector_new(fd_arena *arena, const fd_peak_options *options)
                              [NEAR_AGAIN] = NEAR_SPACINGS * spacing,
                              [SQUARES] = NEAR_SPACINGS * spacing,
                              [SQUARES_AGAIN] = NEAR_SPACINGS * spacing,
+                             [BACKGROUND] = NEAR_SPACINGS * spacing,
+                             [BACKGROUND_AGAIN] = NEAR_SPACINGS * spacing,
                              [USUAL] = USUAL_SPACINGS * spacing,
                              [NOISE] = USUAL_SPACINGS * spacing};
     for (size_t i = 0; i < MEANS; i++) {
@@ -210,6 +229,9 @@ static void filter(fd_detector *d)
 
     time = now->time - d->strength_delay;
     moment *m = at(d, time);
+    m->near = near;
+    /* A harmonic mean follows the quiet between peaks, however large they are. */
+    m->background = 1 / add_twice(&means[BACKGROUND], 1 / FD_MAX(energy, LEAST_ENERGY));
     double rise = rise_at(d, time), threshold = d->options.threshold;
     double least_rise = threshold * d->noise_floor * now->roughness * now->roughness +
                         ROUNDING * (fabs(m->level) + fabs(now->offset));
@@ -248,6 +270,28 @@ static bool is_at_an_edge(const fd_detector *d, int64_t time)
     return false;
 }
 
+/*
+ * A spike, unlike the crest of a wave, shows how large real peaks are here. Soon after it, a much
+ * smaller one is its afterwave, as in Pan and Tompkins' test for T waves. For longer, one that is
+ * both much smaller and not clear of the background is noise.
+ */
+static bool is_masked(const fd_detector *d, int64_t time)
+{
+    const moment *m = at(d, time);
+    double clear = CLEAR_OF_BACKGROUND * m->background;
+    double scale = d->options.threshold * d->options.threshold;
+    for (const candidate *c = d->now.recent; c < d->now.recent + MASKING_APARTS; c++) {
+        int64_t age = time - c->time;
+        if (age >= MASKING_APARTS * d->apart || !c->is_spike)
+            continue;
+        if (age < AFTERWAVE_APARTS * d->apart && m->energy < scale * AFTERWAVE_SHARE * c->energy)
+            return true;
+        if (m->energy < clear && m->strength < scale * NOISE_SHARE * c->strength)
+            return true;
+    }
+    return false;
+}
+
 static bool advance(fd_detector *d, double sample, fd_peak *peak)
 {
     progress *now = &d->now;
@@ -257,6 +301,12 @@ static bool advance(fd_detector *d, double sample, fd_peak *peak)
     if (at(d, time)->lost)
         now->has_last = false;
     if (!is_strongest(d, time) || is_at_an_edge(d, time))
+        return false;
+    const moment *m = at(d, time);
+    bool masked = is_masked(d, time);
+    memmove(now->recent + 1, now->recent, sizeof now->recent - sizeof *now->recent);
+    now->recent[0] = (candidate){time, m->energy, m->strength, m->energy > SPIKE_ENERGY * m->near};
+    if (masked)
         return false;
     double sides = (at(d, time - width)->level + at(d, time + width)->level) / 2;
     *peak = (fd_peak){.sample = (uint64_t)time,
