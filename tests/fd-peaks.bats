@@ -72,6 +72,20 @@ found_at() {
     fd-peaks --value x --width 10 --apart 50 --threshold 0.1 in.tsv | cut -f 2 | grep -c '80$' | grep -x 5
 }
 
+@test "a tall afterwave is no peak, but a small peak among large ones is" {
+    signal 6000 'bump(t % 300 - 100, 20) + 0.9 * bump(t % 300 - 200, 50)' |
+        fd-peaks --value x --width 30 --apart 72 | found_at 1 100 300 5800
+    signal 6000 '(int(t / 250) % 3 == 1 ? 0.45 : 1) * bump(t % 250 - 100, 20) + noise() / 50' |
+        fd-peaks --value x --width 30 --apart 72 | found_at 1 100 250 5850
+}
+
+@test "noise as smooth as the peaks is not taken for them" {
+    signal 60000 'bump(t % 280 - 100, 24) + (slow = 0.8 * slow + (fast = 0.8 * fast + noise())) / 50' |
+        fd-peaks --value x --width 30 --apart 72 >peaks
+    awk 'NR > 1 { if (($2 % 280 - 100) ^ 2 <= 25) right++; else wrong++ }
+        END { print right, wrong + 0; exit !(right >= 212 && wrong <= 10) }' peaks
+}
+
 @test "a gap and its jump make no peak, and a wild value is forgotten" {
     signal 1000 't > 320 && t < 690 || t % 17 == 0 ? "NA" : 50 * (t > 500) + bump(t % 200 - 130, 20)' |
         fd-peaks --value x --width 20 | cut -f 2,4 >got
@@ -99,6 +113,34 @@ found_at() {
     hang_up
     found_at 1 100 300 700 <live.out
     fd-peaks --value x --width 10 in.tsv | cmp - live.out
+}
+
+@test "fd-grid cuts at live peaks before they end, and the same as from files" {
+    signal 1000 'bump(t % 300 - 100, 10)' >in.tsv
+    cut_at_peaks() { fd-peaks --value x --width 10 | fd-grid --events - --after 2 --value x <(cat in.tsv); }
+    go_live cut_at_peaks
+    sed -n 1,500p in.tsv >&8
+    await_lines 3
+    sed 1,500d in.tsv >&8
+    hang_up
+    fd-peaks --value x --width 10 in.tsv | fd-grid --events - --after 2 --value x in.tsv | cmp - live.out
+}
+
+@test "piped events that trickle in match a file's for each subject, and need --sort if out of order" {
+    awk 'BEGIN { print "who,x"; for (t = 0; t < 90; t++) print substr("abc", int(t / 30) + 1, 1) "," t }' >in.csv
+    trickle() { while read -r line; do echo "$line" && sleep 0.02; done <events.csv; }
+    for events in 'a,2 a,9 a,20 b,4 c,1 c,8' 'c,1 c,8 a,2 a,9'; do
+        tr ' ' '\n' <<<"who,sample $events" >events.csv
+        for shape in --after=2 '--until=next -n3'; do
+            read -ra options <<<"$shape --seq who --value x"
+            fd-grid --events events.csv "${options[@]}" in.csv >wanted
+            trickle | fd-grid --events - "${options[@]}" <(cat in.csv) | cmp - wanted
+        done
+    done
+    echo a,5 >>events.csv
+    fails_with 1 'out of order.*--sort' fd-grid --events <(cat events.csv) "${options[@]}" <(cat in.csv)
+    fd-grid --events events.csv "${options[@]}" in.csv >wanted
+    fd-grid --sort --events <(cat events.csv) "${options[@]}" <(cat in.csv) | cmp - wanted
 }
 
 @test "several columns, no width, and a value too large are refused" {

@@ -98,10 +98,20 @@ static int read_time(const fd_cutter *cutter, fd_clock *clock, size_t row, doubl
     return 0;
 }
 
-/* `ends` reads no column unless --until names one. */
-static int add_event(const fd_cutter *cutter, fd_clock *clock, fd_clock *ends,
-                     const fd_picks *carried, size_t row, fd_events *events)
+static int compare_events(const void *left, const void *right)
 {
+    const fd_event *a = left, *b = right;
+    if (a->sequence != b->sequence)
+        return a->sequence < b->sequence ? -1 : 1;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return (a->text > b->text) - (a->text < b->text);
+}
+
+static int add_event(const fd_cutter *cutter, size_t row, fd_events *events)
+{
+    fd_clock *clock = &events->clock, *ends = &events->ends;
+    const fd_picks *carried = &events->carried;
     const fd_block *block = &clock->table->block;
     fd_event event = {.text = events->text.size};
     fd_moment start, end;
@@ -124,62 +134,75 @@ static int add_event(const fd_cutter *cutter, fd_clock *clock, fd_clock *ends,
         fd_dictionary_add(&events->sequences, sequence, &event.sequence) < 0 ||
         fd_reserve(&events->event, &events->capacity, events->count + 1, sizeof event))
         return -1;
+    if (events->live && events->count &&
+        compare_events(&event, &events->event[events->count - 1]) < 0)
+        return fd_fail_at(block, row,
+                          "the events are out of order; where they and the signal both come "
+                          "through pipes, give --sort");
     events->event[events->count++] = event;
     return 0;
+}
+
+static int add_block(const fd_cutter *cutter, fd_events *events)
+{
+    for (size_t row = 0; row < events->table.block.rows; row++)
+        if (add_event(cutter, row, events))
+            return -1;
+    events->kind = events->clock.kind;
+    return 0;
+}
+
+int fd_events_read_more(const fd_cutter *cutter, fd_events *events)
+{
+    int status = fd_input_read(&events->table);
+    events->live = status > 0;
+    return status > 0 ? add_block(cutter, events) : status;
 }
 
 static int read_rows(fd_cutter *cutter, fd_input *table, fd_events *events)
 {
     const char *until = cutter->options->until;
-    fd_picks time, end, carried;
-    fd_clock clock, ends;
+    fd_picks time, end;
     int status = fd_input_read(table);
     if (status <= 0)
         return status ? -1 : fd_fail("%s has no events", table->paths[0]);
     events->until_next = until && !strcmp(until, "next");
     if (fd_input_pick(table, &cutter->arena, events->until_next ? NULL : until, &end) ||
-        fd_clock_start(&ends, table, end, cutter->options->date_format) ||
+        fd_clock_start(&events->ends, table, end, cutter->options->date_format) ||
         pick_time(cutter, table, &end, &time, &events->subject) ||
-        pick_labels(cutter, table, &time, &carried, events) ||
-        fd_clock_start(&clock, table, time, cutter->options->date_format))
+        pick_labels(cutter, table, &time, &events->carried, events) ||
+        fd_clock_start(&events->clock, table, time, cutter->options->date_format))
         return -1;
+    if (events->live)
+        return add_block(cutter, events);
     for (; status > 0; status = fd_input_read(table))
-        for (size_t row = 0; row < table->block.rows; row++)
-            if (add_event(cutter, &clock, &ends, &carried, row, events))
-                return -1;
-    events->kind = clock.kind;
+        if (add_block(cutter, events))
+            return -1;
+    qsort(events->event, events->count, sizeof *events->event, compare_events);
     return status;
-}
-
-static int compare_events(const void *left, const void *right)
-{
-    const fd_event *a = left, *b = right;
-    if (a->sequence != b->sequence)
-        return a->sequence < b->sequence ? -1 : 1;
-    if (a->time != b->time)
-        return a->time < b->time ? -1 : 1;
-    return (a->text > b->text) - (a->text < b->text);
 }
 
 int fd_events_read(fd_cutter *cutter, fd_events *events)
 {
     const fd_read_options *signal = &cutter->table.options;
-    fd_input table = {.paths = &cutter->options->events,
-                      .count = 1,
-                      .options = {.table = true,
-                                  .any_order = true,
-                                  .missing = signal->missing,
-                                  .decimal = signal->decimal}};
+    fd_input *table = &events->table;
+    *table = (fd_input){.paths = &cutter->options->events,
+                        .count = 1,
+                        .options = {.table = true,
+                                    .any_order = true,
+                                    .idle = signal->idle,
+                                    .missing = signal->missing,
+                                    .decimal = signal->decimal}};
     const char *time = cutter->options->time;
     /* A column's number in --time is that in the signal, and means nothing here. */
-    table.options.named = cutter->options->event_time                 ? cutter->options->event_time
-                          : time && time[strspn(time, "0123456789,")] ? time
-                                                                      : NULL;
-    int status = fd_input_open(&table) ? -1 : read_rows(cutter, &table, events);
-    fd_input_close(&table);
-    if (!status)
-        qsort(events->event, events->count, sizeof *events->event, compare_events);
-    return status;
+    table->options.named = cutter->options->event_time                 ? cutter->options->event_time
+                           : time && time[strspn(time, "0123456789,")] ? time
+                                                                       : NULL;
+    if (fd_input_open(table))
+        return -1;
+    events->live =
+        !cutter->options->sort && !fd_input_is_stored(table) && !fd_input_is_stored(&cutter->table);
+    return read_rows(cutter, table, events);
 }
 
 static size_t first_from(const fd_events *events, size_t sequence)
@@ -205,6 +228,7 @@ void fd_events_of(const fd_events *events, fd_label sequence, size_t *first, siz
 
 void fd_events_free(fd_events *events)
 {
+    fd_input_close(&events->table);
     free(events->event);
     free(events->text.bytes);
     fd_dictionary_free(&events->sequences);

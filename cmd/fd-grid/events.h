@@ -1,4 +1,4 @@
-/* The file of --events, held in order of sequence and time. */
+/* The file of --events, in order of sequence and time. It is held, or if live read as needed. */
 #ifndef FD_GRID_EVENTS_H
 #define FD_GRID_EVENTS_H
 
@@ -22,9 +22,17 @@ typedef struct {
     fd_clock_kind kind;
     int zone; /* of the first */
     bool until_next;
+
+    fd_input table;
+    fd_clock clock, ends; /* the second reads no column unless --until names one */
+    fd_picks carried;
+    bool live; /* more may come, and each must follow the one before */
 } fd_events;
 
+/* Reads all the events or, if they are live, the first few. */
 int fd_events_read(fd_cutter *cutter, fd_events *events);
+/* Waits for more live events, or their end. */
+int fd_events_read_more(const fd_cutter *cutter, fd_events *events);
 /* The events of a sequence lie from *first to before *end. */
 void fd_events_of(const fd_events *events, fd_label sequence, size_t *first, size_t *end);
 void fd_events_free(fd_events *events);

@@ -160,7 +160,7 @@ static void check_options(void)
         {"time", "long period events"},
         {"date-format", "time long calendar"},
         {"repeats", "time"},
-        {"sort", "long period"},
+        {"sort", "long period events"},
         {"split-gap", "period long"},
         {"step", "window"},
         {"event-time", "events"},

@@ -118,6 +118,22 @@ static int find_labels(signal_cutter *s, double origin, double reach, char numbe
     return 0;
 }
 
+/* Waits for live events until the next curve is known, or the sequence is known to have no more. */
+static int await_events(signal_cutter *s)
+{
+    fd_events *events = &s->events;
+    fd_label name = {s->sequence.bytes, s->sequence.size};
+    while (events->live && s->next == s->end && s->next + events->until_next >= events->count) {
+        size_t first, end, known = events->count;
+        if (fd_report_flush(&s->cutter->rows) || fd_events_read_more(s->cutter, events))
+            return -1;
+        fd_events_of(events, name, &first, &end);
+        s->met += end - known;
+        s->end = end - events->until_next;
+    }
+    return 0;
+}
+
 static int write_next(signal_cutter *s)
 {
     fd_cutter *cutter = s->cutter;
@@ -148,7 +164,7 @@ static int write_next(signal_cutter *s)
     s->begins = false;
     s->written++;
     s->next++;
-    return 0;
+    return await_events(s);
 }
 
 /* Writes the curves that are complete. A time may be repeated, so it is so when a later one comes.
@@ -214,12 +230,17 @@ static int begin_sequence(signal_cutter *s, const fd_span *span)
             "of the signal and %s, only one has offsets from UTC; write them in both or in neither",
             s->cutter->options->events);
     fd_events_of(&s->events, name, &s->next, &s->end);
+    while (s->events.live && s->next == s->end) {
+        if (fd_report_flush(&s->cutter->rows) || fd_events_read_more(s->cutter, &s->events))
+            return -1;
+        fd_events_of(&s->events, name, &s->next, &s->end);
+    }
     if (s->next == s->end)
         fd_tell(FD_NOTICE, "%s: sequence %.*s has no events", block->file,
                 (int)FD_MIN(name.size, 80), name.bytes);
     s->met += s->end - s->next;
     s->end -= s->events.until_next && s->next < s->end; /* the last event only ends a curve */
-    return s->sequence.failed ? -1 : 0;
+    return s->sequence.failed ? -1 : await_events(s);
 }
 
 /* Forgets the samples that no curve needs any more, but for a few that show the step. */
@@ -347,11 +368,21 @@ static int start(signal_cutter *s)
     return cutter->arena.failed ? -1 : 0;
 }
 
+/* Events that are left over belong to no sequence of the signal, which is an error. */
+static int end_events(signal_cutter *s)
+{
+    while (s->events.live)
+        if (fd_events_read_more(s->cutter, &s->events))
+            return -1;
+    return 0;
+}
+
 int fd_cut_windows(fd_cutter *cutter)
 {
     signal_cutter s = {
         .cutter = cutter, .timed = cutter->clock.picks.count > 0, .drop_at = FD_STEP_SAMPLES};
-    bool failed = start(&s) || fd_cut_read(cutter, add_span, &s) || end_sequence(&s) || report(&s);
+    bool failed = start(&s) || fd_cut_read(cutter, add_span, &s) || end_sequence(&s) ||
+                  end_events(&s) || report(&s);
     fd_events_free(&s.events);
     free(s.sequence.bytes);
     fd_series_free(&s.recent);
