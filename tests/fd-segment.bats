@@ -28,6 +28,14 @@ runs() {
     [[ $(fd-segment --penalty 1000 in.tsv | runs) == 1x400 ]]
 }
 
+@test "two states that take turns ten times are found in overlapping windows" {
+    curves 7000 2 'j ? 0 : (last = noise() + (int((r - 1) / 700) % 2 ? 0 : 0.8) * last)' |
+        fd-grid -q --window 126 --step 18 --value x:0 | fd-spectrum --shape | fd-scale --clip 2 >in.tsv
+    for states in 2 2-8; do
+        [[ $(fd-segment -k $states in.tsv | sed 1d | cut -f 3 | uniq | tr -d '\n') == 1212121212 ]]
+    done
+}
+
 @test "noise is one state, also as overlapping windows" {
     curves 300 8 'noise()' | fd-segment | runs | grep -x 1x300
     curves 6000 2 'noise()' | fd-grid -q --window 100 --step 20 --value x:0 | fd-spectrum | fd-segment |

@@ -87,6 +87,7 @@ static int whiten(fd_arena *arena, const fd_columns *columns, const double *mean
     blocks->scores = fd_doubles(arena, blocks->count * basis.count);
     if (arena->failed)
         return -1;
+    blocks->variances = basis.variances;
     fd_project(projector, means, blocks->count, blocks->scores, work);
     for (size_t i = 0; i < blocks->count * basis.count; i++)
         blocks->scores[i] /= sqrt(basis.variances[i % basis.count] + RIDGE * basis.total);

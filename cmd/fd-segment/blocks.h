@@ -8,6 +8,7 @@ typedef struct {
     size_t count, width;
     size_t *firsts; /* each block's first row */
     double *scores; /* count x width: whitened means, whose covariance is below the identity */
+    const double *variances; /* of the scores, before they were whitened */
 } fd_blocks;
 
 /* Wholly missing rows count for nothing. The width is 0 if no two blocks differ. */

@@ -15,13 +15,14 @@
 #include <math.h>
 
 /* Times the root of the slope. Chosen on half of the series that examples/signals scores. */
-#define STATE_PRICE 1.17
-#define SEGMENT_PRICE 0.63
+#define STATE_PRICE 1.85
+#define RECURRENCE_PRICE 0.3
 #define MIN_SLOPE 1e-8 /* so that rounding error never pays for a cut */
 
-enum { MIN_SEGMENTS_TRIED = 16 };
+enum { MIN_SEGMENTS_TRIED = 16, RECURRING_TURNS = 2 };
 
 typedef struct {
+    fd_splitter *splitter;
     size_t asked; /* of fd_split */
     size_t states, segments;
     double gain;
@@ -32,7 +33,6 @@ typedef struct {
     const fd_segment_options *options;
     size_t columns;
     fd_blocks blocks;
-    fd_splitter *splitter;
     size_t most_segments;
     int32_t *states; /* of each block */
     double *sums, *sizes, *products;
@@ -45,7 +45,7 @@ typedef struct {
 static int measure(search *s, candidate *c)
 {
     size_t width = s->blocks.width, k = c->states;
-    if (fd_join_segments(s->splitter, k, s->states))
+    if (fd_join_segments(c->splitter, k, s->states))
         return -1;
     memset(s->sums, 0, k * width * sizeof *s->sums);
     memset(s->sizes, 0, k * sizeof *s->sizes);
@@ -70,31 +70,37 @@ static int measure(search *s, candidate *c)
     return 0;
 }
 
-/* Tries each split and each way to join it. The slope comes from the later half of the splits. */
-static int list_candidates(search *s)
+/* Tries each split and each way to join it that leaves `fewest_turns` segments for each state. The
+ * slope comes from the later half of the splits. */
+static int list_candidates(search *s, fd_splitter *splitter, size_t fewest_turns, double *slope)
 {
     candidate half = {0}, whole = {0};
     for (size_t asked = 1; asked <= s->most_segments; asked = FD_MAX(asked, whole.states) + 1) {
-        whole = (candidate){.asked = asked, .states = fd_split(s->splitter, asked)};
+        whole =
+            (candidate){.splitter = splitter, .asked = asked, .states = fd_split(splitter, asked)};
         if (measure(s, &whole))
             return -1;
         if (asked <= s->most_segments / 2 + 1)
             half = whole;
         for (size_t k = s->options->fewest; k <= FD_MIN(s->options->most, whole.states); k++) {
-            s->candidates[s->count] = (candidate){.asked = asked, .states = k};
-            if (measure(s, &s->candidates[s->count++]))
+            s->candidates[s->count] =
+                (candidate){.splitter = splitter, .asked = asked, .states = k};
+            if (measure(s, &s->candidates[s->count]))
                 return -1;
+            s->count += s->candidates[s->count].segments >= fewest_turns * k;
         }
     }
-    s->slope = MIN_SLOPE;
+    *slope = MIN_SLOPE;
     if (whole.states > half.states)
-        s->slope = fmax((whole.gain - half.gain) / (double)(whole.states - half.states), MIN_SLOPE);
+        *slope = fmax((whole.gain - half.gain) / (double)(whole.states - half.states), MIN_SLOPE);
     return 0;
 }
 
+/* A state's gain is bounded however often it recurs, so the price of recurring must level off. */
 static double score(const search *s, const candidate *c)
 {
-    double price = STATE_PRICE * (double)c->states + SEGMENT_PRICE * (double)c->segments;
+    double states = (double)c->states;
+    double price = states * (STATE_PRICE + RECURRENCE_PRICE * log((double)c->segments / states));
     return c->gain - s->options->penalty * sqrt(s->slope) * price;
 }
 
@@ -118,12 +124,17 @@ static int choose_states(search *s)
                                 .shortest = (blocks / s->most_segments + 1) / 2,
                                 .longest = blocks};
     size_t limit = blocks / problem.shortest;
-    s->splitter = fd_splitter_new(&s->arena, &problem);
+    fd_splitter *whitened = fd_splitter_new(&s->arena, &problem);
+    /* Whitening buries brief turns of the leading components in the noise of all the others. */
+    problem.weights = s->blocks.variances;
+    fd_splitter *plain = fd_splitter_new(&s->arena, &problem);
+    double plain_slope;
     s->sums = fd_doubles(&s->arena, limit * width);
     s->sizes = fd_doubles(&s->arena, limit);
     s->products = fd_doubles(&s->arena, limit * limit);
-    s->candidates = fd_take(&s->arena, s->most_segments * most, sizeof *s->candidates);
-    if (s->arena.failed || list_candidates(s))
+    s->candidates = fd_take(&s->arena, 2 * s->most_segments * most, sizeof *s->candidates);
+    if (s->arena.failed || list_candidates(s, whitened, 1, &s->slope) ||
+        list_candidates(s, plain, RECURRING_TURNS, &plain_slope))
         return -1;
     if (s->count == 0)
         return too_few_rows(s->options->fewest);
@@ -134,8 +145,8 @@ static int choose_states(search *s)
     fd_tell(FD_DETAIL, "%zu state%s in %zu segment%s; gain %.3g, slope %.3g", best->states,
             fd_plural(best->states), best->segments, fd_plural(best->segments), best->gain,
             s->slope);
-    fd_split(s->splitter, best->asked);
-    return fd_join_segments(s->splitter, best->states, s->states);
+    fd_split(best->splitter, best->asked);
+    return fd_join_segments(best->splitter, best->states, s->states);
 }
 
 static int add_states(const void *context, const fd_block *rows, double *out, void *work)
