@@ -16,6 +16,11 @@ ERRORS = $(foreach method,$(METHODS),$(CASES:=.$(method).error))
 STATES = $$(awk -F '\t' 'NR == 1 { while ($$(++at) != "label"); next } \
     $$at != "NA" && !seen[$$at]++ { count++ } END { print count }' $<)
 
+RECORDS = 102 106 107 116 201 207 208 212 215 223
+PARTS = cooler valve leak accumulator
+SEEDS = 1 2 3 4 5
+PERCENT = awk '$$1 == "error" { sum += $$2; n++ } END { if (!n) exit 1; printf "%.2f\n", 100 * sum / n }'
+
 all: $(ERRORS)
 	@echo data states $(METHODS) | tr ' ' '\t'
 	@for case in $(CASES); do \
@@ -23,6 +28,47 @@ all: $(ERRORS)
 	    for method in $(METHODS); do printf '\t%s' "$$(cut -f 2 $$case.$$method.error)"; done; \
 	    echo; \
 	done
+
+# The default fit on ten records and a hydraulic rig. The baselines are scikit-learn's; see README.md.
+wider: $(RECORDS:=.free) $(RECORDS:=.few) $(PARTS:=.split) $(PARTS:=.sparse)
+	@printf 'data\tlabels\tstudent\tlda\tlogistic\n'
+	@printf 'beats\tnone\t%s\tNA\tNA\n' "$$(cat $(RECORDS:=.free) | $(PERCENT))"
+	@printf 'beats\tfive a class\t%s\t1.9\t1.6\n' "$$(cat $(RECORDS:=.few) | $(PERCENT))"
+	@row() { printf '%s\t%s\t%s\t%s\t%s\n' $$1 "$$3" "$$($(PERCENT) $$1.$$2)" $$4 $$5; }; \
+	row cooler split 'training runs' 2.2 1.6; row valve split 'training runs' 0 50; \
+	row leak split 'training runs' 0.1 48; row accumulator split 'training runs' 11 75; \
+	row cooler sparse 5% 0.3 42; row valve sparse 5% 0.4 64; \
+	row leak sparse 5% 0.7 58; row accumulator sparse 5% 34 68
+
+%.beats: $(DATA)/beats/%.tsv.xz
+	xz -dc $< >$@.part
+	mv $@.part $@
+
+rig.cycles: $(DATA)/hydraulic.tsv.xz
+	xz -dc $< >$@.part
+	mv $@.part $@
+
+%.free: %.beats
+	for seed in $(SEEDS); do \
+	    hmm-bw -q -k $(STATES) --seed $$seed $< | hmm-decode -m - $< | hmm-eval --truth label || exit; \
+	done >$@.part
+	mv $@.part $@
+
+# few(label): adds `known`, the label where `few` is 1. The other rows are the ones that are scored.
+few = awk -F '\t' -v OFS='\t' 'NR == 1 { for (i = 1; i <= NF; i++) at[$$i] = i; print "known", "hidden", $$0; next } \
+    { label = $$at["$1"]; print ($$at["few"] ? label OFS "NA" : "NA" OFS label), $$0 }'
+
+%.few: %.beats
+	$(call few,label) $< >$@.rows
+	hmm-bw -q --labels known $@.rows | hmm-decode -m - $@.rows | hmm-eval --truth hidden -o $@
+
+%.sparse: rig.cycles
+	$(call few,$*) $< >$@.rows
+	hmm-bw -q --labels known $@.rows | hmm-decode -m - $@.rows | hmm-eval --truth hidden -o $@
+
+%.split: rig.cycles
+	awk 'NR == 1 || $$5 == "test"' $< >$@.rows
+	awk '$$5 != "test"' $< | hmm-bw -q --labels $* | hmm-decode -m - $@.rows | hmm-eval --truth $* -o $@
 
 %.curves: $(DATA)/%.tsv
 	fd-grid -o $@ $<
@@ -59,7 +105,7 @@ $(foreach method,$(METHODS),$(eval $(call method_rule,$(method))))
 	mv $@.part $@
 
 clean:
-	rm -f *.curves *.model *.report *.error *.part
+	rm -f *.curves *.model *.report *.error *.part *.beats *.cycles *.rows *.free *.few *.sparse *.split
 
-.PHONY: all clean
+.PHONY: all wider clean
 .SECONDARY:

@@ -147,7 +147,8 @@ void fd_report_fit(const fd_model *model, const fd_outcome *outcome, const fd_fi
                            "or columns, or look for outliers");
     if (!model->fit.converged && options->max_iterations > 0)
         fd_tell(FD_NOTICE,
-                "not converged after %zu iteration%s; raise --max-iter, or carry on with -m",
+                "not converged after %zu iteration%s; raise " FD_SETTING(
+                    "max_iterations") ", or carry on with " FD_SETTING("model"),
                 model->fit.iterations, fd_plural(model->fit.iterations));
     fd_tell(FD_DETAIL, "loglik %.10g after %zu iterations", model->fit.loglik,
             model->fit.iterations);

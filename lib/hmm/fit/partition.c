@@ -58,8 +58,8 @@ static int cluster_rows(fd_start *start, const fd_scores *scores, fd_arena *scra
         const view *seen;
         fd_join_rule rule;
     } recipes[] = {
-        {&raw, FD_JOIN_NONE},         {&white5, FD_JOIN_NONE},     {&radial, FD_JOIN_NONE},
-        {&white3, FD_JOIN_NEAREST},   {&white5, FD_JOIN_SMALLEST}, {&white3, FD_JOIN_NONE},
+        {&raw, FD_JOIN_NONE},         {&white3, FD_JOIN_NEAREST},  {&radial, FD_JOIN_NONE},
+        {&white5, FD_JOIN_NONE},      {&white5, FD_JOIN_SMALLEST}, {&white3, FD_JOIN_NONE},
         {&tamed10, FD_JOIN_SMALLEST}, {&raw, FD_JOIN_NEAREST},     {&white5, FD_JOIN_NEAREST},
         {&white10, FD_JOIN_NEAREST},  {&tamed10, FD_JOIN_NEAREST}, {&white3, FD_JOIN_SMALLEST}};
     size_t index = start->index % FD_COUNT(recipes), rows = start->sample->rows;

@@ -41,15 +41,19 @@ static int settle_states(const fd_data *data, fd_fit_options *options)
 {
     size_t labels = data->labels.values.count;
     if (options->fixed)
-        return fd_misuse("--fix holds parts of a given model; give one with -m");
+        return fd_misuse(FD_SETTING(
+            "fixed") " holds parts of a given model; give one with " FD_SETTING("model"));
     if (options->states == 0 && labels == 0)
         return data->labels.name
-                   ? fd_fail("column %s is NA in every row; give the number of states with -k",
-                             data->labels.name)
-                   : fd_misuse("give the number of states with -k");
+                   ? fd_fail(
+                         "column %s is NA in every row; give the number of states with " FD_SETTING(
+                             "states"),
+                         data->labels.name)
+                   : fd_misuse("give the number of states with " FD_SETTING("states"));
     options->most_states = FD_MAX(options->states, options->most_states);
     if (options->most_states && options->most_states < labels)
-        return fd_fail("column %s has %zu labels, more than the %zu states; raise -k or drop it",
+        return fd_fail("column %s has %zu labels, more than the %zu states; raise " FD_SETTING(
+                           "states") " or drop it",
                        data->labels.name, labels, options->most_states);
     options->states = FD_MAX(options->states, labels);
     options->most_states = FD_MAX(options->states, options->most_states);
@@ -59,7 +63,7 @@ static int settle_states(const fd_data *data, fd_fit_options *options)
         return fd_misuse("a model may have at most %d states", FD_MAX_STATES);
     if (options->most_states > data->rows)
         return fd_fail("%zu states need as many distinct curves, but the input has only %zu rows; "
-                       "lower -k",
+                       "lower " FD_SETTING("states"),
                        options->most_states, data->rows);
     return 0;
 }
@@ -195,7 +199,8 @@ static int try_each(fd_search *search, scores *table, candidate *best)
         if (held.kept)
             status = validate(&held, states, &next.line->held_out);
         if (status == 0)
-            status = fit_candidate(search, states, &next, search->excerpt.is_whole ? NULL : best);
+            status = fit_candidate(search, states, &next,
+                                   search->excerpt.is_whole || states == 1 ? NULL : best);
         bool wins = status == 0 && beats(next.line, best->line, options->select);
         drop(wins ? best : &next);
         if (wins)

@@ -28,14 +28,14 @@ static void choose_structure(fd_gauss_findings *found, const fd_start *start)
 {
     fd_gauss_form *form = &found->form;
     bool narrow = !form->frame.count;
-    bool full = start->states == 1 || is_free(found, start) ||
-                (narrow && (form->dims <= 2 * (size_t)RANK || start->index % 3 == 1));
+    bool full =
+        start->states == 1 || is_free(found, start) || (narrow && form->dims <= 2 * (size_t)RANK);
     form->structure = full ? FD_FULL : FD_SHARED;
     form->rank = full ? 0 : FD_MIN((size_t)RANK, (form->dims + 1) / 2);
 }
 
 /*
- * Tied, full, and either diagonal or of twice the rank. Under a frame, freer states tend to sort
+ * Tied, full, and either diagonal or of twice the rank. Freer states tend to sort wide
  * rows by their noise, so they may describe the leader's states better but not replace them.
  */
 static void vary_structure(fd_gauss_findings *found, fd_start *start)
@@ -45,7 +45,9 @@ static void vary_structure(fd_gauss_findings *found, fd_start *start)
     bool framed = form->frame.count, last = start->index == VARIANTS - 1;
     form->rank = last && framed ? FD_MIN(2 * leader->form.rank, form->dims) : 0;
     form->structure = start->index == 1 ? FD_FULL : last && !framed ? FD_DIAGONAL : FD_SHARED;
-    start->only_refines = framed && start->index > 0 && !is_free(found, start);
+    start->only_refines = framed
+                              ? start->index > 0 && !is_free(found, start)
+                              : form->structure == FD_FULL && leader->form.rank && !start->overlap;
 }
 
 /* The leader's parameters, with its covariances averaged, kept or cut to their diagonals. */
