@@ -164,6 +164,29 @@ static int cluster_classes(splitting *s, const fd_model *model, size_t most)
     return 0;
 }
 
+/* Of a class: its states, their rows, and its labelled rows wherever they are. */
+typedef struct {
+    size_t states;
+    double rows, labelled;
+} class_size;
+
+/* A class's labels are a sample of it, so a state may be at most twice their share of its rows. */
+static void reassign(splitting *s, size_t state, double rows, double *votes, class_size *sizes)
+{
+    class_size *from = sizes + s->classes_of[state];
+    votes[s->classes_of[state]] += FIRST_CLASS;
+    int32_t winner = largest(votes, s->rows->classes);
+    class_size *to = sizes + winner;
+    if (to == from || from->states == 1 ||
+        rows / (to->rows + rows) > 2 * votes[winner] / to->labelled)
+        return;
+    from->states--;
+    from->rows -= rows;
+    to->states++;
+    to->rows += rows;
+    s->classes_of[state] = winner;
+}
+
 /*
  * Lets the states settle with no label held, and gives each to the class with most labelled rows in
  * it. One labelled row of a rare form so wins that form for its class, though a linear rule cannot.
@@ -174,8 +197,9 @@ static int vote(splitting *s)
     fd_labelled unheld = *rows;
     unheld.held = NULL;
     size_t classes = rows->classes;
-    double *votes = fd_doubles(&s->arena, s->count * classes);
-    size_t *owned = fd_take(&s->arena, classes, sizeof *owned);
+    double *votes = fd_doubles(&s->arena, s->count * classes),
+           *counts = fd_doubles(&s->arena, s->count);
+    class_size *sizes = fd_take(&s->arena, classes, sizeof *sizes);
     fd_model *model = s->arena.failed
                           ? NULL
                           : fd_fit_groups(&unheld, s->groups, s->classes_of, s->count, "tied", 0);
@@ -183,19 +207,19 @@ static int vote(splitting *s)
     fd_model_free(model);
     if (status < 0)
         return -1;
-    for (size_t row = 0; row < rows->data->rows; row++)
-        if (rows->held[row] >= 0)
-            votes[(size_t)s->groups[row] * classes + (size_t)rows->held[row]]++;
-    for (size_t k = 0; k < s->count; k++)
-        owned[s->classes_of[k]]++;
-    for (size_t k = 0; k < s->count; k++) {
-        votes[k * classes + (size_t)s->classes_of[k]] += FIRST_CLASS;
-        if (owned[s->classes_of[k]] == 1)
+    for (size_t row = 0; row < rows->data->rows; row++) {
+        counts[s->groups[row]]++;
+        if (rows->held[row] < 0)
             continue;
-        owned[s->classes_of[k]]--;
-        s->classes_of[k] = largest(votes + k * classes, classes);
-        owned[s->classes_of[k]]++;
+        votes[(size_t)s->groups[row] * classes + (size_t)rows->held[row]]++;
+        sizes[rows->held[row]].labelled++;
     }
+    for (size_t k = 0; k < s->count; k++) {
+        sizes[s->classes_of[k]].states++;
+        sizes[s->classes_of[k]].rows += counts[k];
+    }
+    for (size_t k = 0; k < s->count; k++)
+        reassign(s, k, counts[k], votes + k * classes, sizes);
     return 0;
 }
 
