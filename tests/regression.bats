@@ -138,6 +138,13 @@ scored() {
     done
 }
 
+@test "states do not fit the few rows of a short series exactly" {
+    curves 80 16 | sed -n 1,41p >in
+    hmm-bw -q -k 1 -c x --lags 1 in >one
+    hmm-bw -q -k 4 -c x --lags 1 in >four
+    holds 'four < one + 40 * 16' one="$(key loglik one)" four="$(key loglik four)"
+}
+
 @test "wide curves with gaps: states are found, bands cover, and a spline beats a line" {
     curves 1200 40 >in
     sed 601q in >first

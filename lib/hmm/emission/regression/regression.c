@@ -100,6 +100,18 @@ static size_t free_parameters(const fd_model *model, unsigned fixed)
            (fixed & FD_FIX_MEAN ? 0 : (size_t)(count + 0.5));
 }
 
+/* A state also needs a row for each regressor, unless the prior holds its slopes at 0. */
+static bool collapsed(const fd_model *model, const double *statistics, const double *occupancy)
+{
+    const fd_gauss_model *gauss = model->parameters;
+    double slopes =
+        gauss->regression->slope_parameters / (double)(model->states * gauss->form.dims);
+    for (size_t k = 0; k < model->states; k++)
+        if (statistics[k * fd_gauss_statistics(&gauss->form) + FD_WEIGHT] < slopes + 1.5)
+            return true;
+    return fd_gauss_collapsed(model, statistics, occupancy);
+}
+
 static void untransform(const fd_model *model, double *row)
 {
     const fd_transform *transform = &fd_regression_of(model)->features.transform;
@@ -144,6 +156,7 @@ const fd_emission *fd_with_regression(fd_arena *arena, const fd_model *model,
     table->derive = derive;
     table->move_origin = fd_regression_move_origin;
     table->update = fd_regression_update;
+    table->collapsed = collapsed;
     table->sample = sample;
     table->predict = predict;
     table->rms = fd_has_regressors(model) ? fd_regression_rms : NULL;

@@ -12,7 +12,8 @@
 
 #define LEAST_WEIGHT 1e-10  /* a state with less keeps its parameters */
 #define LEAST_VARIANCE 0.01 /* a share of the greatest that any state has */
-#define FIRST_PENALTY 0.1   /* a share of a state's rows */
+#define ROWS_A_REGRESSOR 4.0
+#define FIRST_PENALTY 0.1 /* a share of a state's rows */
 #define ROUNDING                                                                                   \
     1e-12 /* the penalty without a prior, for regressors that a state holds constant               \
            */
@@ -31,7 +32,7 @@ typedef struct {
     double *statistics;               /* a copy, to be moved to the new locations */
     double *grams, *crosses, *solved; /* each state's, about its means */
     double parameters;
-    double *penalties, *shares, *share_sums, *square_sums, *changes, *curve, *work;
+    double *penalties, *floored, *shares, *share_sums, *square_sums, *changes, *curve, *work;
 } step;
 
 static const double *products_of(const step *s, size_t state)
@@ -96,6 +97,17 @@ static double precision_of(const step *s, size_t state, size_t column)
     return 1 / FD_MAX(variances[state * entries], LEAST_VARIANCE * greatest);
 }
 
+/* A state with few rows to a regressor could fit them exactly, so its penalties have a floor. */
+static const double *penalties_of(const step *s, size_t state)
+{
+    double rows = s->statistics[state * fd_gauss_statistics(&s->gauss->form) + FD_WEIGHT];
+    double lacking = (double)(1 + s->count) / fmax(rows, 1) - 1 / ROWS_A_REGRESSOR;
+    double floor = s->model->uses_prior ? lacking * products_of(s, state)[s->stride] : 0;
+    for (size_t i = 0; i < s->count; i++)
+        s->floored[i] = fmax(s->penalties[i], floor);
+    return s->floored;
+}
+
 /* Solves every state under the present penalties, and sums what the next ones are made of. */
 static bool solve_states(step *s, double rows)
 {
@@ -106,7 +118,7 @@ static bool solve_states(step *s, double rows)
         fd_ridge ridge = ridge_of(s, k);
         if (is_empty(s, k))
             continue;
-        if (!fd_solve_ridge(&ridge, s->penalties, s->work))
+        if (!fd_solve_ridge(&ridge, penalties_of(s, k), s->work))
             return false;
         for (size_t j = 0; j < s->dims; j++)
             s->curve[j] = precision_of(s, k, j);
@@ -195,6 +207,27 @@ void fd_regression_move_origin(const fd_model *model, double *statistics, double
                         gauss->slopes + k * gauss->regressors * stride, -sign, statistics);
 }
 
+/*
+ * With the slopes integrated out, their penalty counts among the squared residuals. Without that a
+ * small state could fit its rows exactly, and the smaller variance would then free its slopes more.
+ */
+static void add_penalty(const step *s, size_t state)
+{
+    bool diagonal = fd_gauss_is_diagonal(&s->gauss->form);
+    const double *penalties = penalties_of(s, state);
+    double *scatter =
+        s->statistics + state * fd_gauss_statistics(&s->gauss->form) + FD_TOTALS + s->stride;
+    for (size_t i = 0; i < s->count; i++) {
+        const double *slopes = s->gauss->slopes + (state * s->count + i) * s->stride;
+        for (size_t a = 0; a < s->dims; a++) {
+            double *row = scatter + (diagonal ? 0 : a * s->stride),
+                   along = penalties[i] * slopes[a];
+            for (size_t b = diagonal ? a : 0; b <= a; b++)
+                row[b] += along * slopes[b];
+        }
+    }
+}
+
 static void move_state(const step *s, size_t state)
 {
     const double *totals = products_of(s, state);
@@ -211,6 +244,8 @@ static void move_state(const step *s, size_t state)
     for (size_t j = 0; j < s->dims; j++)
         shift[j] /= totals[s->stride];
     move_statistics(s->model, state, shift, s->changes + s->stride, 1, s->statistics);
+    if (s->model->uses_prior)
+        add_penalty(s, state);
     const fd_frame *frame = &s->gauss->form.frame;
     if (frame->count)
         fd_frame_shift(frame, shift, s->curve);
@@ -226,6 +261,7 @@ static int take_room(fd_arena *arena, step *s)
     s->crosses = fd_doubles(arena, all * s->stride);
     s->solved = fd_doubles(arena, all * s->stride);
     s->penalties = fd_doubles(arena, count);
+    s->floored = fd_doubles(arena, count);
     s->shares = fd_doubles(arena, count);
     s->share_sums = fd_doubles(arena, count);
     s->square_sums = fd_doubles(arena, count);

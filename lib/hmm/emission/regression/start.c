@@ -280,8 +280,15 @@ static int start_from_groups(fd_arena *scratch, fd_model *model, const findings 
                      ? fd_start_groups(start, found->products, found->product_count, NULL, groups)
                      : fd_partition(start, &scores, groups);
     start->groups = status == 0 ? groups : NULL;
+    /* A state's own covariance can stand in for its slopes, and then its groups dissolve. */
+    fd_gauss_findings residuals = *(const fd_gauss_findings *)found->residual_form;
+    if (residuals.chooses && !by_products && residuals.form.dims > 1 && start->index % 2 == 0) {
+        residuals.chooses = false;
+        residuals.form.structure = FD_SHARED;
+        residuals.form.rank = 0;
+    }
     if ((status < 0 && status != FD_TOO_FEW_ROWS) ||
-        fd_gauss_starter.start(model, found->residual_form, start) < 0 ||
+        fd_gauss_starter.start(model, &residuals, start) < 0 ||
         attach(model, &found->regression, NULL) < 0)
         return -1;
     return start->groups ? fit_groups(scratch, model, found, groups) : 0;
