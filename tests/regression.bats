@@ -251,6 +251,28 @@ scored() {
         covered="$(hmm-predict -m m --rolling --level 0.9 in | scored coverage later)"
 }
 
+@test "bands follow noise that grows or fades, in each sequence anew, and constant points do not count" {
+    # noisy SIZE: the noise is so many times as large after row 300.
+    noisy() {
+        awk -v size="$1" 'function noise() { return (seed = seed * 16807 % 2147483647) / 2147483647 - 0.5 }
+            BEGIN { seed = 5; printf "id"; for (j = 0; j < 20; j++) printf "\tx:%d", j
+                for (t = 0; t < 900; t++) { printf "\n%d", t
+                    for (j = 0; j < 20; j++) printf "\t%.4f", j < 10 ? 0 : (t < 300 ? 1 : size) * (noise() + noise() + noise()) }
+                print "" }'
+    }
+    noisy 1 | sed -n 1,301p | hmm-bw -q -k 1 --lags 1 >m
+    for size in 0.5 3; do
+        noisy "$size" >in
+        awk -v OFS='\t' 'NR > 1 { for (i = 2; i < 12; i++) $i = "NA" } NR == 1 || NR > 301' in >later
+        hmm-predict -m m --rolling --level 0.9 in >bands
+        holds 'covered > 0.87 && covered < 0.93' covered="$(scored coverage later <bands)"
+    done
+    cmp <(cut -f 2- bands) <(hmm-predict -m m --rolling --level 0.9 in in | sed 2,901d | cut -f 2-)
+    cmp <(cut -f 1-23 bands) <(hmm-predict -m m --rolling in)
+    grep -v '^band-rate' m >fixed
+    holds 'covered < 0.6' covered="$(hmm-predict -m fixed --rolling --level 0.9 in | scored coverage later)"
+}
+
 @test "hmm-sim carries on from data, with the covariates of appended rows" {
     typed 'states 1' 'lags 1' 'given x' 'start 1' 'trans 1 1' 'mean 1 0' 'cov 1 1e-20' 'slopes 1 0.5 10' >m
     printf 'seq\tday\tx\ty\na\tmon\t0\t8\na\ttue\t1\tNA\na\twed\t2\tNA\nb\tmon\t0\t-4\nb\ttue\t0\tNA\n' >in

@@ -46,7 +46,7 @@ static int look_ahead(void *context, const fd_sequel *sequel)
     }
     l->labels[0] = sequel->seq;
     fd_horizon_begin(l->horizon, sequel->chances ? sequel->chances : out->chain->start,
-                     sequel->chances != NULL);
+                     sequel->chances != NULL, sequel->widening);
     for (size_t row = 0; row < rows; row++) {
         char room[FD_COUNT_SIZE];
         fd_label added[2] = {fd_label_of_count(row + 1, room)};
@@ -80,7 +80,7 @@ int predict_ahead(output *out, size_t rows, const char *contexts)
                         !appends ? 0
                         : rows   ? rows
                                  : SIZE_MAX,
-                        look_ahead, &l) < 0)
+                        out->levels > 0, look_ahead, &l) < 0)
         return -1;
     return l.open ? 0 : open_output(&l, false);
 }

@@ -8,18 +8,20 @@
 
 #include "fd/num/threads.h"
 #include "hmm/chain/follow.h"
+#include "hmm/forecast/coverage.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* A kept row is these, its nodes' chances given the rows before it, and its covariates. */
-enum { IS_EMPTY, AFRESH, GOES_ON, STEPS_BACK, CHANCES };
+enum { IS_EMPTY, AFRESH, GOES_ON, STEPS_BACK, WIDENING, CHANCES };
 
 typedef struct {
     output *out;
     const fd_widths *widths;
     size_t ahead, size;
     fd_label label;
+    fd_coverage *coverage;
     /* The batch's rows follow as many earlier ones as are needed. */
     double *kept;
     size_t earlier, capacity;
@@ -45,7 +47,7 @@ static int run_task(void *context, size_t task, size_t thread)
         const double *row = r->kept + (r->earlier + at) * r->size;
         if (row[AFRESH] != 0) {
             const double *first = row - (size_t)row[STEPS_BACK] * r->size;
-            fd_horizon_begin(horizon, first + CHANCES, false);
+            fd_horizon_begin(horizon, first + CHANCES, false, first[WIDENING]);
             for (; first < row; first += r->size)
                 step(r, horizon, first, true, NULL);
         }
@@ -67,6 +69,11 @@ static void keep_row(rolling *r, const fd_observations *rows, size_t at, const d
     row[STEPS_BACK] = (double)back;
     r->goes_on = ++r->position < r->ahead || (row - back * r->size)[IS_EMPTY] != 0;
     row[GOES_ON] = r->goes_on;
+    if (begins)
+        fd_coverage_begin(r->coverage);
+    row[WIDENING] = fd_coverage_widening(r->coverage);
+    fd_observations own = fd_observations_slice(rows, r->widths, at, 1);
+    fd_coverage_add(r->coverage, &own, chances + at * nodes, false);
     memcpy(row + CHANCES, chances + at * nodes, nodes * sizeof *row);
     if (r->widths->given)
         memcpy(given, rows->given + at * r->widths->given, r->widths->given * sizeof *row);
@@ -123,6 +130,7 @@ int predict_rolling(output *out, size_t ahead, bool labelled)
                  .label = fd_label_of_count(ahead, room)};
     if (output_open(out, widths->columns.labels, (const char *[]){"ahead"}, labelled, true) < 0 ||
         !(r.firsts = fd_take(&out->report.arena, out->batch + 1, sizeof *r.firsts)) ||
+        !(r.coverage = fd_coverage_new(&out->report.arena, out->chain, out->levels > 0)) ||
         !(r.horizons = output_horizons(out, 2 + fd_threads())))
         return -1;
     fd_follow_options following = {.predicts = true, .nodes = true, .keeps_values = true};

@@ -181,7 +181,7 @@ static int run(simulation *s, fd_evidence *data)
         if (s->arena.failed ||
             fd_drawer_new(&s->arena, model, s->options->noise, &s->drawers[i]) < 0)
             return -1;
-    if (data && fd_read_sequels(data, rows ? rows : SIZE_MAX, draw_sequel, s) < 0)
+    if (data && fd_read_sequels(data, rows ? rows : SIZE_MAX, false, draw_sequel, s) < 0)
         return -1;
     if (data)
         return s->passed ? 0 : open_sink(s, false);

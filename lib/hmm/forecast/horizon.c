@@ -82,13 +82,13 @@ fd_horizon *fd_horizon_new(fd_arena *arena, const fd_chain *chain, const double 
     return self;
 }
 
-void fd_horizon_begin(fd_horizon *self, const double *chances, bool before)
+void fd_horizon_begin(fd_horizon *self, const double *chances, bool before, double widening)
 {
     memcpy(self->nodes, chances, self->chain->nodes * sizeof *chances);
     self->moves = before;
     self->steps = 0;
     if (self->outlook)
-        fd_outlook_begin(self->outlook);
+        fd_outlook_begin(self->outlook, widening);
 }
 
 static void find_joint(fd_horizon *self, const double *trans_given)

@@ -16,8 +16,11 @@ fd_horizon *fd_horizon_new(fd_arena *arena, const fd_chain *chain, const double 
  */
 size_t fd_forecast_size(const fd_chain *chain, size_t levels);
 
-/* From the nodes' chances in the first row ahead; or, if `before`, in the row before that. */
-void fd_horizon_begin(fd_horizon *self, const double *chances, bool before);
+/*
+ * From the nodes' chances in the first row ahead; or, if `before`, in the row before that. A
+ * regression's scales are multiplied by `widening`, which leaves its means as they are.
+ */
+void fd_horizon_begin(fd_horizon *self, const double *chances, bool before, double widening);
 /*
  * Moves on to the next row, which has these covariates and earlier rows, and writes its forecast
  * unless `out` is NULL. Unless it `goes_on`, fd_horizon_begin must come next.

@@ -50,7 +50,7 @@ static int forecast(fd_arena *arena, const fd_state_filter *filter, size_t rows,
     if (!horizon)
         return -1;
     fd_horizon_begin(horizon, filter->rows ? filter->forward.filtered : chain->start,
-                     filter->rows > 0);
+                     filter->rows > 0, 1);
     for (size_t row = 0; row < rows; row++) {
         const double *own = given_at(design, covariates, row);
         fd_horizon_step(horizon, fd_lagged_given(&past, own),

@@ -68,7 +68,7 @@ static int add_rows(void *context, size_t first, size_t rows, const double *post
         if (m->regression) {
             fd_transform_row(&m->regression->features.transform, values, m->transformed);
             values = m->transformed;
-            fd_outlook_begin(m->outlook);
+            fd_outlook_begin(m->outlook, 1);
             expected = fd_outlook_step(
                 m->outlook, given ? given + row * m->regression->features.given_width : NULL, NULL,
                 posterior, false);

@@ -9,6 +9,7 @@ typedef struct {
     fd_label seq;
     const double *chances; /* of the nodes in the last row before the appended ones; NULL if none */
     fd_lagged *history;    /* up to that row; the taker may add to it */
+    double widening;       /* of the bands, after that row */
     size_t rows;           /* appended */
     const fd_label *labels;
     size_t label_count, stride;
@@ -36,6 +37,7 @@ int fd_check_sequel(const fd_model *model, const fd_sequel *sequel, size_t rows)
 
 typedef int fd_sequel_taker(void *context, const fd_sequel *sequel);
 /* Keeps at most `most` appended rows. With 0, rows without values are a part of the past. */
-int fd_read_sequels(fd_evidence *evidence, size_t most, fd_sequel_taker *take, void *context);
+int fd_read_sequels(fd_evidence *evidence, size_t most, bool has_bands, fd_sequel_taker *take,
+                    void *context);
 
 #endif

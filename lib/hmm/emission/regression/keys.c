@@ -121,6 +121,10 @@ static int pooled_keys(fd_keys *keys, fd_regression *self)
         fd_keys_number(keys, "wild-size", &self->wild);
     factor_key(keys, "band-factor", &self->band_factor);
     factor_key(keys, "band-stretch", &self->band_stretch);
+    if (fd_keys_has(keys, "band-rate", self->band_rate > 0))
+        fd_keys_number(keys, "band-rate", &self->band_rate);
+    if (!(self->band_rate >= 0))
+        fd_keys_reject(keys, "band-rate", 0, "it must not be negative");
     double both[] = {self->pooled_parameters, self->slope_parameters}, *effective = both;
     optional_matrix(keys, "effective-parameters", &effective, 1, 2, 0);
     if (fd_keys_failed(keys) || !fd_keys_reading(keys))

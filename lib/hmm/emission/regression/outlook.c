@@ -42,6 +42,7 @@ struct fd_outlook {
     size_t rows, most_rows, most_scored, stride; /* stride is of the covariances */
     moments *now, *next;
     double *responses, echo; /* of own lags to one row's remainder, and their sum of squares */
+    double band_scale;
     fd_marginal *marginals;
     fd_fitted fitted;
     double *given, *location, *added, *gathered, *product, *spread, *ratios, *work;
@@ -179,8 +180,9 @@ fd_outlook *fd_outlook_new(fd_arena *arena, const fd_model *model, size_t nodes,
     return self;
 }
 
-void fd_outlook_begin(fd_outlook *self)
+void fd_outlook_begin(fd_outlook *self, double widening)
 {
+    self->band_scale = widening * self->regression->band_factor * self->regression->band_stretch;
     self->rows = 0;
     self->echo = 0;
 }
@@ -337,8 +339,7 @@ static void forecast_node(fd_outlook *self, size_t node, bool goes_on)
         self->location[j] += usual->mean;
         columns[j].mean =
             fd_untransformed_mean(&regression->features.transform, j, self->location[j], variance);
-        columns[j].scale = (spreads ? sqrt(square + added) : usual->scale) *
-                           regression->band_factor * regression->band_stretch;
+        columns[j].scale = (spreads ? sqrt(square + added) : usual->scale) * self->band_scale;
     }
     if (goes_on && self->most_rows)
         add_row(self, t, &self->next[node]);

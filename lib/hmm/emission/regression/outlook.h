@@ -9,8 +9,8 @@ typedef struct fd_outlook fd_outlook;
 /* For one thread. Node i emits as state emissions[i] does, or as state i if that is NULL. */
 fd_outlook *fd_outlook_new(fd_arena *arena, const fd_model *model, size_t nodes,
                            const uint32_t *emissions);
-/* The next row is the first that has not been observed. */
-void fd_outlook_begin(fd_outlook *self);
+/* The next row is the first that has not been observed. Scales are multiplied by `widening`. */
+void fd_outlook_begin(fd_outlook *self, double widening);
 /*
  * Forecasts one more row. `given` is as in a tile; what it has of rows since fd_outlook_begin is
  * not used. `joint` is nodes x nodes, the chances of the last row's node and this row's; for the

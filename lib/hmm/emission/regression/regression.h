@@ -28,6 +28,7 @@ typedef struct fd_regression {
     double *variances;   /* states x columns, over the squared scales; NULL until measured */
     double band_factor;  /* on the scales of forecasts, for the error in the slopes */
     double band_stretch; /* and on those of whole rows, for residuals that the t does not cover */
+    double band_rate;    /* at which those of whole rows follow a sequence's latest misses */
     /* What fd_regression_prepare makes of those. */
     double *precision;  /* of the features */
     double *joined;     /* features x fd_joined_stride: pooled, then the directions transposed */

@@ -12,6 +12,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Bands then forget in about ten curves. Rates from 0.1 to 0.4 score about the same. */
+#define BAND_RATE 0.4
+
 enum { PRODUCT_SCORES = 2, PRODUCT_REGRESSORS = 4, PRODUCT_REACH = 4 };
 
 typedef enum { BY_RESIDUALS, BY_VALUES, BY_PRODUCTS } view;
@@ -214,6 +217,7 @@ static int learn(fd_arena *arena, const fd_model *blank, const fd_subsample *sam
         }
     }
     found->regression.band_factor = found->regression.band_stretch = 1;
+    found->regression.band_rate = blank->uses_prior ? BAND_RATE : 0;
     if (fd_learn_transform(arena, &blank->layout, sample, &features->transform) < 0 ||
         transform_sample(arena, features, sample, &found->values) < 0 ||
         fd_learn_features(arena, &found->values, blank->uses_prior, features) < 0)
