@@ -18,8 +18,8 @@ typedef struct {
  * tries to go there, in one update and one pass. Returns 1 if the model and the totals have moved;
  * 0 if they are as they were, and the caller must make a plain update.
  */
-int fd_extrapolate(fd_history *history, fd_model *model, fd_pass *pass, fd_totals *totals,
+int fd_extrapolate(fd_history *self, fd_model *model, fd_pass *pass, fd_totals *totals,
                    const fd_fit_options *options);
-void fd_history_free(fd_history *history);
+void fd_history_free(fd_history *self);
 
 #endif
