@@ -247,6 +247,23 @@ END
     [[ $("${daily[@]}" --repeats sum in.csv | cut -f 3 | xargs) == 'x:2 3' ]]
 }
 
+@test "--ahead ends each subject with the coming periods, and not each piece of one" {
+    printf '%s\n' who,t,x,k a,2024-02-20,1,u a,2024-02-28,2,v b,2024-12-31,3,w >in.csv
+    for grid in --sort --grid=0:24:0; do
+        gives piped in.csv "${daily[@]}" "$grid" --seq who --keep k --calendar --split-gap 3 --ahead 2 <<'END'
+seq id         k  weekday month x:0
+a   2024-02-20 u  Tue     Feb   1
+a/2 2024-02-28 v  Wed     Feb   2
+a/2 2024-02-29 NA Thu     Feb   NA
+a/2 2024-03-01 NA Fri     Mar   NA
+b   2024-12-31 w  Tue     Dec   3
+b   2025-01-01 NA Wed     Jan   NA
+b   2025-01-02 NA Thu     Jan   NA
+END
+    done
+    fails_with 2 period fd-grid --ahead 1 in.csv
+}
+
 @test "--calendar gives the weekday and month of periods, absent ones too, of ids and of events" {
     series 2024-02-28 2024-03-01
     gives "${daily[@]}" --calendar in.csv <<'END'

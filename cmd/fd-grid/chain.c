@@ -185,12 +185,30 @@ static void name_absent(fd_groups *groups, const fd_group *next, double rank,
                 labels[i] = date->count >= 3 ? parts[part] : name;
 }
 
+static int write_absent(fd_groups *groups, const fd_group *next, size_t count)
+{
+    char text[FD_NUMBER_SIZE];
+    groups->cutter->curve.count = 0;
+    for (size_t i = 1; i <= count; i++) {
+        double rank = floor(groups->chain.rank) + (double)i;
+        name_absent(groups, next, rank, text);
+        if (fd_cut_write(groups->cutter, groups->chain.labels, fd_period_day(&groups->period, rank),
+                         false))
+            return -1;
+    }
+    return 0;
+}
+
+int fd_groups_write_ahead(fd_groups *groups)
+{
+    return groups->chain.pieces ? write_absent(groups, NULL, groups->cutter->options->ahead) : 0;
+}
+
 /* Writes the absent periods before a curve, or returns 1 for a new sequence. */
 static int cross_gap(fd_groups *groups, const fd_group *curve)
 {
-    fd_cutter *cutter = groups->cutter;
     fd_chain_state *chain = &groups->chain;
-    size_t limit = cutter->options->split_gap;
+    size_t limit = groups->cutter->options->split_gap;
     double gap = floor(curve->rank) - floor(chain->rank) - 1;
     char text[FD_NUMBER_SIZE];
     if (limit && gap >= (double)limit)
@@ -213,14 +231,7 @@ static int cross_gap(fd_groups *groups, const fd_group *curve)
         chain->longest_gap = gap;
         chain->gap_end = floor(curve->rank);
     }
-    cutter->curve.count = 0;
-    for (size_t i = 1; i <= (size_t)gap; i++) {
-        double rank = floor(chain->rank) + (double)i;
-        name_absent(groups, curve, rank, text);
-        if (fd_cut_write(cutter, chain->labels, fd_period_day(&groups->period, rank), false))
-            return -1;
-    }
-    return 0;
+    return write_absent(groups, curve, (size_t)gap);
 }
 
 /* Where the last samples begin that include a value of each column, if it has one. */
@@ -316,7 +327,7 @@ static int write_curve(fd_groups *groups, const fd_group *curve)
                                    : fd_batch_label(&groups->batch, curve, 1);
     int begins = 0;
     if (!is_in_sequence(groups, curve))
-        begins = begin_sequence(groups, curve);
+        begins = fd_groups_write_ahead(groups) ? -1 : begin_sequence(groups, curve);
     else if (groups->periodic || groups->dated)
         begins = check_order(groups, curve, id) ? -1 : cross_gap(groups, curve);
     /* Most curves have a value at each point and no other, and need only be copied. */

@@ -284,7 +284,7 @@ int fd_cut_groups(fd_cutter *cutter)
     fd_groups groups = {.cutter = cutter, .periodic = cutter->options->period != NULL};
     fd_chain_state *chain = &groups.chain;
     bool failed = start(&groups) || fd_cut_read(cutter, add_span, &groups) ||
-                  fd_groups_write(&groups, groups.batch.count);
+                  fd_groups_write(&groups, groups.batch.count) || fd_groups_write_ahead(&groups);
     char name[FD_NUMBER_SIZE];
     if (!failed && chain->absent) {
         fd_label end = fd_period_name(&groups.period, chain->gap_end, name);

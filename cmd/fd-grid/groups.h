@@ -52,6 +52,8 @@ typedef struct {
 
 /* Writes the first `count` curves of the batch. One more may follow them, just begun. */
 int fd_groups_write(fd_groups *groups, size_t count);
+/* Ends the sequence that was last written with the empty periods of --ahead. */
+int fd_groups_write_ahead(fd_groups *groups);
 /* Marks the times of day that these curves have after midnight. */
 int fd_groups_pass_midnight(fd_groups *groups, size_t count);
 /* Fails with the curve's place in the input, and the remedy. */

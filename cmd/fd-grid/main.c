@@ -77,6 +77,13 @@ static const cli_option options[] = {
      .target = &grid.split_gap,
      .help = "N absent periods end a sequence",
      .least = 1},
+    {.name = "ahead",
+     .argument = "N",
+     .kind = CLI_COUNT,
+     .target = &grid.ahead,
+     .help = "end each subject with N empty periods, to be forecast",
+     .least = 1,
+     .most = 10000},
     {.name = "step",
      .argument = "M",
      .kind = CLI_COUNT,
@@ -162,6 +169,7 @@ static void check_options(void)
         {"repeats", "time"},
         {"sort", "long period events"},
         {"split-gap", "period long"},
+        {"ahead", "period"},
         {"step", "window"},
         {"event-time", "events"},
         {"before", "events"},
@@ -171,6 +179,7 @@ static void check_options(void)
     };
     cli_exclusive("long period window events");
     cli_exclusive("points grid");
+    cli_exclusive("ahead seq-length");
     cli_exclusive("npy binary");
     cli_exclusive("calendar window");
     cli_exclusive("until before");

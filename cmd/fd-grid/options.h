@@ -15,7 +15,7 @@ typedef struct {
 
     const char *id, *time, *event_time, *keep; /* columns, with commas between them */
     const char *date_format, *until;
-    size_t step, split_gap;
+    size_t step, split_gap, ahead;
     double before, after;
     int repeats; /* an fd_repeats */
     bool sort, calendar;
