@@ -130,6 +130,18 @@ scored() {
     done
 }
 
+@test "a fit to less than two weeks does not forecast wildly" {
+    for seed in 1 2 3 4 5 6 7 8; do
+        awk -v seed="$seed" 'function noise() { return (seed = seed * 16807 % 2147483647) / 2147483647 - 0.5 }
+            BEGIN { print "id\tday\ty"
+                for (t = -9; t < 60; t++) { level = 0.7 * level + noise()
+                    if (t >= 0) printf "%d\td%d\t%.4f\n", t, t % 7, 10 + level - (t % 7 > 4) } }' >in
+        sed 2,10d in >later
+        sed 10q in | hmm-bw -q -k 1 -c y --lags 1,7 --given day >m
+        holds 'error > 0 && error < 1' error="$(hmm-predict -m m --rolling in | scored rmse later)"
+    done
+}
+
 @test "one autoregression gets one state" {
     autoregression >true.model
     for rows in 300 3000; do

@@ -9,8 +9,7 @@
 #include <string.h>
 
 #define LEFT_OUT 1e-3   /* the share of a covariate curve's variance that its scores may miss */
-#define FARTHEST 30.0   /* units from the centre, at which values are clipped for their components \
-                         */
+#define FARTHEST 30.0   /* units from the centre; values past it are clipped for their components */
 #define OUTER_KNOT 0.02 /* the share of values beyond each outer knot */
 
 enum {

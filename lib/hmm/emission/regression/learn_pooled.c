@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define WILD 1000.0     /* a mean square, in robust units */
+#define FEW_ROWS 4.0    /* the least penalty, in rows, times the rows that there are to a slope */
 #define MOST_GROWTH 4.0 /* of a held-out part's squares; more is the work of a few odd rows */
 #define ROUNDING 1e-11  /* a share of a sum of squares */
 
@@ -211,7 +212,10 @@ static void choose_penalties(learner *l, double rows)
             for (size_t j = 0; j < l->width; j++)
                 squares += l->variances[j] > 0 ? b[j] / l->variances[j] * b[j] / varying : 0;
         }
-        double penalty = fd_next_penalty(shares, squares, group_scale(l, g) * (double)g->count);
+        double scale = group_scale(l, g) * (double)g->count;
+        /* With about as many slopes as rows, the likeliest penalty would fit them exactly. */
+        double penalty =
+            fmax(fd_next_penalty(shares, squares, scale), FEW_ROWS * scale / rows / rows);
         for (size_t i = g->first; i < g->first + g->count; i++)
             l->penalties[i] = penalty;
     }
@@ -230,8 +234,7 @@ static int solve(learner *l, double rows, bool shrinks)
             return 0;
         choose_penalties(l, rows);
     }
-    return fd_fail("the lags or covariates are too large to compute with; check their units, or "
-                   "give a code for \"missing\" to " FD_SETTING("missing"));
+    return fd_ridge_failure();
 }
 
 /* Both covariances lean toward their diagonals, the more the fewer rows there are to each entry. */
@@ -417,6 +420,11 @@ static int learn(fd_arena *arena, fd_arena *scratch, learner *l, bool shrinks)
     double weight = sums_of(l, PARTS).products[l->count * l->stride + l->padded + l->count];
     if (fd_regression_prepare(arena, l->self, &(const char *){0}) < 0)
         return -1;
+    /* Few rows can be all but constant in a direction in which new ones vary; the covariance is
+     * not. */
+    for (size_t i = 0; shrinks && i < l->count; i++)
+        for (size_t j = 0; j < l->count; j++)
+            l->gram[i * fd_padded(l->count) + j] = weight * l->self->covariance[i * l->count + j];
     return fd_learn_directions(arena, l->gram, weight, l->shares, shrinks, l->self);
 }
 

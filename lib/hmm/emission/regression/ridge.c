@@ -36,6 +36,12 @@ bool fd_solve_ridge(const fd_ridge *ridge, const double *penalties, double *work
     return true;
 }
 
+int fd_ridge_failure(void)
+{
+    return fd_fail("the lags or covariates are too large to compute with; check their units, or "
+                   "give a code for \"missing\" to " FD_SETTING("missing"));
+}
+
 double fd_next_penalty(double shares, double squares, double scale)
 {
     double penalty = squares > 0 && shares > 0 ? shares / squares : INFINITY;

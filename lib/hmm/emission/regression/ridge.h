@@ -17,6 +17,8 @@ typedef struct {
 size_t fd_ridge_work(size_t count, size_t width);
 /* With a penalty on each regressor's squared coefficients. False if that leaves it singular. */
 bool fd_solve_ridge(const fd_ridge *ridge, const double *penalties, double *work);
+/* Sets the error for a regression that could not be solved, and returns -1. */
+int fd_ridge_failure(void);
 /*
  * One step of MacKay's iteration for the penalty that makes the data likeliest, with the
  * coefficients integrated out. `shares` and `squares` are sums over the regressors that have it,

@@ -14,9 +14,8 @@
 #define LEAST_VARIANCE 0.01 /* a share of the greatest that any state has */
 #define ROWS_A_REGRESSOR 4.0
 #define FIRST_PENALTY 0.1 /* a share of a state's rows */
-#define ROUNDING                                                                                   \
-    1e-12 /* the penalty without a prior, for regressors that a state holds constant               \
-           */
+/* The penalty without a prior, for regressors that a state holds constant. */
+#define ROUNDING 1e-12
 /*
  * The likeliest penalty takes a row's points for independent, so among many directions some seem to
  * matter by chance. Past the leading ones it is multiplied by this.
@@ -277,8 +276,7 @@ static int take_step(step *s, const double *statistics, const double *occupancy,
     memcpy(s->statistics, statistics,
            fd_gauss_products_at(s->model, s->model->states) * sizeof *statistics);
     if (!solve(s))
-        return fd_fail("the lags or covariates are too large to compute with; check their units, "
-                       "or give a code for \"missing\" to " FD_SETTING("missing"));
+        return fd_ridge_failure();
     self->slope_parameters = fmax(s->parameters, 0);
     memset(s->changes, 0, (1 + s->count) * s->stride * sizeof *s->changes);
     for (size_t k = 0; k < s->model->states; k++)
