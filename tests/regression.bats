@@ -285,6 +285,14 @@ scored() {
     holds 'covered < 0.6' covered="$(hmm-predict -m fixed --rolling --level 0.9 in | scored coverage later)"
 }
 
+@test "bands that follow the rows need the rows, where means can do with log emissions" {
+    curves 100 8 >in
+    hmm-bw -q -k 2 -c x --transform sqrt in >m
+    fd-dist -m m in >logb
+    close_to 1e-9 <(hmm-predict -m m in) <(hmm-predict -m m logb)
+    fails_with 1 x:0 hmm-predict -m m --level 0.9 logb
+}
+
 @test "hmm-sim carries on from data, with the covariates of appended rows" {
     typed 'states 1' 'lags 1' 'given x' 'start 1' 'trans 1 1' 'mean 1 0' 'cov 1 1e-20' 'slopes 1 0.5 10' >m
     printf 'seq\tday\tx\ty\na\tmon\t0\t8\na\ttue\t1\tNA\na\twed\t2\tNA\nb\tmon\t0\t-4\nb\ttue\t0\tNA\n' >in

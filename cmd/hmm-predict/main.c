@@ -1,4 +1,5 @@
 #include "cli/model.h"
+#include "hmm/emission/regression/regression.h"
 #include "predict.h"
 
 #include <stdlib.h>
@@ -112,7 +113,8 @@ int main(int argc, char **argv)
     read_chances(&out);
     fd_model *model = cli_read_model();
     cli_check(fd_check_quantiles(model, out.chances, out.levels));
-    wanted.needs_columns = fill || known || fd_given_width(&model->design, model->columns.values);
+    wanted.needs_columns = fill || known || fd_given_width(&model->design, model->columns.values) ||
+                           (out.levels && fd_regression_of(model));
     out.evidence =
         cli_need(fd_evidence_open(model, cli.files, cli.file_count, &cli.reading, &wanted));
     out.model = model;

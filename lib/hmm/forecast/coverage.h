@@ -10,7 +10,7 @@ typedef struct fd_coverage fd_coverage;
 fd_coverage *fd_coverage_new(fd_arena *arena, const fd_chain *chain, bool wanted);
 /* A new sequence. */
 void fd_coverage_begin(fd_coverage *self);
-/* Takes in the first of these rows. `chances` and `before` are as for fd_horizon_begin. */
+/* The row has the model's columns. `chances` and `before` are as for fd_horizon_begin. */
 void fd_coverage_add(fd_coverage *self, const fd_observations *row, const double *chances,
                      bool before);
 double fd_coverage_widening(const fd_coverage *self);
