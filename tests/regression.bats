@@ -200,6 +200,23 @@ scored() {
     close_to 1e-9 <(grep -E '^(mean|slopes|cov|trans)' merged) <(grep -E '^(mean|slopes|cov|trans)' whole)
 }
 
+@test "a fit over shards forecasts the mean of skewed values, as one of the whole does" {
+    awk 'function uniform() { return (seed = seed * 16807 % 2147483647) / 2147483647 }
+        BEGIN { seed = 3; print "seq\tid\tx:0\tx:1"
+            for (t = 0; t < 2000; t++) print 1 + (t >= 1000) "\t" t "\t" 0.1 + uniform() ^ 6 "\t" 0.1 + uniform() ^ 6 }' >in
+    for options in "" "--lags 1 --transform log"; do
+        # shellcheck disable=SC2086 # they are several words
+        hmm-init -q -e student -k 1 $options in >m
+        for _ in {1..25}; do
+            sed -n 1,1001p in | hmm-stats -m m >a
+            sed 2,1001d in | hmm-stats -m m >b
+            printf 'seq\tid\tx:0\tx:1\n3\t0\tNA\tNA\n' | hmm-stats -m m >empty
+            hmm-update -q -m m -o m a b empty
+        done
+        holds 'bias > -0.01 && bias < 0.01' bias="$(hmm-predict -m m --rolling in | scored bias in)"
+    done
+}
+
 @test "without the prior no iteration lowers the likelihood, in any structure" {
     curves 300 6 >in
     for structure in diag tied full; do

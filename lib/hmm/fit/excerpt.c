@@ -73,7 +73,8 @@ fd_data *fd_data_split(fd_data *data, bool held_out)
 }
 
 /* One span at a seeded place in each equal part of the data, and the first rows of each label. */
-static int draw_sample(fd_excerpt *self, fd_data *data, size_t rows, uint64_t seed, const fd_misfits *misfits)
+static int draw_sample(fd_excerpt *self, fd_data *data, size_t rows, uint64_t seed,
+                       const fd_misfits *misfits)
 {
     size_t labels = data->labels.values.count, span = (rows + SAMPLE_SPANS - 1) / SAMPLE_SPANS;
     size_t *seen = fd_take(&self->arena, labels + 1, sizeof *seen);
@@ -82,7 +83,8 @@ static int draw_sample(fd_excerpt *self, fd_data *data, size_t rows, uint64_t se
     int status = begin_copy(&copy, data);
     self->data = copy.to;
     self->sample.positions = copy.positions =
-        fd_doubles(&self->arena, span * SAMPLE_SPANS + labels * ROWS_A_LABEL + (size_t)FD_MOST_MISFITS * FD_TILE);
+        fd_doubles(&self->arena,
+                   span * SAMPLE_SPANS + labels * ROWS_A_LABEL + (size_t)FD_MOST_MISFITS * FD_TILE);
     if (self->arena.failed)
         return -1;
     for (size_t part = 0; status == 0 && part < SAMPLE_SPANS; part++) {
@@ -98,10 +100,11 @@ static int draw_sample(fd_excerpt *self, fd_data *data, size_t rows, uint64_t se
         fd_data_touched(data, data->rows / SAMPLE_SPANS);
     }
     for (size_t i = 0; misfits && i < misfits->count; i++) {
- size_t end = FD_MIN(misfits->first[i] + FD_TILE, data->rows);
- for (size_t row = misfits->first[i]; status == 0 && row < end; row++) status = copy_row(&copy, row);
-}
-return status < 0 ? -1 : fd_data_seal(self->data);
+        size_t end = FD_MIN(misfits->first[i] + FD_TILE, data->rows);
+        for (size_t row = misfits->first[i]; status == 0 && row < end; row++)
+            status = copy_row(&copy, row);
+    }
+    return status < 0 ? -1 : fd_data_seal(self->data);
 }
 
 static int take_whole(fd_excerpt *self, fd_data *data)
@@ -149,20 +152,18 @@ static int check_values(const fd_excerpt *self)
     fd_tile all = {.rows = data->rows, .values = self->sample.values};
     if (fd_refuse_infinity(&data->columns, &all) < 0)
         return fd_data_locate_error(data, all.bad_row);
-    for (size_t i = 0; i < data->rows * data->columns.values; i++)
-        if (!isnan(all.values[i]))
-            return 0;
-    return fd_fail("every value is missing, so there is nothing to fit");
+    return 0;
 }
 
-int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *options, const fd_misfits *misfits)
+int fd_excerpt_take(fd_excerpt *self, fd_data *data, const fd_fit_options *options,
+                    const fd_misfits *misfits)
 {
     size_t width = data->columns.values, states = FD_MAX(options->states, options->most_states);
     size_t rows = FD_MIN((size_t)SAMPLE_ROWS, SAMPLE_VALUES / FD_MAX(width, 1));
     rows = FD_MAX(rows, SAMPLE_SPANS + 16 * states);
     *self = (fd_excerpt){.is_whole = data->rows <= 2 * rows};
-    if ((self->is_whole ? take_whole(self, data) : draw_sample(self, data, rows, options->seed, misfits)) <
-        0)
+    if ((self->is_whole ? take_whole(self, data)
+                        : draw_sample(self, data, rows, options->seed, misfits)) < 0)
         return -1;
     rows = self->sample.rows = self->data->rows;
     uint8_t *begins = fd_take(&self->arena, rows, 1);
@@ -180,6 +181,17 @@ int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *optio
         (hold_labels(self) < 0 || (options->left_right && find_precedence(self, data) < 0)))
         return -1;
     return check_values(self);
+}
+
+int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *options,
+                    const fd_misfits *misfits)
+{
+    if (fd_excerpt_take(self, data, options, misfits) < 0)
+        return -1;
+    for (size_t i = 0; i < self->sample.rows * data->columns.values; i++)
+        if (!isnan(self->sample.values[i]))
+            return 0;
+    return fd_fail("every value is missing, so there is nothing to fit");
 }
 
 void fd_excerpt_close(fd_excerpt *self)

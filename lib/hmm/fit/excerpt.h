@@ -15,7 +15,11 @@ typedef struct {
 } fd_excerpt;
 
 /* A sample also takes the misfits, unless they are NULL. Close it even if this fails. */
-int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *options, const fd_misfits *misfits);
+int fd_excerpt_take(fd_excerpt *self, fd_data *data, const fd_fit_options *options,
+                    const fd_misfits *misfits);
+/* The same, but it fails if every value is missing. */
+int fd_excerpt_open(fd_excerpt *self, fd_data *data, const fd_fit_options *options,
+                    const fd_misfits *misfits);
 void fd_excerpt_close(fd_excerpt *self);
 
 /* A copy of the data with other values. */

@@ -1,6 +1,7 @@
 #include "hmm/fit/shard.h"
 
 #include "fd/num/threads.h"
+#include "hmm/forecast/means.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,6 +17,8 @@ typedef struct {
     const char *shard_print;
     size_t skip_last;
     fd_totals totals;
+    size_t residual_size;
+    double *residuals; /* the sums that forecasts' means are made of */
 } shard;
 
 static void spell(uint64_t hash, char print[PRINT_SIZE])
@@ -87,6 +90,8 @@ static int shard_keys(fd_keys *keys, void *object)
     fd_keys_count(keys, "sequences", &self->totals.sequences, 1, SIZE_MAX / 2);
     fd_keys_number(keys, "loglik", &self->totals.loglik);
     fd_keys_vector(keys, "sums", &self->totals.sums, self->totals.size);
+    if (self->residual_size)
+        fd_keys_vector(keys, "residuals", &self->residuals, self->residual_size);
     return fd_keys_failed(keys) ? -1 : 0;
 }
 
@@ -94,18 +99,25 @@ int fd_shard_totals(const fd_model *model, fd_data *data, bool skip_last, fd_buf
 {
     char prints[2][PRINT_SIZE];
     fd_arena arena = {0};
-    shard self = {.model_print = prints[0], .shard_print = prints[1], .skip_last = skip_last};
+    shard self = {.model_print = prints[0],
+                  .shard_print = prints[1],
+                  .skip_last = skip_last,
+                  .residual_size = fd_residual_sums_size(model)};
+    self.residuals = fd_doubles(&arena, self.residual_size);
     fd_pass *pass = NULL;
-    if (fd_check_refit(model, &(fd_fit_options){.skip_last = skip_last}) == 0 &&
+    if (!arena.failed && fd_check_refit(model, &(fd_fit_options){.skip_last = skip_last}) == 0 &&
         model_print(model, prints[0]) == 0 && fd_totals_new(&arena, model, &self.totals) == 0)
         pass = fd_pass_new(data, model);
     int status =
         pass ? fd_pass_totals(pass, (fd_pass_options){.skip_last = skip_last}, &self.totals) : -1;
+    fd_pass_free(pass);
+    if (status == 0)
+        status = fd_add_residuals(model, data, &(fd_fit_options){.states = model->states},
+                                  self.residuals);
     if (status == 0)
         status = data_print(data, prints[1]);
     if (status == 0)
         status = fd_keys_print(KIND, out, shard_keys, &self);
-    fd_pass_free(pass);
     fd_arena_free(&arena);
     return status;
 }
@@ -120,7 +132,9 @@ static int merge_next(merging *self, fd_arena *arena)
 {
     size_t index = self->seen.count, earlier;
     const char *path = self->paths[index];
-    shard next = {.model_print = self->sum.model_print, .totals.size = self->sum.totals.size};
+    shard next = {.model_print = self->sum.model_print,
+                  .totals.size = self->sum.totals.size,
+                  .residual_size = self->sum.residual_size};
     if (fd_keys_read(KIND, path, arena, shard_keys, &next) < 0)
         return -1;
     int added = fd_dictionary_add(&self->seen, fd_label_of(next.shard_print), &earlier);
@@ -134,6 +148,8 @@ static int merge_next(merging *self, fd_arena *arena)
             path, self->paths[0]);
     self->sum.skip_last = next.skip_last;
     fd_totals_add(&self->sum.totals, &next.totals);
+    for (size_t i = 0; i < next.residual_size; i++)
+        self->sum.residuals[i] += next.residuals[i];
     return 0;
 }
 
@@ -158,14 +174,19 @@ int fd_merge_shards(fd_model *model, const char *const *paths, size_t count,
 {
     char print[PRINT_SIZE];
     merging self = {.paths = count ? paths : (const char *const[]){"-"}, .sum.model_print = print};
-    int status = fd_check_refit(model, options) < 0 || model_print(model, print) < 0
-                     ? -1
-                     : fd_totals_new(&model->arena, model, &self.sum.totals);
+    self.sum.residual_size = fd_residual_sums_size(model);
+    self.sum.residuals = fd_doubles(&model->arena, self.sum.residual_size);
+    int status =
+        model->arena.failed || fd_check_refit(model, options) < 0 || model_print(model, print) < 0
+            ? -1
+            : fd_totals_new(&model->arena, model, &self.sum.totals);
     while (status == 0 && self.seen.count < FD_MAX(count, 1)) {
         fd_arena arena = {0};
         status = merge_next(&self, &arena);
         fd_arena_free(&arena);
     }
     fd_dictionary_free(&self.seen);
-    return status < 0 ? -1 : take_step(model, &self.sum.totals, options);
+    return status < 0 || fd_keep_means(model, self.sum.residuals) < 0
+               ? -1
+               : take_step(model, &self.sum.totals, options);
 }

@@ -68,7 +68,7 @@ static int add_rows(void *context, size_t first, size_t rows, const double *post
         if (m->regression) {
             fd_transform_row(&m->regression->features.transform, values, m->transformed);
             values = m->transformed;
-            fd_outlook_begin(m->outlook, 1);
+            fd_outlook_begin(m->outlook, 1 / m->regression->band_stretch);
             expected = fd_outlook_step(
                 m->outlook, given ? given + row * m->regression->features.given_width : NULL, NULL,
                 posterior, false);
@@ -107,8 +107,9 @@ static void find_variances(const measuring *m, size_t state, const double *skew,
     size_t width = m->model->columns.values;
     const double *sums = m->moments + state * MOMENTS * width;
     for (size_t j = 0; j < width; j++) {
-        double count = sums[COUNTS * width + j],
-               scale = m->marginals[state * width + j].scale / m->regression->band_factor;
+        double count = sums[COUNTS * width + j], scale = m->marginals[state * width + j].scale /
+                                                         m->regression->band_factor /
+                                                         m->regression->band_stretch;
         double variance =
             m->regression->features.transform.kind == FD_LOG
                 ? 2 * (log(sums[EXPONENTIALS * width + j] / count) - skew[j])
@@ -137,39 +138,33 @@ static double find_stretch(const measuring *m)
     return total >= LEAST_POINTS && factor > LEAST_STRETCH ? factor : 1;
 }
 
-static int keep_moments(fd_model *model, const measuring *m, bool transforms)
+static bool has_transform(const fd_model *model)
 {
-    fd_gauss_model *gauss = model->parameters;
-    size_t width = model->columns.values;
-    double *skews = fd_doubles(&model->arena, model->states * width);
-    double *variances = transforms ? fd_doubles(&model->arena, model->states * width) : NULL;
-    if (model->arena.failed)
-        return -1;
-    gauss->skews = NULL;
-    for (size_t k = 0; k < model->states; k++) {
-        if (find_skew(m, k, skews + k * width))
-            gauss->skews = skews;
-        if (transforms)
-            find_variances(m, k, skews + k * width, variances + k * width);
-    }
-    if (m->regression)
-        gauss->regression->band_stretch = find_stretch(m);
-    if (transforms)
-        gauss->regression->variances = variances;
-    return 0;
+    return fd_regression_of(model) && fd_regression_of(model)->features.transform.kind;
 }
 
-static int measure(fd_model *model, fd_excerpt *excerpt, bool transforms)
+static size_t moments_size(const fd_model *model)
+{
+    return model->states * MOMENTS * model->columns.values;
+}
+
+size_t fd_residual_sums_size(const fd_model *model)
+{
+    if (!has_transform(model) && !(model->emission && fd_takes(model->emission, "df")))
+        return 0;
+    return moments_size(model) + (fd_regression_of(model) ? BINS : 0);
+}
+
+static int add_excerpt(const fd_model *model, fd_excerpt *excerpt, double *sums)
 {
     fd_arena *arena = &excerpt->arena;
-    size_t width = model->columns.values;
     measuring m = {.model = model,
                    .sample = &excerpt->sample,
                    .regression = fd_regression_of(model),
                    .marginals = fd_state_marginals(arena, model),
-                   .moments = fd_doubles(arena, model->states * MOMENTS * width),
-                   .transformed = fd_doubles(arena, width),
-                   .histogram = fd_doubles(arena, BINS)};
+                   .moments = sums,
+                   .transformed = fd_doubles(arena, model->columns.values),
+                   .histogram = sums + moments_size(model)};
     /* A sample's stretches begin anywhere. */
     fd_model anywhere = *model;
     if (!excerpt->is_whole)
@@ -183,21 +178,65 @@ static int measure(fd_model *model, fd_excerpt *excerpt, bool transforms)
     fd_pass *pass = fd_pass_new(excerpt->data, &anywhere);
     int status = pass ? fd_pass_posteriors(pass, add_rows, &m, &(double){0}) : -1;
     fd_pass_free(pass);
-    return status < 0 ? -1 : keep_moments(model, &m, transforms);
+    return status;
+}
+
+int fd_add_residuals(const fd_model *model, fd_data *data, const fd_fit_options *options,
+                     double *sums)
+{
+    if (!fd_residual_sums_size(model))
+        return 0;
+    fd_excerpt excerpt;
+    int status = fd_excerpt_take(&excerpt, data, options, NULL) < 0
+                     ? -1
+                     : add_excerpt(model, &excerpt, sums);
+    fd_excerpt_close(&excerpt);
+    return status;
+}
+
+static void keep_moments(fd_gauss_model *gauss, const measuring *m, double *skews,
+                         double *variances)
+{
+    size_t width = m->model->columns.values;
+    gauss->skews = NULL;
+    for (size_t k = 0; k < m->model->states; k++) {
+        if (find_skew(m, k, skews + k * width))
+            gauss->skews = skews;
+        if (variances)
+            find_variances(m, k, skews + k * width, variances + k * width);
+    }
+    if (m->regression) {
+        gauss->regression->band_stretch = find_stretch(m);
+        gauss->regression->variances = variances;
+    }
+}
+
+int fd_keep_means(fd_model *model, double *sums)
+{
+    if (!fd_residual_sums_size(model))
+        return 0;
+    fd_arena scratch = {0};
+    size_t size = model->states * model->columns.values;
+    double *skews = fd_doubles(&model->arena, size);
+    double *variances = has_transform(model) ? fd_doubles(&model->arena, size) : NULL;
+    measuring m = {.model = model,
+                   .regression = fd_regression_of(model),
+                   .marginals = fd_state_marginals(&scratch, model),
+                   .moments = sums,
+                   .histogram = sums + moments_size(model)};
+    bool ready = m.marginals && !model->arena.failed;
+    if (ready)
+        keep_moments(model->parameters, &m, skews, variances);
+    fd_arena_free(&scratch);
+    return ready ? 0 : -1;
 }
 
 int fd_measure_means(fd_model *model, fd_data *data, const fd_fit_options *options)
 {
-    const fd_regression *regression = fd_regression_of(model);
-    bool transforms = regression && regression->features.transform.kind;
-    if (!transforms && !(model->emission && fd_takes(model->emission, "df")))
-        return 0;
-    if (regression)
-        ((fd_gauss_model *)model->parameters)->regression->band_stretch = 1;
-    fd_excerpt excerpt;
-    int status = fd_excerpt_open(&excerpt, data, options, NULL) < 0
-                     ? -1
-                     : measure(model, &excerpt, transforms);
-    fd_excerpt_close(&excerpt);
-    return status;
+    fd_arena scratch = {0};
+    double *sums = fd_doubles(&scratch, fd_residual_sums_size(model));
+    bool failed = scratch.failed || fd_add_residuals(model, data, options, sums) < 0 ||
+                  fd_keep_means(model, sums) < 0;
+    fd_arena_free(&scratch);
+    return failed ? -1 : 0;
 }
