@@ -136,7 +136,7 @@ model() {
 
 @test "bad input is named by file, line and column" {
     table a 'id x:0 x:0.5' 'a 1 2' '' 'b 3 abc'
-    fails_with 1 '^fd-grid: a:4: column x:0.5: "abc" is not a number$' fd-grid a
+    fails_with 1 '^fd-grid: a:4: column x:0.5: "abc" is not a number; if it means missing, give it to --na$' fd-grid a
     table a 'id x:0 x:1' 'a 1 2' 'b 3'
     fails_with 1 'a:3: the row has 2 cells, but the header has 3' fd-grid a
     table a 'id x:0 x:1' 'a 1 2' 'b 3 4 5'

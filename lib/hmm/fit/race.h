@@ -21,7 +21,8 @@ int fd_advance(fd_runner *runner, fd_data *data, fd_fit_options options, size_t 
 /* What its last iteration changed in the log-likelihood. */
 double fd_pace(const fd_outcome *outcome);
 /*
- * `initial`, unless NULL, gets the starting values that led to the winner. Free the winner's model even if this fails.
+ * `initial`, unless NULL, gets the starting values that led to the winner. Free the winner's model
+ * even if this fails.
  */
 int fd_race(fd_search *search, size_t states, fd_runner *winner, fd_model **initial);
 
