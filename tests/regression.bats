@@ -61,6 +61,7 @@ scored() {
     close_to 1e-9 got wanted
     hmm-fb -m m --score in | column rms >got
     close_to 1e-9 got <(printf '%s\n' 0.6 1.3 NA 1.2 0.1)
+    [[ $(hmm-fb -m m --score in | sed -n 1p) == *$'logp\trms\ttail' ]]
 }
 
 @test "forecasts ahead have the closed form, however they are asked for" {
@@ -383,6 +384,6 @@ RECIPE=(-k 2 --lags "1,7" --transform sqrt)
     limit=$(hmm-fb -m m --score days | column rms | sed 1,730d | sort -gr | sed -n 8p)
     awk -F '\t' -v OFS='\t' '{ for (i = 6; i <= NF; i++) if ($4 == "Sun") sunday[i] = $i
         else if (NR > 731 && $4 == "Wed" && NR % 2) $i = sunday[i] } 1' days | hmm-fb -m m --score |
-        awk -F '\t' -v limit="$limit" 'NR > 731 && $4 == "Wed" && NR % 2 { days++; caught += $NF > limit }
+        awk -F '\t' -v limit="$limit" 'NR > 731 && $4 == "Wed" && NR % 2 { days++; caught += $(NF - 1) > limit }
             END { print caught, days; exit !(days > 20 && caught >= 0.9 * days) }'
 }

@@ -21,6 +21,12 @@ typedef struct {
     size_t value_capacity, column_capacity;
 } table;
 
+/* Which score stands i-th among the numbers. The tail is last, where scripts look for it. */
+static size_t score_at(const table *self, size_t i)
+{
+    return i == 0 ? FD_LOGP : i + 1 == self->numbers ? FD_TAIL : FD_RMS;
+}
+
 static void fill_row(const table *self, const double *answer, size_t row)
 {
     const double *scores = answer + self->model->states;
@@ -28,7 +34,7 @@ static void fill_row(const table *self, const double *answer, size_t row)
     if (self->chances)
         fd_add_up(self->reported->of, self->model->states, answer, self->chances, out);
     for (size_t i = 0; i < self->numbers; i++)
-        out[self->chances + i] = scores[i];
+        out[self->chances + i] = scores[score_at(self, i)];
     for (size_t j = 0; j < self->residuals; j++)
         out[self->chances + self->numbers + j] = scores[FD_RESIDUALS + j];
     if (self->worst)
@@ -75,7 +81,8 @@ static int open_table(table *self, const fd_columns *input)
     fd_label *columns = fd_take(&self->report.arena, own->values + 1, sizeof *columns);
     if (!names || !columns)
         return -1;
-    memcpy(names + self->chances, numbers, self->numbers * sizeof *names);
+    for (size_t i = 0; i < self->numbers; i++)
+        names[self->chances + i] = numbers[score_at(self, i)];
     for (size_t j = 0; j < self->residuals; j++)
         names[self->chances + self->numbers + j] = own->value_names[j];
     for (size_t j = 0; j <= own->values; j++)
