@@ -74,4 +74,7 @@ setup() {
     [[ $stderr == *"left out of the fit: temp, wind;"* ]]
     run -0 --separate-stderr hmm-bw -e inverse -k 1 -c x mixed.csv
     [[ $output == fdhmm-model* && -z $stderr ]]
+    fd-grid --window 2 --value temp mixed.csv >windows.tsv
+    run -0 --separate-stderr hmm-bw -e inverse -k 1 windows.tsv
+    [[ $output == fdhmm-model* && -z $stderr ]]
 }

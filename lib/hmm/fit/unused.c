@@ -27,9 +27,10 @@ static bool is_among(const fd_variables *variables, const char *name)
     return false;
 }
 
+/* An id, as fd-grid gives each curve, names a row and is no measurement. */
 static bool is_used(const fd_data *data, const char *name)
 {
-    return (data->labels.name && strcmp(data->labels.name, name) == 0) ||
+    return strcmp(name, "id") == 0 || (data->labels.name && strcmp(data->labels.name, name) == 0) ||
            is_among(&data->design.values, name) || is_among(&data->design.given, name) ||
            is_among(&data->design.trans, name);
 }
