@@ -208,7 +208,7 @@ same_mean() {
         curves 200 $points | awk -v OFS='\t' 'NR == 50 { $8 = "NA"; $9 = 1e12 } 1' >data
         for cov in tied rank:2; do
             hmm-bw -q -k 2 -e gauss --cov $cov --no-prior --restarts 3 --no-prior --trace trace data >model
-            never_falls trace 1e-5 # a variance at its floor has eight digits left
+            never_falls trace
         done
         hmm-bw -q -k 2 -e gauss data >model
         holds 'error <= 0.005' error="$(error model data)"
@@ -222,7 +222,7 @@ same_mean() {
         for emission in gauss student; do
             hmm-bw -q -k 2 -e $emission --no-prior --trace trace $data >model
             holds 'error < 0.03' error="$(error model $data)"
-            never_falls trace 1e-5 # a variance at its floor has eight digits left
+            never_falls trace
         done
     done
 }

@@ -170,11 +170,11 @@ fd_conditioned fd_frame_condition(const fd_frame *frame, const double *row, doub
                       .narrow = fd_padded(kept),
                       .given.view.log_det = frame->log_det};
     fd_conditioned *given = &c.given;
-    for (size_t j = 0; j < frame->width; j++)
-        if (is_missing(&c, j)) {
-            missing++;
-            given->view.log_det -= 2 * log(frame->units[j]);
-        }
+    for (size_t j = 0; j < frame->width; j++) {
+        size_t absent = is_missing(&c, j);
+        missing += absent;
+        given->view.log_det -= (double)(int)(2 * absent) * frame->log_units[j];
+    }
     given->by_columns = missing <= count;
     given->order = FD_MIN(missing, count);
     given->lower = fd_carve(work, count * c.stride);

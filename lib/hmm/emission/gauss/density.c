@@ -10,14 +10,13 @@
 
 #define NEGLIGIBLE 1e-17 /* a posterior that adds nothing, and need not be paid for */
 
-/* A derived row is the scores, these, and then the directions where there is room for them. */
-enum { OUTSIDE, OBSERVED, LOG_DET, UNKNOWNS, DERIVED };
-
 _Static_assert((int)FD_TILE == (int)FD_PANEL, "a tile is evaluated as one panel");
 
+/* A derived row is the scores, their facts, and the directions where there is room for them. */
 size_t fd_gauss_terms_at(const fd_gauss_form *form)
 {
-    return form->frame.count ? form->dims + DERIVED + form->usual_gaps * fd_padded(form->dims) : 0;
+    return form->frame.count ? form->dims + FD_DERIVED + form->usual_gaps * fd_padded(form->dims)
+                             : 0;
 }
 
 static size_t derived_size(const fd_model *model)
@@ -29,7 +28,7 @@ static size_t derived_size(const fd_model *model)
 
 static bool has_room(const fd_gauss_form *form, const double *facts)
 {
-    return FD_MIN(form->frame.width - (size_t)facts[OBSERVED], form->dims) <= form->usual_gaps;
+    return FD_MIN(form->frame.width - (size_t)facts[FD_OBSERVED], form->dims) <= form->usual_gaps;
 }
 
 /* A row's notes are its number of observed values, each state's u, and each log(1 + d^2 / df). */
@@ -69,19 +68,21 @@ int fd_gauss_derive(const fd_model *model, fd_tile *tile, double *derived)
     size_t dims = form->dims, width = model->columns.values, size = derived_size(model);
     if (!form->frame.count)
         return 0;
-    fd_frame_project(&form->frame, tile->values, tile->rows, derived, size, tile->work);
+    fd_frame_derive(&form->frame, tile->values, tile->rows, derived, size, tile->work);
     for (size_t row = 0; row < tile->rows; row++, derived += size) {
         const double *values = tile->values + row * width;
         double *facts = derived + dims, *work = tile->work;
-        facts[OBSERVED] = (double)(isnan(facts[OUTSIDE]) ? count_observed(values, width) : width);
-        if (facts[OBSERVED] == (double)width || facts[OBSERVED] == 0 || !has_room(form, facts))
+        size_t missing = width - (size_t)facts[FD_OBSERVED];
+        if (missing == 0 || missing == width || fd_frame_fills(&form->frame, missing) ||
+            !has_room(form, facts))
             continue;
         fd_view view = fd_frame_condition(&form->frame, values, &work).view;
         memcpy(derived, view.point, dims * sizeof *derived);
-        facts[OUTSIDE] = view.outside;
-        facts[LOG_DET] = view.log_det;
-        facts[UNKNOWNS] = (double)view.unknowns;
-        memcpy(facts + DERIVED, view.directions, view.unknowns * fd_padded(dims) * sizeof *facts);
+        facts[FD_OUTSIDE] = view.outside;
+        facts[FD_LOG_DET] = view.log_det;
+        facts[FD_UNKNOWNS] = (double)view.unknowns;
+        memcpy(facts + FD_DERIVED, view.directions,
+               view.unknowns * fd_padded(dims) * sizeof *facts);
     }
     return 0;
 }
@@ -116,11 +117,11 @@ static fd_view view_of(const fd_model *model, const fd_tile *tile, size_t row, d
     if (!has_room(&self->form, facts))
         return fd_frame_condition(frame, values_of(model, tile, row), work).view;
     return (fd_view){point,
-                     facts + DERIVED,
-                     (size_t)facts[OBSERVED],
-                     (size_t)facts[UNKNOWNS],
-                     facts[OUTSIDE],
-                     facts[LOG_DET],
+                     facts + FD_DERIVED,
+                     (size_t)facts[FD_OBSERVED],
+                     (size_t)facts[FD_UNKNOWNS],
+                     facts[FD_OUTSIDE],
+                     facts[FD_LOG_DET],
                      NULL};
 }
 
@@ -252,20 +253,25 @@ static void measure_full(const fd_model *model, const fd_tile *tile, measures *m
     }
     queue gappy;
     gappy.count = 0;
+    bool has_few = false;
     double outer = form->frame.log_det + (double)(width - dims) * log(self->noise);
     for (size_t row = 0; row < tile->rows; row++) {
         const double *point = point_of(model, tile, row);
-        double outside = form->frame.count ? point[dims + OUTSIDE] / self->noise : 0;
-        m->observed[row] = form->frame.count        ? (size_t)point[dims + OBSERVED]
+        double outside = form->frame.count ? point[dims + FD_OUTSIDE] / self->noise : 0;
+        m->observed[row] = form->frame.count        ? (size_t)point[dims + FD_OBSERVED]
                            : isnan(m->squares[row]) ? count_observed(point, dims)
                                                     : dims;
         for (size_t k = 0; k < model->states; k++) {
             m->squares[k * FD_TILE + row] += outside;
             m->log_dets[k * FD_TILE + row] = self->log_dets[k] + outer;
         }
-        if (m->observed[row] == 0 || m->observed[row] == width)
-            continue;
         size_t missing = width - m->observed[row];
+        if (missing == 0 || missing == width)
+            continue;
+        if (fd_frame_fills(&form->frame, missing)) {
+            has_few = true;
+            continue;
+        }
         enqueue(&gappy, row, missing);
         /* Derived rows lie too far apart for the processor to see their directions coming. */
         for (size_t i = 0; i < FD_MIN(missing, FD_MIN(form->usual_gaps, (size_t)4)) * stride;
@@ -274,6 +280,12 @@ static void measure_full(const fd_model *model, const fd_tile *tile, measures *m
     }
     while (gappy.count)
         measure_gappy(model, tile, &gappy, m, work);
+    if (!has_few)
+        return;
+    size_t order[FD_TILE], others = fd_gauss_order_rows(form, tile, size, order);
+    fd_gauss_measure_few(model,
+                         &(fd_gappy_rows){tile->derived, size, tile->rows - others, order + others},
+                         m->squares, m->log_dets, work);
 }
 
 /* Widens each row's covariance as its terms say, and counts its Jacobian with the determinant. */
@@ -405,12 +417,21 @@ static void add_gappy(const fd_model *model, const fd_tile *tile, size_t state, 
                 w.weights[i] * gaps.outside[i] + weight * unseen * self->noise;
     }
     add_points(model, tile, state, &w, statistics, work);
-    for (size_t first = 0; first < dims; first += FD_PAD) {
-        size_t rows = FD_MIN(dims - first, (size_t)FD_PAD);
-        fd_kernels()->multiply(
-            &(fd_product){rows, count, first + rows, factors + first, 1, stride, factors, stride,
-                          totals + FD_TOTALS + (1 + first) * stride, stride, true});
-    }
+    fd_gauss_add_spread(dims, factors, count, totals);
+}
+
+/* The last `few` points have filled gaps, and are replaced by the state's own completions. */
+static void complete_last(const fd_model *model, const fd_tile *tile, size_t state,
+                          weighted_points *w, size_t few, const double *chances, double *totals,
+                          double **work)
+{
+    const fd_gauss_model *self = model->parameters;
+    size_t stride = fd_padded(self->form.dims), first = w->count - few;
+    double *points = fd_carve(work, few * stride);
+    fd_gappy_rows list = {tile->derived, derived_size(model), few, w->rows + first};
+    fd_gauss_complete_few(self, state, &list, chances, w->weights + first, points, totals, *work);
+    for (size_t i = 0; i < few; i++)
+        w->points[first + i] = points + i * stride;
 }
 
 /* Where states are diagonal, a missing value adds only its variance. */
@@ -446,6 +467,8 @@ void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *pos
     const fd_gauss_form *form = &self->form;
     size_t states = model->states, size = notes_size(model);
     double width = (double)model->columns.values, digammas[FD_TILE];
+    size_t order[FD_TILE], others = fd_gauss_order_rows(form, tile, derived_size(model), order);
+    double chances[FD_TILE];
     weighted_points w;
     queue gappy;
     gappy.count = 0;
@@ -454,7 +477,9 @@ void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *pos
     for (size_t k = 0; k < states; k++) {
         double *totals = statistics + k * fd_gauss_statistics(form), sums[FD_TOTALS] = {0};
         w.count = 0;
-        for (size_t row = 0; row < tile->rows; row++) {
+        size_t few = 0;
+        for (size_t i = 0; i < tile->rows; i++) {
+            size_t row = order[i];
             const double *notes = tile->notes + row * size;
             double weight = posterior[row * fd_padded(states) + k];
             if (weight <= NEGLIGIBLE || notes[0] == 0)
@@ -467,8 +492,13 @@ void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *pos
             sums[FD_SUM_U] += size > 1 ? weight * notes[1 + k] : weight;
             if (form->learns_df)
                 sums[FD_SUM_LOG_U] += weight * (digammas[row] - notes[1 + states + k]);
+            if (i >= others) {
+                chances[few++] = weight;
+                w.count++;
+                continue;
+            }
             if (whole && form->frame.count)
-                sums[FD_SUM_OUTSIDE] += w.weights[w.count] * point[form->dims + OUTSIDE];
+                sums[FD_SUM_OUTSIDE] += w.weights[w.count] * point[form->dims + FD_OUTSIDE];
             if (!whole && fd_gauss_is_diagonal(form))
                 add_variances(self, k, point, weight, totals);
             else if (!whole)
@@ -477,7 +507,10 @@ void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *pos
         }
         for (size_t i = 0; i < FD_TOTALS; i++)
             totals[i] += sums[i];
-        add_points(model, tile, k, &w, statistics, tile->work);
+        double *work = tile->work;
+        if (few)
+            complete_last(model, tile, k, &w, few, chances, totals, &work);
+        add_points(model, tile, k, &w, statistics, work);
         while (gappy.count)
             add_gappy(model, tile, k, &gappy, posterior, statistics);
     }

@@ -3,6 +3,7 @@
 #include "fd/num/linalg.h"
 #include "hmm/emission/gauss/kernels.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -35,6 +36,23 @@ static int tabulate_precision(fd_arena *arena, fd_frame *frame)
     return frame->precision ? 0 : -1;
 }
 
+static int tabulate_outside(fd_arena *arena, fd_frame *frame)
+{
+    size_t width = frame->width, padded = fd_padded(width), narrow = fd_padded(frame->kept);
+    fd_arena scratch = {0};
+    double *negated = fd_doubles(&scratch, frame->kept * padded);
+    double *table = frame->outside_table = negated ? fd_doubles(arena, width * padded) : NULL;
+    for (size_t j = 0; table && j < width; j++)
+        for (size_t i = 0; i < frame->kept; i++)
+            negated[i * padded + j] = -frame->score_loadings[j * narrow + i];
+    if (table)
+        fd_kernels()->multiply(&(fd_product){
+            width, frame->kept, width, frame->score_loadings, narrow, 1, negated, padded,
+            memcpy(table, frame->precision, width * padded * sizeof *table), padded, true});
+    fd_arena_free(&scratch);
+    return table ? 0 : -1;
+}
+
 static void tabulate_scores(const fd_frame *frame)
 {
     size_t count = frame->count, narrow = fd_padded(frame->kept);
@@ -61,6 +79,7 @@ int fd_frame_prepare(fd_arena *arena, fd_frame *frame)
     size_t width = frame->width, stride = fd_padded(frame->count);
     frame->origin = fd_doubles(arena, fd_padded(width));
     frame->inverse_units = fd_doubles(arena, fd_padded(width));
+    frame->log_units = fd_doubles(arena, width);
     frame->loadings = fd_doubles(arena, width * stride);
     frame->shrink = fd_doubles(arena, stride);
     frame->signal = fd_doubles(arena, stride);
@@ -74,7 +93,8 @@ int fd_frame_prepare(fd_arena *arena, fd_frame *frame)
     for (size_t j = 0; j < width; j++) {
         frame->origin[j] = frame->centre[j];
         frame->inverse_units[j] = 1 / frame->units[j];
-        frame->log_det += 2 * log(frame->units[j]);
+        frame->log_units[j] = log(frame->units[j]);
+        frame->log_det += 2 * frame->log_units[j];
     }
     for (size_t i = 0; i < frame->count; i++) {
         frame->shrink[i] = 1 / sqrt(frame->variances[i]);
@@ -82,7 +102,9 @@ int fd_frame_prepare(fd_arena *arena, fd_frame *frame)
         frame->log_det += log(frame->variances[i]);
     }
     tabulate_scores(frame);
-    return width <= MAX_TABLED ? tabulate_precision(arena, frame) : 0;
+    if (width <= MAX_TABLED && tabulate_precision(arena, frame) < 0)
+        return -1;
+    return width <= UCHAR_MAX + 1 ? tabulate_outside(arena, frame) : 0;
 }
 
 static int check(fd_keys *keys, const fd_frame *frame)
@@ -151,17 +173,71 @@ void fd_frame_standardise(const fd_frame *frame, const double *values, size_t ro
                                          frame->loadings, stride, products, stride, false});
 }
 
-void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, double *out,
-                      size_t stride, double *work)
+/* Counts a row's gaps. If they are few, lists them, fills them in y, and mends its norm. */
+static size_t fill_few(const fd_frame *frame, const double *values, double *y, double *norm,
+                       double *facts)
 {
-    size_t batch = batch_of(frame), padded = fd_padded(frame->count);
+    _Static_assert(FD_FEW_GAPS <= (FD_DERIVED - FD_GAP_COLUMNS) * sizeof(double), "the list fits");
+    size_t width = frame->width, missing = 0;
+    if (!frame->outside_table)
+        return fd_count_missing(values, width);
+    unsigned char columns[UCHAR_MAX + 2], *listed = (unsigned char *)(facts + FD_GAP_COLUMNS);
+    for (size_t j = 0; j < width; j++) {
+        columns[missing] = (unsigned char)j;
+        missing += isnan(values[j]) != 0;
+    }
+    if (!fd_frame_fills(frame, missing))
+        return missing;
+    /* Gaussian elimination on the missing columns' precision, beside the pull of the others. */
+    double system[FD_FEW_GAPS][FD_FEW_GAPS], pulls[FD_FEW_GAPS];
+    memset(listed, 0, FD_FEW_GAPS);
+    for (size_t i = 0; i < missing; i++) {
+        const double *precision = frame->precision + columns[i] * fd_padded(width);
+        listed[i] = columns[i];
+        pulls[i] = -fd_dot(precision, y, width);
+        for (size_t j = i; j < missing; j++)
+            system[i][j] = precision[columns[j]];
+    }
+    for (size_t p = 0; p < missing; p++) {
+        system[p][p] = 1 / system[p][p];
+        for (size_t i = p + 1; i < missing; i++) {
+            double amount = system[p][i] * system[p][p];
+            for (size_t j = i; j < missing; j++)
+                system[i][j] -= amount * system[p][j];
+            pulls[i] -= amount * pulls[p];
+        }
+    }
+    for (size_t i = missing; i--;) {
+        for (size_t j = i + 1; j < missing; j++)
+            pulls[i] -= system[i][j] * pulls[j];
+        y[columns[i]] = pulls[i] *= system[i][i];
+        *norm += pulls[i] * pulls[i];
+    }
+    return missing;
+}
+
+static void project(const fd_frame *frame, const double *values, size_t rows, bool derives,
+                    double *out, size_t stride, double *work)
+{
+    size_t batch = batch_of(frame), padded = fd_padded(frame->count), width = frame->width;
     size_t kept = frame->kept, narrow = fd_padded(kept);
     double *y = fd_carve(&work, batch * fd_padded(frame->width)), norms[MAX_BATCH];
     double *scores = fd_carve(&work, batch * narrow);
     bool gappy[MAX_BATCH];
     for (size_t first = 0; first < rows; first += batch) {
         size_t count = FD_MIN(batch, rows - first);
-        fd_frame_standardise(frame, values + first * frame->width, count, y, work, norms, gappy);
+        fd_gauss_kernels()->standardise(values + first * width, count, width, frame->origin,
+                                        frame->inverse_units, y, norms, gappy);
+        for (size_t row = 0; derives && row < count; row++) {
+            double *facts = out + row * stride + kept;
+            size_t missing = gappy[row] ? fill_few(frame, values + (first + row) * width,
+                                                   y + row * fd_padded(width), norms + row, facts)
+                                        : 0;
+            facts[FD_OBSERVED] = (double)(width - missing);
+            gappy[row] &= !fd_frame_fills(frame, missing);
+        }
+        fd_kernels()->multiply(&(fd_product){count, width, frame->count, y, fd_padded(width), 1,
+                                             frame->loadings, padded, work, padded, false});
         fd_kernels()->multiply(&(fd_product){count, frame->count, kept, work, padded, 1,
                                              frame->to_scores, narrow, scores, narrow, false});
         for (size_t row = 0; row < count; row++, out += stride) {
@@ -174,6 +250,18 @@ void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, 
             out[kept] = gappy[row] ? NAN : (across < 0 ? 0 : across) + (along < 0 ? 0 : along);
         }
     }
+}
+
+void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, double *out,
+                      size_t stride, double *work)
+{
+    project(frame, values, rows, false, out, stride, work);
+}
+
+void fd_frame_derive(const fd_frame *frame, const double *values, size_t rows, double *out,
+                     size_t stride, double *work)
+{
+    project(frame, values, rows, true, out, stride, work);
 }
 
 void fd_frame_shift(const fd_frame *frame, const double *scores, double *row)

@@ -27,8 +27,18 @@ typedef struct {
     double *score_loadings;         /* width x padded kept: from y */
     double *outside_precisions;     /* the diagonal of y's, less what is due to the scores */
     double *precision;              /* of y, in padded rows; NULL if the frame is too wide */
-    double log_det;
+    double *outside_table; /* that less the scores' part; NULL unless a byte can hold a column */
+    double *log_units, log_det;
 } fd_frame;
+
+/* What follows a row's scores. Filled gaps list their columns, a byte each, over the last two. */
+enum { FD_OUTSIDE, FD_OBSERVED, FD_LOG_DET, FD_UNKNOWNS, FD_DERIVED, FD_GAP_COLUMNS = FD_LOG_DET };
+
+/* Does fd_frame_derive fill so many gaps? */
+static inline bool fd_frame_fills(const fd_frame *frame, size_t missing)
+{
+    return frame->outside_table && missing <= FD_FEW_GAPS && missing < frame->width;
+}
 
 /*
  * A row as every state needs it. The missing values move its point along `unknowns` directions:
@@ -73,6 +83,9 @@ void fd_frame_standardise(const fd_frame *frame, const double *values, size_t ro
 /* Each row of out, `stride` apart, gets the kept scores and then `outside`; NaN if it has gaps. */
 void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, double *out,
                       size_t stride, double *work);
+/* The same with FD_OBSERVED, and with a few gaps filled by their expected values. */
+void fd_frame_derive(const fd_frame *frame, const double *values, size_t rows, double *out,
+                     size_t stride, double *work);
 /* The curve with these scores and nothing outside them. */
 void fd_frame_curve(const fd_frame *frame, const double *scores, double *row);
 /* The same less the centre. */

@@ -142,3 +142,14 @@ fd_completion fd_gauss_complete(const fd_gauss_model *self, size_t state, const 
     fd_gaps_solve(&gaps, self, state, true);
     return fd_gaps_completion(&gaps, 0, 1, point, point + stride);
 }
+
+void fd_gauss_add_spread(size_t dims, const double *factors, size_t count, double *totals)
+{
+    size_t stride = fd_padded(dims);
+    for (size_t first = 0; first < dims; first += FD_PAD) {
+        size_t rows = FD_MIN(dims - first, (size_t)FD_PAD);
+        fd_kernels()->multiply(
+            &(fd_product){rows, count, first + rows, factors + first, 1, stride, factors, stride,
+                          totals + FD_TOTALS + (1 + first) * stride, stride, true});
+    }
+}

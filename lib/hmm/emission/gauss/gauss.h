@@ -42,7 +42,8 @@ typedef struct {
     /* What fd_gauss_refresh makes of those. Rows are padded. */
     double *locations;
     double *roots, *whiteners, *transposed; /* L with L L' = covariance, L^-1 and its transpose */
-    double *precisions; /* inverse covariances; diagonal ones have nothing else */
+    double *precisions;        /* inverse covariances; diagonal ones have nothing else */
+    double *weighted_loadings; /* see few_gaps.c: S C^-1, if the frame fills gaps */
     double *log_dets, prior_log_det;
     double
         *log_normalisers; /* the log of the density's constant, by the number of observed values */
@@ -149,6 +150,39 @@ fd_completion fd_gaps_completion(const fd_gaps *gaps, size_t row, double weight,
 /* All of that for one row. */
 fd_completion fd_gauss_complete(const fd_gauss_model *self, size_t state, const fd_view *view,
                                 double **work);
+
+/* Adds sum j j' over padded rows j to the products among a state's statistics. */
+void fd_gauss_add_spread(size_t dims, const double *factors, size_t count, double *totals);
+
+/* few_gaps.c */
+
+/* How many gaps were filled in a derived row. */
+static inline size_t fd_gauss_few_gaps(const fd_gauss_form *form, const double *derived)
+{
+    size_t missing = form->frame.width - (size_t)(int64_t)derived[form->dims + FD_OBSERVED];
+    return fd_frame_fills(&form->frame, missing) ? missing : 0;
+}
+
+/* Some of a tile's derived rows, which are `size` apart, by rising number of filled gaps. */
+typedef struct {
+    const double *derived;
+    size_t size, count;
+    const size_t *rows;
+} fd_gappy_rows;
+
+/* Lists all the tile's rows in that order. Returns how many have no filled gaps. */
+size_t fd_gauss_order_rows(const fd_gauss_form *form, const fd_tile *tile, size_t size,
+                           size_t *order);
+/* From the measures of the filled rows, each states x FD_TILE, to those of the observed values. */
+void fd_gauss_measure_few(const fd_model *model, const fd_gappy_rows *list, double *squares,
+                          double *log_dets, double *work);
+/*
+ * Gives the rows' likeliest scores, in padded rows, and adds all else that they bring to a state's
+ * totals. Each row has its chance of the state, and a weight on its squares.
+ */
+void fd_gauss_complete_few(const fd_gauss_model *self, size_t state, const fd_gappy_rows *list,
+                           const double *chances, const double *weights, double *points,
+                           double *totals, double *work);
 
 /* density.c */
 /* Where a regression's terms begin in a derived row. */

@@ -56,6 +56,37 @@ typedef struct {
     double *work;      /* 4 (1 + dims) (1 + padded dims) entries */
 } fd_unknowns;
 
+enum { FD_FEW_GAPS = 16, FD_GAP_ENTRIES = (FD_FEW_GAPS + 1) * (FD_FEW_GAPS + 2) / 2 * FD_PAD };
+
+/*
+ * FD_PAD rows side by side, in the terms of few_gaps.c. With w the moves of a row's missing values,
+ * `outer` is its squared distance outside the scores, as a quadratic form in (w, 1). `matrix` is
+ * the same for noise times the change in its whole squared distance.
+ */
+typedef struct {
+    size_t dims, width;
+    const double *loadings, *precision; /* S and O */
+    double noise, *points, *deviations; /* those two are scratch: a padded row for each lane */
+    /* For gather_gaps. */
+    size_t rows, most;
+    const double *given[FD_PAD];          /* the scores, and the squared distance outside them */
+    const unsigned char *columns[FD_PAD]; /* 0 past the count */
+    double counts[FD_PAD];
+    /* For solve_gaps, which gives the least value of `matrix` and the pivots of noise P. */
+    const double *weighted, *centres; /* S C^-1 and the state's locations */
+    size_t centre_stride;
+    double changes[FD_PAD], pivots[FD_FEW_GAPS * FD_PAD];
+    /*
+     * Unless `completed` is NULL, it gets the likeliest scores instead, and `factors` gets more
+     * rows j, with sum j j' = weight times their covariance. `outside` is of the likeliest values,
+     * and `spread` is what their covariance adds to it.
+     */
+    double *completed, *factors, weights[FD_PAD], outside[FD_PAD], spread[FD_PAD];
+    size_t factor_rows;
+    size_t offsets[FD_FEW_GAPS + 1][FD_PAD]; /* of each gap's loadings, and then of the point */
+    _Alignas(64) double outer[FD_GAP_ENTRIES], matrix[FD_GAP_ENTRIES], inverse[FD_GAP_ENTRIES];
+} fd_few_gaps;
+
 #define FD_GAUSS_KERNELS(X, isa)                                                                   \
     /* out = (in - centre) factors in padded rows, with 0 in gaps; norms gets |out|^2. */          \
     X(isa, void, standardise,                                                                      \
@@ -71,6 +102,8 @@ typedef struct {
        double *squares, double *work))                                                             \
     X(isa, void, scatter, (const fd_scatter *scatter))                                             \
     X(isa, void, deviations, (const fd_deviations *deviations))                                    \
+    X(isa, void, gather_gaps, (fd_few_gaps * gaps))                                                \
+    X(isa, void, solve_gaps, (fd_few_gaps * gaps))                                                 \
     X(isa, void, solve_unknowns, (fd_unknowns * unknowns))                                         \
     /* n padded rows [M | B] become [U | U'^-1 B], with U'U = M; NaN unless M is definite. */      \
     X(isa, void, eliminate, (double *rows, size_t n, size_t stride))

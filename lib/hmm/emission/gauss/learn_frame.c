@@ -219,13 +219,13 @@ static const double *floor_columns(const fd_gauss_columns *s, const fd_frame *fr
     return floors;
 }
 
-/* The most missing values that any but rare rows have, up to the number of scores. */
+/* The most missing values that any but rare rows have, up to the number of scores; 0 if few. */
 static size_t usual_gaps(const fd_frame *frame, const double *values, size_t rows)
 {
     size_t counts[FD_MAX_AXES + 1] = {0}, most = frame->kept;
     for (size_t row = 0; row < rows; row++) {
         size_t missing = fd_count_missing(values + row * frame->width, frame->width);
-        counts[FD_MIN(missing, most)] += missing < frame->width;
+        counts[FD_MIN(missing, most)] += missing < frame->width && !fd_frame_fills(frame, missing);
     }
     for (size_t beyond = counts[most]; most && beyond <= rows / RARE;)
         beyond += counts[--most];

@@ -52,6 +52,8 @@ int fd_gauss_prepare(fd_model *model)
         self->whiteners = fd_doubles(arena, all * dims);
         self->transposed = fd_doubles(arena, all * dims);
     }
+    if (self->form.frame.outside_table)
+        self->weighted_loadings = fd_doubles(arena, all * self->form.frame.width);
     self->log_dets = fd_doubles(arena, model->states);
     self->log_normalisers = fd_doubles(arena, model->columns.values + 1);
     self->work = fd_doubles(arena, fd_frame_work(&self->form.frame) + fd_padded(dims + 1) +
@@ -88,6 +90,11 @@ static bool invert_matrix(const fd_gauss_model *self, size_t state)
     fd_transpose(whitener, dims, dims, stride, self->transposed + at, stride);
     fd_kernels()->multiply(&(fd_product){dims, dims, dims, whitener, 1, stride, whitener, stride,
                                          self->precisions + at, stride, false});
+    const fd_frame *frame = &self->form.frame;
+    if (self->weighted_loadings)
+        fd_kernels()->multiply(&(fd_product){
+            frame->width, dims, dims, frame->score_loadings, stride, 1, self->precisions + at,
+            stride, self->weighted_loadings + state * frame->width * stride, stride, false});
     return true;
 }
 
