@@ -74,6 +74,11 @@ struct fd_emission {
      * them about a fixed origin instead, and -1 takes them back.
      */
     void (*move_origin)(const fd_model *model, double *statistics, double sign);
+    /*
+     * Optional, for a spread that `update` moves too slowly: alters the statistics so that it will
+     * take this share of a scoring step, which may lower the loglik. Returns the expected gain.
+     */
+    double (*scoring_step)(const fd_model *model, double *statistics, double share);
     /* A state whose occupancy is 0 keeps its parameters. fixed holds FD_FIX_ bits. */
     int (*update)(fd_model *model, const double *statistics, const double *occupancy,
                   unsigned fixed);

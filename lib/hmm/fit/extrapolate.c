@@ -27,15 +27,21 @@ static void move_origin(const fd_model *model, double *statistics, double sign)
         model->emission->move_origin(model, statistics, sign);
 }
 
+static int make_room(fd_history *self, const fd_totals *totals)
+{
+    if (self->sums[0])
+        return 0;
+    for (size_t i = 0; i < FD_COUNT(self->sums); i++)
+        self->sums[i] = fd_doubles(&self->arena, totals->size);
+    self->spare = fd_doubles(&self->arena, totals->size);
+    self->longest = STEP_GROWTH;
+    return self->arena.failed ? -1 : 0;
+}
+
 static int remember(fd_history *self, const fd_model *model, const fd_totals *totals)
 {
-    if (!self->sums[0]) {
-        for (size_t i = 0; i < FD_COUNT(self->sums); i++)
-            self->sums[i] = fd_doubles(&self->arena, totals->size);
-        if (self->arena.failed)
-            return -1;
-        self->longest = STEP_GROWTH;
-    }
+    if (make_room(self, totals) < 0)
+        return -1;
     double *oldest = self->sums[0];
     self->sums[0] = self->sums[1];
     self->sums[1] = self->sums[2];
@@ -65,7 +71,7 @@ static double step_length(const fd_history *self, const fd_totals *shape)
     return fmin(sqrt(first / fabs(first + second - 2 * product)), self->longest);
 }
 
-/* Leaves the extrapolated totals in place of the oldest, and the true ones in place of the next. */
+/* Leaves the extrapolated totals in place of the oldest too. */
 static void replace_totals(fd_history *self, const fd_model *model, double step, fd_totals *totals)
 {
     double *const *s = self->sums;
@@ -74,10 +80,21 @@ static void replace_totals(fd_history *self, const fd_model *model, double step,
         s[0][i] += 2 * step * r + step * step * v;
         if (i >= counts && s[2][i] >= 0)
             s[0][i] = fmax(s[0][i], LEAST_SHARE * s[2][i]);
-        s[1][i] = totals->sums[i];
         totals->sums[i] = s[0][i];
     }
     move_origin(model, totals->sums, -1);
+}
+
+/* Updates from altered totals, and makes new ones. Returns 0 if the update cannot take them. */
+static int try_update(fd_history *self, fd_model *model, fd_pass *pass, fd_totals *totals,
+                      const fd_fit_options *options)
+{
+    if (fd_arena_save(&model->arena, &self->saved) < 0)
+        return -1;
+    errno = 0;
+    if (fd_step(model, totals, options) <= 0)
+        return errno == ENOMEM ? -1 : 0;
+    return fd_pass_totals(pass, (fd_pass_options){0}, totals) < 0 ? -1 : 1;
 }
 
 int fd_extrapolate(fd_history *self, fd_model *model, fd_pass *pass, fd_totals *totals,
@@ -91,13 +108,10 @@ int fd_extrapolate(fd_history *self, fd_model *model, fd_pass *pass, fd_totals *
     fd_totals before = *totals;
     double objective = totals->loglik + fd_log_prior(model);
     double unrest = change(totals, self->sums[0], self->sums[1]);
-    if (fd_arena_save(&model->arena, &self->saved) < 0)
-        return -1;
+    memcpy(self->spare, totals->sums, totals->size * sizeof *totals->sums);
     replace_totals(self, model, step, totals);
-    errno = 0;
-    bool valid = fd_step(model, totals, options) > 0;
-    if ((!valid && errno == ENOMEM) ||
-        (valid && fd_pass_totals(pass, (fd_pass_options){0}, totals) < 0))
+    int valid = try_update(self, model, pass, totals, options);
+    if (valid < 0)
         return -1;
     self->count = 0;
     if (valid && (model->emission->is_density
@@ -109,8 +123,37 @@ int fd_extrapolate(fd_history *self, fd_model *model, fd_pass *pass, fd_totals *
     self->longest = fmax(step / STEP_GROWTH, 2);
     fd_arena_restore(&model->arena, &self->saved);
     *totals = before;
-    memcpy(totals->sums, self->sums[1], totals->size * sizeof *totals->sums);
+    memcpy(totals->sums, self->spare, totals->size * sizeof *totals->sums);
     self->count = 1;
+    return 0;
+}
+
+int fd_try_scoring(fd_history *self, fd_model *model, fd_pass *pass, fd_totals *totals,
+                   const fd_fit_options *options)
+{
+    if (!model->emission->scoring_step || !model->fit.unfinished || options->fixed & FD_FIX_COV)
+        return 0;
+    if (make_room(self, totals) < 0)
+        return -1;
+    fd_totals before = *totals;
+    double objective = totals->loglik + fd_log_prior(model);
+    double gained = objective - (model->fit.loglik + model->fit.log_prior);
+    memcpy(self->spare, totals->sums, totals->size * sizeof *totals->sums);
+    if (model->emission->scoring_step(model, totals->statistics, ldexp(1, -self->failures)) >
+        fmax(gained, options->tolerance)) {
+        int valid = try_update(self, model, pass, totals, options);
+        if (valid < 0)
+            return -1;
+        if (valid && totals->loglik + fd_log_prior(model) >= objective) {
+            model->fit.converged = false;
+            self->count = 0;
+            return 1;
+        }
+        self->failures++;
+        fd_arena_restore(&model->arena, &self->saved);
+    }
+    *totals = before;
+    memcpy(totals->sums, self->spare, totals->size * sizeof *totals->sums);
     return 0;
 }
 

@@ -8,8 +8,10 @@
 typedef struct {
     fd_arena arena;
     double *sums[3];
+    double *spare; /* the true totals, during a trial */
     size_t count;
     double longest;  /* step that may be taken */
+    int failures;    /* of scoring steps, each of which halves the later ones */
     fd_buffer saved; /* the model before a trial */
 } fd_history;
 
@@ -19,6 +21,9 @@ typedef struct {
  * 0 if they are as they were, and the caller must make a plain update.
  */
 int fd_extrapolate(fd_history *self, fd_model *model, fd_pass *pass, fd_totals *totals,
+                   const fd_fit_options *options);
+/* The same for the emission's scoring step, if that promises more than the last update gained. */
+int fd_try_scoring(fd_history *self, fd_model *model, fd_pass *pass, fd_totals *totals,
                    const fd_fit_options *options);
 void fd_history_free(fd_history *self);
 

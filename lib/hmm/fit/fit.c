@@ -37,10 +37,10 @@ static int iterate(fd_model *model, fd_pass *pass, fd_totals *totals, fd_history
         model->transition->shape(model).matrices > 0 /* or the totals are derivatives */;
     double last_sign = fd_seconds();
     for (size_t done = 0; done < options->max_iterations && !model->fit.converged;) {
-        int moved =
-            extrapolates && done + 1 < options->max_iterations && !is_last(model, totals, options)
-                ? fd_extrapolate(history, model, pass, totals, options)
-                : 0;
+        bool tries = extrapolates && done + 1 < options->max_iterations;
+        int moved = tries ? fd_try_scoring(history, model, pass, totals, options) : 0;
+        if (tries && !moved && !is_last(model, totals, options))
+            moved = fd_extrapolate(history, model, pass, totals, options);
         int updated = moved ? moved : fd_step(model, totals, options);
         if (updated < 0 ||
             (updated && options->trace &&

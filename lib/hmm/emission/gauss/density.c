@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#define NEGLIGIBLE 1e-17 /* a posterior that adds nothing, and need not be paid for */
+#define NEGLIGIBLE 1e-12 /* a posterior that adds next to nothing, and need not be paid for */
 
 _Static_assert((int)FD_TILE == (int)FD_PANEL, "a tile is evaluated as one panel");
 
@@ -489,6 +489,7 @@ void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *pos
             w.rows[w.count] = row;
             w.weights[w.count] = weight * precision_of(model, tile, row, k);
             sums[FD_WEIGHT] += weight;
+            sums[FD_SUM_OBSERVED] += weight * notes[0];
             sums[FD_SUM_U] += size > 1 ? weight * notes[1 + k] : weight;
             if (form->learns_df)
                 sums[FD_SUM_LOG_U] += weight * (digammas[row] - notes[1 + states + k]);

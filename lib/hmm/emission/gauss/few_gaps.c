@@ -45,6 +45,7 @@ static void begin(fd_few_gaps *g, const fd_gauss_model *self, double **work)
     g->points = fd_carve(work, lanes);
     g->deviations = fd_carve(work, lanes);
     g->completed = NULL;
+    g->same_matrix = false;
 }
 
 /* Takes up to FD_PAD rows. Spare lanes repeat the last. */
@@ -78,12 +79,21 @@ static void solve(fd_few_gaps *g, const fd_gauss_model *self, size_t state, doub
     fd_gauss_kernels()->solve_gaps(g);
 }
 
+static void add_logs(fd_few_gaps *g, double *restrict sums)
+{
+    fd_kernels()->log(g->pivots, g->pivots, g->most * FD_PAD);
+    for (size_t i = 0; i < g->most; i++)
+        for (size_t lane = 0; lane < FD_PAD; lane++)
+            sums[lane] += g->pivots[i * FD_PAD + lane];
+}
+
 void fd_gauss_measure_few(const fd_model *model, const fd_gappy_rows *list, double *squares,
                           double *log_dets, double *work)
 {
     const fd_gauss_model *self = model->parameters;
     const double *log_units = self->form.frame.log_units;
-    double log_noise = log(self->noise), precision = 1 / self->noise, common[FD_PAD] = {0};
+    double log_noise = log(self->noise), precision = 1 / self->noise, common[FD_PAD] = {0},
+           sums[FD_PAD];
     fd_few_gaps g;
     begin(&g, self, &work);
     for (size_t first = 0; first < list->count; first += FD_PAD) {
@@ -94,13 +104,10 @@ void fd_gauss_measure_few(const fd_model *model, const fd_gappy_rows *list, doub
                 common[lane] -= log_noise + 2 * log_units[g.columns[lane][i]];
         }
         for (size_t k = 0; k < model->states; k++) {
-            double sums[FD_PAD];
+            g.same_matrix = k > 0 && self->form.structure == FD_SHARED && self->form.rank == 0;
             solve(&g, self, k, work);
-            fd_kernels()->log(g.pivots, g.pivots, g.most * FD_PAD);
-            memcpy(sums, common, sizeof sums);
-            for (size_t i = 0; i < g.most; i++)
-                for (size_t lane = 0; lane < FD_PAD; lane++)
-                    sums[lane] += g.pivots[i * FD_PAD + lane];
+            if (!g.same_matrix)
+                add_logs(&g, memcpy(sums, common, sizeof sums));
             for (size_t lane = 0; lane < g.rows; lane++) {
                 size_t at = k * FD_TILE + list->rows[first + lane];
                 double square = squares[at] + g.changes[lane] * precision;

@@ -4,7 +4,8 @@
 #define EMISSION(called, takes)                                                                    \
     {                                                                                              \
         .name = (called), .options = (takes), .is_density = true, .has_distance = true,            \
-        .extrapolates = true, .move_origin = fd_gauss_move_origin, .starter = &fd_gauss_starter,   \
+        .extrapolates = true, .move_origin = fd_gauss_move_origin,                                 \
+        .scoring_step = fd_gauss_score_df, .starter = &fd_gauss_starter,                           \
         .conform = fd_gauss_conform, .keys = fd_gauss_keys,                                        \
         .free_parameters = fd_gauss_free_parameters, .sizes = fd_gauss_sizes,                      \
         .derive = fd_gauss_derive, .evaluate = fd_gauss_evaluate,                                  \

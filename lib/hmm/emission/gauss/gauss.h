@@ -82,7 +82,7 @@ static inline size_t fd_gauss_entries(const fd_gauss_form *form)
  * A state's statistics are these totals, then the sum of u (point - location) and the lower half
  * of its products, in padded rows. Each is weighted by the posterior.
  */
-enum { FD_WEIGHT, FD_SUM_U, FD_SUM_LOG_U, FD_SUM_OUTSIDE, FD_TOTALS = FD_PAD };
+enum { FD_WEIGHT, FD_SUM_U, FD_SUM_LOG_U, FD_SUM_OUTSIDE, FD_SUM_OBSERVED, FD_TOTALS = FD_PAD };
 
 static inline size_t fd_gauss_statistics(const fd_gauss_form *form)
 {
@@ -198,6 +198,11 @@ int fd_gauss_update(fd_model *model, const double *statistics, const double *occ
                     unsigned fixed);
 void fd_gauss_move_origin(const fd_model *model, double *statistics, double sign);
 bool fd_gauss_collapsed(const fd_model *model, const double *statistics, const double *occupancy);
+
+/* df.c */
+/* The df, no less than `least`, at which the mean of u - 1 - log u should be this. */
+double fd_gauss_fit_df(double target, double least, double now);
+double fd_gauss_score_df(const fd_model *model, double *statistics, double share);
 
 /* prior.c */
 

@@ -75,6 +75,7 @@ typedef struct {
     /* For solve_gaps, which gives the least value of `matrix` and the pivots of noise P. */
     const double *weighted, *centres; /* S C^-1 and the state's locations */
     size_t centre_stride;
+    bool same_matrix; /* as in the last call, which completed nothing: the states are tied */
     double changes[FD_PAD], pivots[FD_FEW_GAPS * FD_PAD];
     /*
      * Unless `completed` is NULL, it gets the likeliest scores instead, and `factors` gets more

@@ -20,7 +20,8 @@
 #define LEAST_GAIN 1e-3    /* in log-likelihood, for each entry of a shared covariance */
 #define FLATTENED 100.0    /* a ratio of variances */
 #define POINT_MASS 1e-6    /* another */
-#define MOST_DF 200.0
+#define MOST_RATIO 1e11    /* to the floor, that is counted: a wild value must not stop the fit */
+#define ROUNDING 1e-15     /* of eigenvalues, as a share of the largest */
 
 enum { ROUNDS = 2 };
 
@@ -33,6 +34,8 @@ typedef struct {
     double *shared, *root, *whitener, *matrix, *product, *values, *floors;
     double factor; /* 1 / the mean of u, or 1 */
     bool floored;
+    double rounding; /* what the log-likelihood can lose to it, at the floors */
+    double *earlier; /* the covariances before this step */
 } step;
 
 static int fail_range(void)
@@ -60,7 +63,7 @@ static void add_outer(const step *s, double amount, const double *vector, double
 }
 
 /* The likeliest covariance not below the floors: in their units, eigenvalues are raised to 1. */
-static int raise_to_floors(step *s, double *covariance)
+static int raise_to_floors(step *s, double *covariance, double weight)
 {
     size_t dims = s->dims, stride = s->stride;
     memcpy(s->matrix, covariance, s->size * sizeof *s->matrix);
@@ -77,6 +80,7 @@ static int raise_to_floors(step *s, double *covariance)
             s->matrix[i * stride + j] = covariance[i * stride + j] / s->floors[i] / s->floors[j];
     if (fd_eigen(s->matrix, dims, stride, s->values) < 0)
         return -1;
+    s->rounding = fmax(s->rounding, weight * ROUNDING * fmin(s->values[0], MOST_RATIO));
     for (size_t i = 0; i < dims; i++) {
         for (size_t j = 0; j < dims; j++)
             s->matrix[i * stride + j] *= s->floors[j];
@@ -141,20 +145,27 @@ static void pool_scatters(const step *s, double *pooled)
     }
 }
 
-/*
- * Along a direction that every part covers, S would shrink for hundreds of iterations while the
- * covariances hardly change. So a step that promises next to nothing is not taken.
- */
-static bool is_worth_taking(step *s, const double *proposed)
+/* In log-likelihood, from the covariance of s->whitener to a nearby one that fits best. */
+static double gain_a_row(step *s, const double *proposed)
 {
-    double squares = 0, entries = (double)(s->dims * (s->dims + 1)) / 2;
+    double squares = 0;
     whiten(s, proposed);
     for (size_t i = 0; i < s->dims; i++) {
         double *row = s->matrix + i * s->stride;
         row[i] -= 1;
         squares += fd_dot(row, row, s->dims);
     }
-    return s->weight * squares / 4 > LEAST_GAIN * entries;
+    return squares / 4;
+}
+
+/*
+ * Along a direction that every part covers, S would shrink for hundreds of iterations while the
+ * covariances hardly change. So a step that promises next to nothing is not taken.
+ */
+static bool is_worth_taking(step *s, const double *proposed)
+{
+    double entries = (double)(s->dims * (s->dims + 1)) / 2;
+    return s->weight * gain_a_row(s, proposed) > LEAST_GAIN * entries;
 }
 
 static int fit_shared(step *s)
@@ -162,7 +173,7 @@ static int fit_shared(step *s)
     size_t bytes = s->size * sizeof(double);
     if (s->self->form.rank == 0) {
         pool_scatters(s, s->shared);
-        return raise_to_floors(s, s->shared);
+        return raise_to_floors(s, s->shared, s->weight);
     }
     for (size_t i = 0; i < s->dims; i++)
         for (size_t j = 0; j < s->dims; j++)
@@ -176,13 +187,13 @@ static int fit_shared(step *s)
                 return -1;
         double *proposed = s->root;
         pool_scatters(s, proposed);
-        if (raise_to_floors(s, proposed) < 0)
+        if (raise_to_floors(s, proposed, s->weight) < 0)
             return -1;
         if (!is_worth_taking(s, proposed))
             break;
         memcpy(s->shared, proposed, bytes);
     }
-    return raise_to_floors(s, s->shared);
+    return raise_to_floors(s, s->shared, s->weight);
 }
 
 static int fit_covariances(step *s)
@@ -200,7 +211,7 @@ static int fit_covariances(step *s)
         }
         for (size_t i = 0, at = k * s->size; i < s->size; i++, at++)
             s->product[i] = shared ? s->shared[i] + s->parts[at] : s->factor * s->scatters[at];
-        if (raise_to_floors(s, s->product) < 0)
+        if (raise_to_floors(s, s->product, s->weights[k]) < 0)
             return -1;
         unpad(s, s->product, s->self->covariances + k * s->dims * s->dims);
     }
@@ -213,21 +224,30 @@ static int fit_covariances(step *s)
     return 0;
 }
 
-/* Solves log(df / 2) - digamma(df / 2) = target, whose left side falls. */
-static double fit_df(double target, double least, double now)
+/*
+ * A variance at its floor keeps few digits beside the largest, and the likelihood is steep in it.
+ * Covariances that promise less than that rounding could lose are not worth the change.
+ */
+static bool is_within_rounding(step *s)
 {
-    double low = fmin(least, now), high = fmax(MOST_DF, now);
-    while (high - low > 1e-14 * high) {
-        double middle = (low + high) / 2;
-        *(log(middle / 2) - fd_digamma(middle / 2) > target ? &low : &high) = middle;
+    const fd_gauss_model *self = s->self;
+    double gain = 0;
+    for (size_t k = 0; s->rounding > 0 && k < s->states; k++) {
+        memcpy(s->whitener, self->whiteners + k * s->size, s->size * sizeof *s->whitener);
+        for (size_t i = 0; i < s->dims; i++)
+            memcpy(s->root + i * s->stride, self->covariances + (k * s->dims + i) * s->dims,
+                   s->dims * sizeof *s->root);
+        gain += s->weights[k] * gain_a_row(s, s->root);
     }
-    return high == MOST_DF ? high : low;
+    return gain < s->rounding;
 }
 
 static int fit_spread(step *s)
 {
     fd_gauss_model *self = s->self;
     double mean_u = s->totals[FD_SUM_U] / s->totals[FD_WEIGHT];
+    size_t bytes = s->states * fd_gauss_entries(&self->form) * sizeof(double);
+    memcpy(s->earlier, self->covariances, bytes);
     s->factor = 1 / mean_u;
     if (fit_covariances(s) < 0)
         return -1;
@@ -237,12 +257,14 @@ static int fit_spread(step *s)
         if (fit_covariances(s) < 0)
             return -1;
     }
-    if (self->form.rank)
+    if (is_within_rounding(s))
+        memcpy(self->covariances, s->earlier, bytes);
+    else if (self->form.rank)
         unpad(s, s->shared, self->shared);
     double mean_log_u = s->totals[FD_SUM_LOG_U] / s->totals[FD_WEIGHT];
     if (self->form.learns_df)
-        self->df = fit_df(mean_u * s->factor - 1 - mean_log_u - log(s->factor),
-                          fd_gauss_least_df(&self->form), self->df);
+        self->df = fd_gauss_fit_df(mean_u * s->factor - 1 - mean_log_u - log(s->factor),
+                                   fd_gauss_least_df(&self->form), self->df);
     return 0;
 }
 
@@ -317,11 +339,12 @@ int fd_gauss_update(fd_model *model, const double *statistics, const double *occ
     size_t size = fd_gauss_is_diagonal(&self->form) ? stride : dims * stride;
     step s = {.self = self, .states = states, .dims = dims, .stride = stride, .size = size};
     fd_arena arena = {0};
-    double *work = fd_doubles(&arena, (2 * states + 7) * size + fd_padded(states));
+    double *work = fd_doubles(&arena, (3 * states + 7) * size + fd_padded(states));
     if (!work)
         return -1;
     s.weights = fd_carve(&work, states);
     s.scatters = fd_carve(&work, states * size);
+    s.earlier = fd_carve(&work, states * size);
     s.parts = fd_carve(&work, states * size);
     double **each[] = {&s.shared,  &s.root,   &s.whitener, &s.matrix,
                        &s.product, &s.values, &s.floors};

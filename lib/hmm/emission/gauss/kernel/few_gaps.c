@@ -19,7 +19,7 @@ INLINE vector dots(const double *x, const size_t *x_at, const double *y, const s
                    size_t stride)
 {
     vector sums[LANES] = {0};
-    for (size_t j = 0; j < stride; j += LANES)
+    UNROLLED (size_t j = 0; j < stride; j += LANES)
         UNROLLED (size_t lane = 0; lane < LANES; lane++)
             sums[lane] += load(x + x_at[lane] + j) * load(y + y_at[lane] + j);
     FOLD(sums, 1)
@@ -67,7 +67,7 @@ INLINE void factor(fd_few_gaps *g, size_t at, bool inverts)
         pivot = choose((mask)(pivot > 0), pivot, splat(NAN));
         store(g->pivots + p * FD_PAD + at, pivot);
         vector reciprocal = -1 / pivot;
-        for (size_t i = p + 1; i <= g->most; i++) {
+        for (size_t i = g->same_matrix ? g->most : p + 1; i <= g->most; i++) {
             vector amount = load(matrix + AT(i, p)) * reciprocal;
             for (size_t j = p + 1; j <= i; j++)
                 store(matrix + AT(i, j),
@@ -99,11 +99,19 @@ INLINE vector outer_square(const fd_few_gaps *g, size_t at, size_t i)
 INLINE void combine(const fd_few_gaps *g, size_t lane, size_t i, size_t count, const double *first,
                     double scale, double *out, size_t stride)
 {
-    for (size_t j = 0; j < stride; j += LANES) {
-        vector sum = load(first + j);
+    for (size_t j = 0; j < stride; j += 3 * (size_t)LANES) {
+        vector sums[3];
+        size_t at[3]; /* past the end of the row, the first is done again */
+        UNROLLED (size_t b = 0; b < 3; b++) {
+            at[b] = j + b * LANES < stride ? j + b * LANES : j;
+            sums[b] = load(first + at[b]);
+        }
         for (size_t k = 0; k < count; k++)
-            sum += g->inverse[AT(i, k) + lane] * load(g->loadings + g->offsets[k][lane] + j);
-        store(out + j, scale * sum);
+            UNROLLED (size_t b = 0; b < 3; b++)
+                sums[b] +=
+                    g->inverse[AT(i, k) + lane] * load(g->loadings + g->offsets[k][lane] + at[b]);
+        UNROLLED (size_t b = 0; b < 3; b++)
+            store(out + at[b], scale * sums[b]);
     }
 }
 
@@ -120,7 +128,7 @@ INLINE void complete(fd_few_gaps *g, size_t stride)
         store(g->spread + at, trace);
     }
     for (size_t lane = 0; lane < g->rows; lane++) {
-        size_t count = (size_t)g->counts[lane];
+        size_t count = (size_t)(int)g->counts[lane];
         combine(g, lane, g->most, count, g->points + lane * stride, 1, g->completed + lane * stride,
                 stride);
         for (size_t i = 0; i < count; i++)
@@ -139,7 +147,7 @@ INLINE void solve(fd_few_gaps *g, size_t stride)
                   load(g->points + lane * stride + j) -
                       load(g->centres + lane * g->centre_stride + j));
     for (size_t at = 0; at < g->rows; at += LANES) {
-        for (size_t i = 0; i <= most; i++)
+        for (size_t i = g->same_matrix ? most : 0; i <= most; i++)
             for (size_t j = 0; j <= i && j < most; j++) {
                 vector inner =
                     dots(g->weighted, g->offsets[j] + at, i < most ? g->loadings : g->deviations,
