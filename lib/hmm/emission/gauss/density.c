@@ -460,59 +460,81 @@ static void find_digammas(const fd_model *model, const fd_tile *tile, double *di
     }
 }
 
-void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *posterior,
-                         double *statistics)
+/* What the states share, in a tile that is being accumulated. */
+typedef struct {
+    size_t order[FD_TILE], unfilled; /* see fd_gauss_order_rows */
+    double digammas[FD_TILE];
+} tile_facts;
+
+/* Lists the rows that count for a state, without a branch that would be hard to predict. */
+static size_t pick_rows(const size_t *order, size_t count, const double *chances, size_t stride,
+                        size_t *rows)
+{
+    size_t picked = 0;
+    for (size_t i = 0; i < count; i++) {
+        rows[picked] = order[i];
+        picked += !(chances[order[i] * stride] <= NEGLIGIBLE);
+    }
+    return picked;
+}
+
+static void add_state(const fd_model *model, const fd_tile *tile, const tile_facts *facts,
+                      size_t state, const double *posterior, double *statistics)
 {
     const fd_gauss_model *self = model->parameters;
     const fd_gauss_form *form = &self->form;
-    size_t states = model->states, size = notes_size(model);
-    double width = (double)model->columns.values, digammas[FD_TILE];
-    size_t order[FD_TILE], others = fd_gauss_order_rows(form, tile, derived_size(model), order);
-    double chances[FD_TILE];
+    size_t states = model->states, stride = fd_padded(states), size = notes_size(model);
+    size_t rows[FD_TILE], kept = 0, apart = derived_size(model) ? derived_size(model) : form->dims;
+    size_t unfilled = pick_rows(facts->order, facts->unfilled, posterior + state, stride, rows);
+    size_t few = pick_rows(facts->order + facts->unfilled, tile->rows - facts->unfilled,
+                           posterior + state, stride, rows + unfilled);
+    const double *points = point_of(model, tile, 0);
+    double *totals = statistics + state * fd_gauss_statistics(form), *work = tile->work;
+    double width = (double)model->columns.values, sums[FD_TOTALS] = {0}, chances[FD_TILE];
     weighted_points w;
     queue gappy;
     gappy.count = 0;
-    if (form->learns_df)
-        find_digammas(model, tile, digammas);
-    for (size_t k = 0; k < states; k++) {
-        double *totals = statistics + k * fd_gauss_statistics(form), sums[FD_TOTALS] = {0};
-        w.count = 0;
-        size_t few = 0;
-        for (size_t i = 0; i < tile->rows; i++) {
-            size_t row = order[i];
-            const double *notes = tile->notes + row * size;
-            double weight = posterior[row * fd_padded(states) + k];
-            if (weight <= NEGLIGIBLE || notes[0] == 0)
-                continue;
-            bool whole = notes[0] == width;
-            const double *point = w.points[w.count] = point_of(model, tile, row);
-            w.rows[w.count] = row;
-            w.weights[w.count] = weight * precision_of(model, tile, row, k);
-            sums[FD_WEIGHT] += weight;
-            sums[FD_SUM_OBSERVED] += weight * notes[0];
-            sums[FD_SUM_U] += size > 1 ? weight * notes[1 + k] : weight;
-            if (form->learns_df)
-                sums[FD_SUM_LOG_U] += weight * (digammas[row] - notes[1 + states + k]);
-            if (i >= others) {
-                chances[few++] = weight;
-                w.count++;
-                continue;
-            }
-            if (whole && form->frame.count)
-                sums[FD_SUM_OUTSIDE] += w.weights[w.count] * point[form->dims + FD_OUTSIDE];
-            if (!whole && fd_gauss_is_diagonal(form))
-                add_variances(self, k, point, weight, totals);
-            else if (!whole)
-                enqueue(&gappy, row, (size_t)(width - notes[0]));
-            w.count += whole || fd_gauss_is_diagonal(form);
+    for (size_t i = 0; i < unfilled + few; i++) {
+        size_t row = w.rows[kept] = rows[i];
+        const double *notes = tile->notes + row * size,
+                     *point = w.points[kept] = points + row * apart;
+        if (notes[0] == 0)
+            continue;
+        double chance = chances[kept] = posterior[row * stride + state];
+        double weight = w.weights[kept] = chance * precision_of(model, tile, row, state);
+        sums[FD_WEIGHT] += chance;
+        sums[FD_SUM_OBSERVED] += chance * notes[0];
+        sums[FD_SUM_U] += size > 1 ? chance * notes[1 + state] : chance;
+        if (form->learns_df)
+            sums[FD_SUM_LOG_U] += chance * (facts->digammas[row] - notes[1 + states + state]);
+        if (notes[0] == width) {
+            sums[FD_SUM_OUTSIDE] += form->frame.count ? weight * point[form->dims + FD_OUTSIDE] : 0;
+        } else if (fd_gauss_is_diagonal(form)) {
+            add_variances(self, state, point, chance, totals);
+        } else if (i < unfilled) {
+            enqueue(&gappy, row, (size_t)(width - notes[0]));
+            continue;
         }
-        for (size_t i = 0; i < FD_TOTALS; i++)
-            totals[i] += sums[i];
-        double *work = tile->work;
-        if (few)
-            complete_last(model, tile, k, &w, few, chances, totals, &work);
-        add_points(model, tile, k, &w, statistics, work);
-        while (gappy.count)
-            add_gappy(model, tile, k, &gappy, posterior, statistics);
+        kept++;
     }
+    w.count = kept;
+    for (size_t i = 0; i < FD_TOTALS; i++)
+        totals[i] += sums[i];
+    if (few)
+        complete_last(model, tile, state, &w, few, chances + kept - few, totals, &work);
+    add_points(model, tile, state, &w, statistics, work);
+    while (gappy.count)
+        add_gappy(model, tile, state, &gappy, posterior, statistics);
+}
+
+void fd_gauss_accumulate(const fd_model *model, fd_tile *tile, const double *posterior,
+                         double *statistics)
+{
+    const fd_gauss_form *form = &((const fd_gauss_model *)model->parameters)->form;
+    tile_facts facts;
+    facts.unfilled = fd_gauss_order_rows(form, tile, derived_size(model), facts.order);
+    if (form->learns_df)
+        find_digammas(model, tile, facts.digammas);
+    for (size_t k = 0; k < model->states; k++)
+        add_state(model, tile, &facts, k, posterior, statistics);
 }
