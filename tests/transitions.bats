@@ -194,3 +194,10 @@ certain() {
         "$FDHMM_DATA/published/speed.tsv" >model
     close_to 4e-5 <(key loglik model) <(echo -248.9722)
 }
+
+@test "a refit with fewer lengths than the least stay can still leave each state" {
+    hmm-sim -m "$ROOT/examples/demo/true.model" -n 300 --noise 0.3 >days.tsv
+    hmm-bw -q -k 3 --min-stay 6 days.tsv >long
+    hmm-bw -q -m long --stays 2 days.tsv >short
+    [[ $(awk '$1 == "hazard" && $NF > 0.01' short | wc -l) -eq 3 ]]
+}

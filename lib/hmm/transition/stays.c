@@ -77,7 +77,10 @@ static bool fits_limits(size_t states, size_t ages)
     return states * ages <= MAX_NODES && states * states * ages <= MAX_MOVES;
 }
 
-/* Ages that the model lacks begin with its tail's hazard, or with the matrix's. */
+/*
+ * Ages that the model lacks begin with its tail's hazard, or with the matrix's. So does a tail
+ * that now begins earlier: that age's own hazard may be 0, and no stay would then end.
+ */
 static int adapt(fd_model *model, const fd_variables *covariates, const fd_fit_options *options)
 {
     (void)covariates;
@@ -95,8 +98,10 @@ static int adapt(fd_model *model, const fd_variables *covariates, const fd_fit_o
     if (model->arena.failed)
         return -1;
     for (size_t k = 0; k < model->states; k++)
-        for (size_t age = shortest - 1; age < ages; age++)
-            hazards[k * ages + age] = known ? hazard(model, k, age) : fmin(leaving(model, k), 1);
+        for (size_t age = shortest - 1; age < ages; age++) {
+            bool kept = known && (age + 1 < ages || ages >= known);
+            hazards[k * ages + age] = kept ? hazard(model, k, age) : fmin(leaving(model, k), 1);
+        }
     *self = (stays){ages, hazards};
     model->dynamics = self;
     for (size_t k = 0; (!known || is_asked(covariates, options)) && k < model->states; k++)
