@@ -78,6 +78,7 @@ certain() {
     [[ $(hmm-decode -m m --labels known in.tsv | column state | xargs) == 'B A A B' ]]
     [[ $(hmm-decode -m m --labels known --posterior in.tsv | column state | xargs) == 'A A A B' ]]
     [[ $(hmm-decode -m m --labels known --segments in.tsv | column length | xargs) == '1 2 1' ]]
+    [[ $(hmm-show m | awk '$1 == "from\\to" { print $2, $3, $4 }') == 'A/1 B A/2' ]]
     grep -v '^substates' m >repeated
     fails_with 1 '"A" stands twice' hmm-fb -m repeated in.tsv
 }

@@ -84,7 +84,8 @@ static void put_fit(const fd_model *model, fd_buffer *out)
 
 static void put_states(const summary *s, const double *shares)
 {
-    fd_appendf(s->out, "\nStates\n");
+    fd_appendf(s->out, "\nStates%s\n",
+               s->model->substates ? " (NAME/1, NAME/2... are substates, reported as NAME)" : "");
     begin_row(s, "state");
     fd_appendf(s->out, "   start  stationary  mean stay\n");
     for (size_t k = 0; k < s->model->states; k++) {
@@ -255,7 +256,30 @@ static void put_stays(fd_arena *arena, const summary *s)
     }
 }
 
-int fd_summarize_model(const fd_model *model, const char *title, fd_buffer *out)
+/* States that share a name become NAME/1, NAME/2 and so on. */
+static const char **substate_names(fd_arena *arena, const fd_model *model)
+{
+    const char **names = fd_take(arena, model->states, sizeof *names);
+    for (size_t k = 0; names && k < model->states; k++) {
+        size_t earlier = 0, all = 0;
+        for (size_t other = 0; other < model->states; other++) {
+            bool same = strcmp(model->names[other], model->names[k]) == 0;
+            all += same;
+            earlier += same && other < k;
+        }
+        fd_buffer name = {0};
+        fd_appendf(&name, "%s", model->names[k]);
+        if (all > 1)
+            fd_appendf(&name, "/%zu", earlier + 1);
+        names[k] = name.failed ? NULL : fd_copy_text(arena, name.bytes, name.size);
+        free(name.bytes);
+        if (!names[k])
+            return NULL;
+    }
+    return names;
+}
+
+static int put_model(const fd_model *model, const char *title, fd_buffer *out)
 {
     fd_arena arena = {0};
     const double *shares = fd_long_run_shares(&arena, model);
@@ -286,4 +310,15 @@ int fd_summarize_model(const fd_model *model, const char *title, fd_buffer *out)
     failed |= arena.failed;
     fd_arena_free(&arena);
     return failed || out->failed ? -1 : 0;
+}
+
+int fd_summarize_model(const fd_model *model, const char *title, fd_buffer *out)
+{
+    fd_arena arena = {0};
+    fd_model shown = *model;
+    if (model->substates)
+        shown.names = substate_names(&arena, model);
+    int status = shown.names ? put_model(&shown, title, out) : -1;
+    fd_arena_free(&arena);
+    return status;
 }
