@@ -92,6 +92,28 @@ setup_file() {
     run -1 grep -Ev '^_?fd_' symbols
 }
 
+@test "no library message names a flag" {
+    grep -rhoE --include='*.[ch]' '"([^"\\]|\\.)*"' "$ROOT"/lib/{fd,hmm} |
+        grep -Ev 'iconv|unzip' >texts
+    grep -q 'is no probability' texts
+    run -1 grep -E -e '--[a-z]|[" (]-[a-zA-Z][" ,;.)]' texts
+}
+
+@test "the example in libfd(3) builds and fits" {
+    command -v pkg-config || skip "pkg-config is needed"
+    flags=$(PKG_CONFIG_LIBDIR=$PREFIX/lib/pkgconfig pkg-config --cflags --libs libfd)
+    {
+        printf '%s\n' '#include <fd.h>' '#include <stdio.h>' 'int main(void) {'
+        sed -n '/^\.Sh EXAMPLES/,$p' "$ROOT/man/libfd.3" |
+            sed -e '/^\.Bd/,/^\.Ed/!d' -e '/^\./d' -e 's/\\e/\\/g'
+        echo '}'
+    } >example.c
+    sh -c "${FDHMM_LINK:-cc} -std=c11 -pedantic -Wall -Wextra -Werror -o example example.c $flags"
+    hmm-sim -m "$ROOT/examples/demo/true.model" -n 200 --noise 0.3 >days.tsv
+    sh -c "${EMULATOR:-} ./example" <days.tsv >model
+    hmm-bw -q -k 2 days.tsv | cmp - model
+}
+
 @test "the library neither prints nor exits" {
     need_native
     nm -uP "$PREFIX"/lib/libfd{,hmm}.a >needed
