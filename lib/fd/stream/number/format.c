@@ -85,7 +85,7 @@ FD_INLINE decimal shortest(interval span)
  */
 FD_INLINE decimal shortest_if_clear(uint64_t fraction, int biased)
 {
-    const uint64_t doubt = 64, middle = UINT64_C(1) << 63;
+    const uint64_t slack = 64, middle = UINT64_C(1) << 63;
     int twos = biased - 1075, exponent = log10_of_span(twos, false);
     int shift = twos + fd_log2_of_ten(-exponent - 1) + 5;
     fd_ten ten = fd_power_of_ten(-exponent - 1);
@@ -94,8 +94,8 @@ FD_INLINE decimal shortest_if_clear(uint64_t fraction, int biased)
     uint64_t whole = sixteenths.high >> 4, part = sixteenths.high << 60 | sixteenths.low >> 4;
     fd_wide tenths = (fd_wide)part * 10;
     uint64_t rest = (uint64_t)tenths, digit = (uint64_t)(tenths >> 64) + (rest >> 63);
-    if (part - half + doubt < 2 * doubt || part + half + doubt < 2 * doubt ||
-        rest - middle + doubt < 2 * doubt)
+    if (part - half + slack < 2 * slack || part + half + slack < 2 * slack ||
+        rest - middle + slack < 2 * slack)
         return (decimal){0};
     digit = choose(part + half < part, 10, digit) & -(uint64_t)(part > half);
     return (decimal){10 * whole + digit, exponent};

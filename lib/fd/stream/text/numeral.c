@@ -99,7 +99,7 @@ unsigned fd_readings(fd_label text, double *likeliest)
 {
     double comma_value;
     const char *end = text.bytes + text.size;
-    /* Most numbers are plain, and have no room for doubt. */
+    /* Most numbers are plain, and can be read only one way. */
     if (text.size && fd_scan_number(text.bytes, end, '.', likeliest) == end &&
         (text.size < 5 || text.size > 8 || end[-4] != '.'))
         return FD_WITH_POINT | (memchr(text.bytes, '.', text.size) ? 0 : FD_WITH_COMMA);

@@ -10,7 +10,7 @@ typedef struct {
     int32_t value, label; /* places in the row, or -1 */
     uint32_t run;         /* how many columns from this one on are values in consecutive places */
     bool is_seq;
-    uint8_t held; /* what its numbers showed while the decimal mark was in doubt */
+    uint8_t held; /* what its numbers showed while the decimal mark was unknown */
 } fd_role;
 
 /* A value column's range, and a number in it that may be a code for "missing". */
@@ -67,7 +67,7 @@ int fd_pass_extras(fd_text *text, fd_row_kind kind, fd_cursor cursor, fd_row_arr
 
 /* Settles what the mark in the next row means. */
 int fd_settle_point(fd_text *text);
-/* Where the mark is in doubt, refuses a row that has been read if it has 987 below 1.230. */
+/* Where the mark is unknown, refuses a row that has been read if it has 987 below 1.230. */
 int fd_check_point(const fd_text *text, fd_cursor cursor, const double *values);
 
 /* Might these rows hold a code for "missing" that is to be refused? */
