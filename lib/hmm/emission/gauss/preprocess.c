@@ -278,8 +278,10 @@ static void tell_of_unseen(const fd_gauss_columns *s, const fd_columns *columns)
 {
     size_t count = 0, first = 0;
     for (size_t j = s->width; j-- > 0;)
-        if (s->seen[j] == 0)
-            count++, first = j;
+        if (s->seen[j] == 0) {
+            count++;
+            first = j;
+        }
     if (count)
         fd_tell(FD_NOTICE,
                 "found no value in %zu column%s, beginning with %s, so the model only guesses "
