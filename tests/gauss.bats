@@ -320,3 +320,30 @@ same_mean() {
     hmm-predict -m model --fill --level 0.9 in |
         awk 'NR > 1 && !($16 - $11 > 2) { narrow++ } END { exit narrow || NR < 2 }'
 }
+
+@test "covariances at their floor do not wander with rounding" {
+    curves 140 8 | awk '{ print $0 "\t" (NR == 1 ? "x:8\tx:9" : 5 "\t" $2) }' >flat
+    for cov in tied rank:1 full; do
+        hmm-bw -q -k 2 -e gauss --cov $cov --no-prior --tol 0 --max-iter 40 --trace trace flat >model
+        never_falls trace
+    done
+}
+
+@test "on narrow rows df reaches in a few steps what plain updates reach in hundreds" {
+    printf '%s\n' 'fdhmm-model 1' 'emission student' 'states 1' 'columns x:0 x:1' 'start 1' 'trans 1 1' \
+        'df 25' 'mean 1 0 0' 'cov 1 1 0.5 0.5 2' end | tr ' ' '\t' >true.model
+    hmm-sim -m true.model -n 4000 >data
+    hmm-bw -q -k 1 --no-prior --trace trace data >model
+    never_falls trace
+    hmm-bw -q -k 1 --no-prior --tol 0 --max-iter 1000 data >plain.model
+    holds 'steps <= 12 && fast > plain - 0.02' steps="$(key iterations model)" \
+        fast="$(key loglik model)" plain="$(key loglik plain.model)"
+}
+
+@test "tied states give rows with few gaps and many the densities that they would have alone" {
+    { curves 200 40 0.05 && curves 60 40 0.5 | sed 1d; } >data
+    hmm-bw -q -k 3 --cov tied data >model
+    grep -q '^axes' model
+    grep -v '^covariance' model >full.model
+    hmm-fb -m model --score data | close_to 1e-9 - <(hmm-fb -m full.model --score data)
+}

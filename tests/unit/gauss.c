@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { WIDTH = 11, AXES = 6, SCORES = 3, ROWS = 60 };
-enum { DIAGONAL, FULL, FRAMED, ROTATED, KINDS };
+enum { DIAGONAL, FULL, FRAMED, ROTATED, UNFILLED, UNFILLED_ROTATED, KINDS };
 
 typedef struct {
     fd_model *model;
@@ -119,7 +119,7 @@ static known make_model(int kind, double df)
     else
         fd_appendf(&text, "\nemission\tgauss\n");
     if (kind >= FRAMED)
-        describe_frame(&k, kind == ROTATED, &text);
+        describe_frame(&k, kind == ROTATED || kind == UNFILLED_ROTATED, &text);
     else
         describe_plain(&k, kind == DIAGONAL, &text);
     print_numbers(&text, "mean\t1", k.mean, WIDTH);
@@ -132,8 +132,10 @@ static known make_model(int kind, double df)
     fd_appendf(&text, "prior-rows\t12\nend\n");
     CHECK(k.model = fd_model_parse("test", (fd_label){text.bytes, text.size}));
     free(text.bytes);
-    /* Some rows' gaps are then derived, and others' worked out in each pass. */
-    ((fd_gauss_model *)k.model->parameters)->form.usual_gaps = kind == ROTATED ? 2 : 0;
+    /* Gaps then count as many. Some rows' are derived, and others' worked out in each pass. */
+    fd_gauss_form *form = &((fd_gauss_model *)k.model->parameters)->form;
+    form->frame.outside_table = kind >= UNFILLED ? NULL : form->frame.outside_table;
+    form->usual_gaps = kind == UNFILLED_ROTATED ? 2 : 0;
     return k;
 }
 
@@ -280,8 +282,10 @@ static double scaled_loglik(const known *k, batch *b, const char *key, double fa
     known other = {.model = fd_model_parse("test", (fd_label){changed.bytes, changed.size})};
     CHECK(other.model);
     other.model->uses_prior = k->model->uses_prior;
-    ((fd_gauss_model *)other.model->parameters)->form.usual_gaps =
-        ((const fd_gauss_model *)k->model->parameters)->form.usual_gaps;
+    const fd_gauss_form *form = &((const fd_gauss_model *)k->model->parameters)->form;
+    fd_gauss_form *same = &((fd_gauss_model *)other.model->parameters)->form;
+    same->usual_gaps = form->usual_gaps;
+    same->frame.outside_table = form->frame.outside_table;
     double loglik = evaluate(&other, b);
     fd_model_free(other.model);
     free(text.bytes);

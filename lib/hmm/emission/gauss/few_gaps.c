@@ -10,6 +10,8 @@
  */
 #include "hmm/emission/gauss/gauss.h"
 
+#include "fd/num/linalg.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -142,4 +144,38 @@ void fd_gauss_complete_few(const fd_gauss_model *self, size_t state, const fd_ga
         }
     }
     totals[FD_SUM_OUTSIDE] += outside;
+}
+
+double fd_gauss_predict_few(const fd_gauss_model *self, size_t state, const double *row,
+                            fd_marginal *columns, double *work)
+{
+    const fd_frame *frame = &self->form.frame;
+    size_t dims = frame->kept, stride = fd_padded(dims);
+    double *derived = fd_carve(&work, dims + FD_DERIVED), *y = fd_carve(&work, frame->width);
+    fd_frame_derive(frame, row, 1, derived, 0, y);
+    fd_few_gaps g;
+    begin(&g, self, &work);
+    gather(&g, &self->form, &(fd_gappy_rows){derived, 0, 1, &(size_t){0}}, 0);
+    for (size_t lane = 0; lane < FD_PAD; lane++)
+        g.weights[lane] = 1;
+    double *point = g.completed = fd_carve(&work, stride);
+    g.factors = work;
+    g.factor_rows = 0;
+    solve(&g, self, state, work);
+    for (size_t j = 0; j < g.most; j++) {
+        size_t column = g.columns[0][j];
+        double unit = frame->units[column], variance = g.pivots[j * FD_PAD];
+        for (size_t i = j + 1; i < g.most; i++)
+            variance += g.pivots[i * FD_PAD] * g.inverse[fd_gap_entry(i, j)] *
+                        g.inverse[fd_gap_entry(i, j)];
+        columns[column].location =
+            frame->centre[column] + unit * (y[column] + g.inverse[fd_gap_entry(g.most, j)]);
+        columns[column].scale = unit * variance * unit;
+    }
+    for (size_t i = 0; i < dims; i++)
+        point[i] -= self->locations[state * stride + i];
+    fd_kernels()->multiply(&(fd_product){1, dims, dims, point, 0, 1,
+                                         self->transposed + state * dims * stride, stride, work, 0,
+                                         false});
+    return fd_dot(work, work, dims) + g.outside[0] / self->noise;
 }

@@ -83,7 +83,8 @@ void fd_frame_standardise(const fd_frame *frame, const double *values, size_t ro
 /* Each row of out, `stride` apart, gets the kept scores and then `outside`; NaN if it has gaps. */
 void fd_frame_project(const fd_frame *frame, const double *values, size_t rows, double *out,
                       size_t stride, double *work);
-/* The same with FD_OBSERVED, and with a few gaps filled by their expected values. */
+/* The same with FD_OBSERVED, and with a few gaps filled by their expected values. A lone row leaves
+ * its y at the start of `work`. */
 void fd_frame_derive(const fd_frame *frame, const double *values, size_t rows, double *out,
                      size_t stride, double *work);
 /* The curve with these scores and nothing outside them. */

@@ -184,6 +184,10 @@ void fd_gauss_complete_few(const fd_gauss_model *self, size_t state, const fd_ga
                            const double *chances, const double *weights, double *points,
                            double *totals, double *work);
 
+/* Sets the missing columns' location and, as `scale`, variance. Returns the squared distance. */
+double fd_gauss_predict_few(const fd_gauss_model *self, size_t state, const double *row,
+                            fd_marginal *columns, double *work);
+
 /* density.c */
 /* Where a regression's terms begin in a derived row. */
 size_t fd_gauss_terms_at(const fd_gauss_form *form);

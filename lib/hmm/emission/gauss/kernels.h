@@ -58,6 +58,12 @@ typedef struct {
 
 enum { FD_FEW_GAPS = 16, FD_GAP_ENTRIES = (FD_FEW_GAPS + 1) * (FD_FEW_GAPS + 2) / 2 * FD_PAD };
 
+/* Of a lower triangle, in the first lane. */
+static inline size_t fd_gap_entry(size_t i, size_t j)
+{
+    return (i * (i + 1) / 2 + j) * FD_PAD;
+}
+
 /*
  * FD_PAD rows side by side, in the terms of few_gaps.c. With w the moves of a row's missing values,
  * `outer` is its squared distance outside the scores, as a quadratic form in (w, 1). `matrix` is
@@ -80,7 +86,8 @@ typedef struct {
     /*
      * Unless `completed` is NULL, it gets the likeliest scores instead, and `factors` gets more
      * rows j, with sum j j' = weight times their covariance. `outside` is of the likeliest values,
-     * and `spread` is what their covariance adds to it.
+     * and `spread` is what their covariance adds to it. `inverse` then has the moves in row `most`,
+     * and above that rows r, whose sum of pivot r r' is weight times the covariance of w.
      */
     double *completed, *factors, weights[FD_PAD], outside[FD_PAD], spread[FD_PAD];
     size_t factor_rows;

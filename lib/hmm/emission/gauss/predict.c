@@ -137,6 +137,9 @@ static double condition_in_frame(const fd_gauss_model *self, size_t state, const
 {
     const fd_frame *frame = &self->form.frame;
     size_t dims = self->form.dims, stride = fd_padded(dims);
+    size_t missing = row ? fd_count_missing(row, frame->width) : frame->width;
+    if (missing && fd_frame_fills(frame, missing))
+        return fd_gauss_predict_few(self, state, row, columns, work);
     fd_conditioned given = fd_frame_condition(frame, row, &work);
     fd_completion completion = fd_gauss_complete(self, state, &given.view, &work);
     const double *factor = completion.factor;

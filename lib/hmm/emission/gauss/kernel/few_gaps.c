@@ -2,8 +2,7 @@
 #include "fd/num/kernel/vector.h"
 #include "hmm/emission/gauss/kernels.h"
 
-/* Entry i, j of a lower triangle. */
-#define AT(i, j) (((i) * ((i) + 1) / 2 + (j)) * (size_t)FD_PAD)
+#define AT(i, j) fd_gap_entry(i, j)
 
 /* Adds the lanes `distance` apart: a's where that bit of the lane is 0, and otherwise b's. */
 #define BIT(lane, distance) ((lane) & (distance))
