@@ -347,3 +347,13 @@ same_mean() {
     grep -v '^covariance' model >full.model
     hmm-fb -m model --score data | close_to 1e-9 - <(hmm-fb -m full.model --score data)
 }
+
+@test "a few points that were filled among many are filled the same again, with lags too" {
+    hide() { awk -F '\t' -v OFS='\t' -v from="$1" 'NR == 9 { for (i = from; i <= NF; i++) $i = "NA" } 1'; }
+    curves 300 40 | cut -f 2- >data
+    for lags in '' --lags=1; do
+        hmm-bw -q -k 1 -e gauss $lags data >model
+        sed 9q data | hide 18 | hmm-predict -m model --fill >many
+        hide 38 <many | hmm-predict -m model --fill | close_to 1e-9 - many
+    done
+}

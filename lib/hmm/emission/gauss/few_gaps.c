@@ -65,9 +65,11 @@ static void gather(fd_few_gaps *g, const fd_gauss_form *form, const fd_gappy_row
     fd_gauss_kernels()->gather_gaps(g);
 }
 
-static void solve(fd_few_gaps *g, const fd_gauss_model *self, size_t state, double *work)
+/* The location depends on `count` regressors: all of the model's, or none. */
+static void solve(fd_few_gaps *g, const fd_gauss_model *self, size_t state, size_t count,
+                  double *work)
 {
-    size_t stride = fd_padded(g->dims), count = self->regressors;
+    size_t stride = fd_padded(g->dims);
     const double *location = self->locations + state * stride;
     for (size_t lane = 0; count && lane < FD_PAD; lane++) {
         const double *x = g->given[lane] + fd_gauss_terms_at(&self->form) + FD_REGRESSORS;
@@ -107,7 +109,7 @@ void fd_gauss_measure_few(const fd_model *model, const fd_gappy_rows *list, doub
         }
         for (size_t k = 0; k < model->states; k++) {
             g.same_matrix = k > 0 && self->form.structure == FD_SHARED && self->form.rank == 0;
-            solve(&g, self, k, work);
+            solve(&g, self, k, self->regressors, work);
             if (!g.same_matrix)
                 add_logs(&g, memcpy(sums, common, sizeof sums));
             for (size_t lane = 0; lane < g.rows; lane++) {
@@ -135,7 +137,7 @@ void fd_gauss_complete_few(const fd_gauss_model *self, size_t state, const fd_ga
         for (size_t lane = 0; lane < FD_PAD; lane++)
             g.weights[lane] = lane < g.rows ? chances[first + lane] : 0;
         g.completed = points + first * stride;
-        solve(&g, self, state, work);
+        solve(&g, self, state, self->regressors, work);
         for (size_t lane = 0; lane < g.rows; lane++)
             outside += weights[first + lane] * g.outside[lane] + g.weights[lane] * g.spread[lane];
         if (g.factor_rows >= FD_TILE || first + g.rows == list->count) {
@@ -161,7 +163,7 @@ double fd_gauss_predict_few(const fd_gauss_model *self, size_t state, const doub
     double *point = g.completed = fd_carve(&work, stride);
     g.factors = work;
     g.factor_rows = 0;
-    solve(&g, self, state, work);
+    solve(&g, self, state, 0, work);
     for (size_t j = 0; j < g.most; j++) {
         size_t column = g.columns[0][j];
         double unit = frame->units[column], variance = g.pivots[j * FD_PAD];
