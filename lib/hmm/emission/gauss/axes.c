@@ -23,12 +23,14 @@ typedef struct {
 static void find_centre(const fd_gauss_columns *s, const double *values, size_t rows,
                         double *centre, double *sums, double *seen)
 {
+    for (size_t j = 0; j < s->width; j++) {
+        size_t row = 0;
+        while (row + 1 < rows && isnan(values[row * s->width + j]))
+            row++;
+        centre[j] = values[row * s->width + j];
+    }
     for (size_t row = 0; row < rows; row++, values += s->width)
-        for (size_t j = 0; j < s->width; j++)
-            if (!isnan(values[j])) {
-                centre[j] = seen[j]++ == 0 ? values[j] : centre[j];
-                sums[j] += values[j] - centre[j];
-            }
+        fd_gauss_kernels()->add_present(values, s->width, centre, sums, seen);
     for (size_t j = 0; j < s->width; j++) {
         centre[j] = seen[j] > 0 ? centre[j] + sums[j] / seen[j] : NAN;
         sums[j] = 0;
@@ -137,7 +139,7 @@ static void find_residuals(const iteration *it, const fd_gauss_columns *s, const
         if (fd_count_missing(values, width) == width)
             continue;
         for (size_t j = 0; j < width; j++)
-            residuals[j] += isnan(values[j]) ? 0 : y[j] * y[j];
+            residuals[j] += (double)!isnan(values[j]) * (y[j] * y[j]);
         y += stride;
     }
     for (size_t j = 0; j < width; j++)

@@ -13,7 +13,7 @@
 
 typedef struct {
     const fd_frame *frame;
-    const double *row;
+    size_t missing, *columns;     /* the missing ones */
     size_t count, stride, narrow; /* the axes; them, and the kept scores, padded */
     double *products;             /* with the axes: of y with 0 in its gaps, and then completed */
     double *system;               /* rows of the matrix, of `cross` and of a right side */
@@ -21,11 +21,6 @@ typedef struct {
     double explained; /* what the missing values take off the squared distance */
     fd_conditioned given;
 } conditioning;
-
-static bool is_missing(const conditioning *c, size_t column)
-{
-    return !c->row || isnan(c->row[column]);
-}
 
 /* Factors the system, and applies the inverse to `solved` and half of it to given.cross. */
 static void solve(conditioning *c)
@@ -50,11 +45,7 @@ static void solve_by_columns(conditioning *c)
     fd_conditioned *given = &c->given;
     size_t count = c->count, stride = c->stride, order = given->order;
     double *loadings = fd_carve(&c->work, order * stride), *pull = fd_carve(&c->work, stride);
-    size_t *columns = (size_t *)(void *)fd_carve(&c->work, stride);
-    for (size_t j = 0, i = 0; i < order; j++) {
-        columns[i] = j;
-        i += is_missing(c, j);
-    }
+    const size_t *columns = c->columns;
     for (size_t k = 0; k < count; k++)
         pull[k] = frame->signal[k] * frame->signal[k] * c->products[k];
     c->explained = fd_dot(pull, c->products, count);
@@ -79,18 +70,21 @@ static void solve_by_columns(conditioning *c)
 static const double *missing_gram(conditioning *c)
 {
     const fd_frame *frame = c->frame;
-    size_t count = c->count, stride = c->stride, gathered = 0;
+    size_t count = c->count, stride = c->stride;
     double *gram = memset(fd_carve(&c->work, count * stride), 0, count * stride * sizeof *gram);
-    for (size_t j = 0; j < frame->width; j++) {
-        if (is_missing(c, j))
-            memcpy(c->work + gathered++ * stride, frame->loadings + j * stride,
+    for (size_t first = 0; first < c->missing; first += FD_GATHERED) {
+        size_t gathered = FD_MIN(c->missing - first, (size_t)FD_GATHERED);
+        for (size_t i = 0; i < gathered; i++)
+            memcpy(c->work + i * stride, frame->loadings + c->columns[first + i] * stride,
                    stride * sizeof *gram);
-        if (gathered == FD_GATHERED || j + 1 == frame->width) {
-            fd_kernels()->multiply(&(fd_product){count, gathered, count, c->work, 1, stride,
-                                                 c->work, stride, gram, stride, true});
-            gathered = 0;
-        }
+        for (size_t i = 0; i < count; i += FD_PAD)
+            fd_kernels()->multiply(&(fd_product){FD_MIN(count - i, (size_t)FD_PAD), gathered,
+                                                 count - i, c->work + i, 1, stride, c->work + i,
+                                                 stride, gram + i * stride + i, stride, true});
     }
+    for (size_t i = FD_PAD; i < count; i++)
+        for (size_t j = 0; j < i - i % FD_PAD; j++)
+            gram[i * stride + j] = gram[j * stride + i];
     return gram;
 }
 
@@ -164,17 +158,20 @@ fd_conditioned fd_frame_condition(const fd_frame *frame, const double *row, doub
 {
     size_t count = frame->count, kept = frame->kept, missing = 0;
     conditioning c = {.frame = frame,
-                      .row = row,
+                      .columns = (size_t *)(void *)fd_carve(work, frame->width),
                       .count = count,
                       .stride = fd_padded(count),
                       .narrow = fd_padded(kept),
                       .given.view.log_det = frame->log_det};
     fd_conditioned *given = &c.given;
     for (size_t j = 0; j < frame->width; j++) {
-        size_t absent = is_missing(&c, j);
-        missing += absent;
-        given->view.log_det -= (double)(int)(2 * absent) * frame->log_units[j];
+        c.columns[missing] = j;
+        missing += !row || isnan(row[j]);
     }
+    for (size_t i = 0; i < missing; i++)
+        given->view.log_det -= 2 * frame->log_units[c.columns[i]];
+    given->missing = c.missing = missing;
+    given->columns = c.columns;
     given->by_columns = missing <= count;
     given->order = FD_MIN(missing, count);
     given->lower = fd_carve(work, count * c.stride);
@@ -225,8 +222,8 @@ double fd_frame_spread(const fd_frame *frame, const fd_conditioned *given, size_
     return own + fd_dot(work, work, order);
 }
 
-void fd_frame_draw(const fd_frame *frame, const fd_conditioned *given, const double *row,
-                   fd_random *random, double *deviations, double *work)
+void fd_frame_draw(const fd_frame *frame, const fd_conditioned *given, fd_random *random,
+                   double *deviations, double *work)
 {
     size_t stride = fd_padded(frame->count);
     double *draws = given->by_columns ? deviations : work;
@@ -237,8 +234,7 @@ void fd_frame_draw(const fd_frame *frame, const fd_conditioned *given, const dou
         return;
     for (size_t i = 0; i < given->order; i++)
         draws[i] *= frame->signal[i];
-    for (size_t j = 0; j < frame->width; j++)
-        if (isnan(row[j]))
-            *deviations++ = fd_random_normal(random) +
-                            fd_dot(frame->loadings + j * stride, draws, frame->count);
+    for (size_t i = 0; i < given->missing; i++)
+        deviations[i] = fd_random_normal(random) +
+                        fd_dot(frame->loadings + given->columns[i] * stride, draws, frame->count);
 }

@@ -159,6 +159,7 @@ size_t fd_frame_work(const fd_frame *frame)
 {
     size_t stride = fd_padded(frame->count);
     return frame->count ? batch_of(frame) * (fd_padded(frame->width) + 2 * stride) +
+                              2 * fd_padded(frame->width) +
                               (5 * frame->count + 3 * frame->kept + FD_GATHERED + 32) * stride
                         : 0;
 }

@@ -56,6 +56,8 @@ typedef struct {
 /* What conditioning on a row leaves behind, for questions about its missing columns. */
 typedef struct {
     fd_view view;
+    size_t missing;
+    const size_t *columns; /* the missing ones */
     bool by_columns;
     size_t order, span; /* the system's rows, and the stride of `cross` */
     double *lower, *cross, *amounts;
@@ -99,7 +101,7 @@ double fd_frame_expect(const fd_frame *frame, const fd_conditioned *given, size_
 double fd_frame_spread(const fd_frame *frame, const fd_conditioned *given, size_t column,
                        size_t gap, double *shared, double *work);
 /* For each missing column in turn, a draw of its y less that mean. */
-void fd_frame_draw(const fd_frame *frame, const fd_conditioned *given, const double *row,
-                   fd_random *random, double *deviations, double *work);
+void fd_frame_draw(const fd_frame *frame, const fd_conditioned *given, fd_random *random,
+                   double *deviations, double *work);
 
 #endif

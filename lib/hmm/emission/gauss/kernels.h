@@ -108,6 +108,9 @@ typedef struct {
     X(isa, void, whitened_squares,                                                                 \
       (const double *panel, size_t width, const double *centre, const double *lower,               \
        double *squares, double *work))                                                             \
+    /* Where the row has a value, adds it less the centre to sums, and 1 to counts. */             \
+    X(isa, void, add_present,                                                                      \
+      (const double *row, size_t width, const double *centre, double *sums, double *counts))       \
     X(isa, void, scatter, (const fd_scatter *scatter))                                             \
     X(isa, void, deviations, (const fd_deviations *deviations))                                    \
     X(isa, void, gather_gaps, (fd_few_gaps * gaps))                                                \

@@ -137,12 +137,11 @@ static int fill_row(void *context, size_t index, size_t thread)
     fd_conditioned given = fd_frame_condition(frame, row, &work);
     fd_random random = fd_random_new(f->round, index);
     double *deviations = fd_carve(&work, width), stretch = widening(f, &given.view);
-    fd_frame_draw(frame, &given, row, &random, deviations, work);
-    for (size_t j = 0; j < width; j++) {
-        if (!isnan(row[j]))
-            continue;
+    fd_frame_draw(frame, &given, &random, deviations, work);
+    for (size_t i = 0; i < missing; i++) {
+        size_t j = given.columns[i];
         double mean = frame->centre[j] + frame->units[j] * fd_frame_expect(frame, &given, j);
-        double deviation = stretch * frame->units[j] * *deviations++;
+        double deviation = stretch * frame->units[j] * deviations[i];
         out[j] = mean + deviation;
         if (f->mirrored)
             f->mirrored[index * width + j] = mean - deviation;

@@ -22,6 +22,17 @@ void KERNEL(standardise)(const double *in, size_t rows, size_t width, const doub
     }
 }
 
+void KERNEL(add_present)(const double *row, size_t width, const double *centre, double *sums,
+                         double *counts)
+{
+    for (size_t j = 0; j < width; j += LANES) {
+        vector x = load_first(row + j, width - j);
+        mask present = (mask)(x <= INFINITY);
+        store(sums + j, load(sums + j) + choose(present, x - load(centre + j), splat(0)));
+        store(counts + j, load(counts + j) + choose(present, splat(1), splat(0)));
+    }
+}
+
 void KERNEL(diagonal_squares)(const double *in, size_t rows, size_t width, const double *centre,
                               const double *weights, double *squares)
 {
