@@ -182,6 +182,19 @@ answers() {
     fails_with 1 'ramp:20002: .*-99.99 looks like a code' fd-grid -o out ramp
 }
 
+@test "other conventional codes are refused far from their column, and outliers are not" {
+    for code in -6999 -7777 -7999 -8888 -32768 -32767 32767 65535 9.97e36 9.96921e36; do
+        refused "x:0\\n12\\n$code\\n-3\\n" 'input:3: .*looks like a code.*--na'
+        reads_as "x:0\\n12\\n$code\\n-3\\n" 'seq|x:0\n1|12\n1|NA\n1|-3\n' --na "$code"
+    done
+    reads_as 'x:0\n-9000\n32767\n-32768\n' 'seq|x:0\n1|-9000\n1|32767\n1|-32768\n'
+    reads_as 'x:0\n12\n32766\n0\n' 'seq|x:0\n1|12\n1|32766\n1|0\n'
+}
+
+@test "a first row of failed readings is not taken for units" {
+    refused 'day,x:0,x:1\nmon,n/a,ND\ntue,1,2\nwed,3,4\n' 'input:2: .*--na'
+}
+
 @test "a pause in a pipe does not change the reading" {
     paused() {
         { printf 'id\tx:0\tx:1\na\t1.230\t2.500\n' && sleep "$1" && printf 'b\t987\t1.100\n'; } | fd-grid

@@ -9,38 +9,69 @@
 #include <math.h>
 
 /* A column's range is that of its first rows, and of one in STRIDE after them. */
-enum { FIRST_ROWS = 1024, FIRST_VALUES = 1 << 16, LEAST_ROWS = 16, STRIDE = 32, TIMES_LARGER = 3 };
+enum { FIRST_ROWS = 1024, FIRST_VALUES = 1 << 16, LEAST_ROWS = 16, STRIDE = 32 };
 
 /* The low 5 bits of a double's exponent and the first 7 of its fraction, for 2^power <= whole. */
 #define KEY(whole, power) ((1023 + (power)) % 32 * 128 + (128L * (whole) >> (power)) - 128)
+/* The same for whole * 2^shift. */
+#define SHIFTED_KEY(whole, power, shift) ((KEY(whole, power) + 128L * (shift)) % (32L * 128))
 
-/* The power of ten that a number with this key may be just below, or 0. */
+enum { CONVENTIONAL = 1 };
+
+/* The power of ten that a number with this key may be just below, or CONVENTIONAL, or 0. */
 static inline int decade_of(const double *value)
 {
-    static const uint8_t decades[32 * 128] = {
-        [KEY(99, 6)] = 2,     [KEY(99, 6) + 1] = 2,  [KEY(999, 9)] = 3,     [KEY(9999, 13)] = 4,
-        [KEY(99999, 16)] = 5, [KEY(999999, 19)] = 6, [KEY(9999999, 23)] = 7};
+    static const uint8_t decades[32 * 128] = {[KEY(99, 6)] = 2,
+                                              [KEY(99, 6) + 1] = 2,
+                                              [KEY(999, 9)] = 3,
+                                              [KEY(9999, 13)] = 4,
+                                              [KEY(99999, 16)] = 5,
+                                              [KEY(999999, 19)] = 6,
+                                              [KEY(9999999, 23)] = 7,
+                                              [KEY(6999, 12)] = CONVENTIONAL,
+                                              [KEY(7777, 12)] = CONVENTIONAL,
+                                              [KEY(7999, 12)] = CONVENTIONAL,
+                                              [KEY(8888, 13)] = CONVENTIONAL,
+                                              [KEY(32767, 14)] = CONVENTIONAL,
+                                              [KEY(32768, 15)] = CONVENTIONAL,
+                                              [KEY(65535, 15)] = CONVENTIONAL,
+                                              [SHIFTED_KEY(15, 3, 119)] = CONVENTIONAL};
     uint64_t bits;
     memcpy(&bits, value, sizeof bits);
     return decades[bits >> 45 & (FD_COUNT(decades) - 1)];
+}
+
+/* Loggers' codes, the limits of 16 bits, and netCDF's fill value to three digits or more. */
+static bool is_conventional(double value)
+{
+    return value == -6999 || value == -7777 || value == -7999 || value == -8888 ||
+           fabs(value) == 32767 || value == -32768 || value == 65535 ||
+           (fabs(value) >= 9.9692e36 && fabs(value) <= 9.97e36);
 }
 
 /* 99.9 is too usual a percentage to be one. */
 static inline bool is_code(double value)
 {
     static const double tens[] = {0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
-    double ten = tens[decade_of(&value)], size = fabs(value);
+    int decade = decade_of(&value);
+    if (decade == CONVENTIONAL)
+        return is_conventional(value);
+    double ten = tens[decade], size = fabs(value);
     if (ten == 0 || (ten == 100 && value > 0))
         return false;
     return size == ten - 1 || size == (10 * ten - 1) / 10 || size == (100 * ten - 1) / 100 ||
            size == (1000 * ten - 1) / 1000;
 }
 
-/* Signals of whole numbers pass through -99 too often for its size to tell. */
+/*
+ * Signals of whole numbers pass through -99 too often for its size to tell. A loud one is clipped
+ * at the limits of 16 bits, so those must lie farther out than nines.
+ */
 static bool is_far(const fd_code_column *column, double code)
 {
+    double times = is_conventional(code) ? 20 : 3;
     return (code < 0 && !column->has_negative) ||
-           (code != -99 && column->has_values && fabs(code) > TIMES_LARGER * column->largest);
+           (code != -99 && column->has_values && fabs(code) > times * column->largest);
 }
 
 /* Ranges only grow, so a code that is near its column now will always be. */

@@ -114,6 +114,8 @@ static bool is_units(const fd_text *text, const fd_shape *row)
             labelled |= !placeholder;
             continue;
         }
+        if (labelled && fd_spells_any(field.text, "n/a|na|nan|missing|error|err"))
+            return false; /* a reading that failed, so the words beside it are such too */
         numbers += kind == FD_NUMBER && !fd_spells(field.text, "1"); /* a pure number's unit */
         words += kind == FD_WORD && !placeholder;
     }
