@@ -195,6 +195,13 @@ answers() {
     refused 'day,x:0,x:1\nmon,n/a,ND\ntue,1,2\nwed,3,4\n' 'input:2: .*--na'
 }
 
+@test "titles as wide as the table are refused with --skip, which then reads it" {
+    local table='Site,North\nUnit,A\nOwner,B\nx,y\nz,w\nq,r\n2024-01-01 00:00,1\n2024-01-01 01:00,2\n'
+    printf '%b' "$table" >titled
+    fails_with 1 'titled:2: .*--skip' fd-grid --period day --time 1 --value 2 titled
+    fd-grid --period day -n 24 --time 1 --value 2 --skip 6 titled | grep -q $'\t1\t2\tNA'
+}
+
 @test "a pause in a pipe does not change the reading" {
     paused() {
         { printf 'id\tx:0\tx:1\na\t1.230\t2.500\n' && sleep "$1" && printf 'b\t987\t1.100\n'; } | fd-grid

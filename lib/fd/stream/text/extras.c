@@ -231,5 +231,7 @@ int fd_pass_extras(fd_text *text, fd_row_kind kind, fd_cursor cursor, fd_row_arr
         return 1;
     }
     (void)fd_restore_error(&reason);
+    if (whole && !text->rows && !text->header.ours && !text->header.by_name && !fd_figures(&row))
+        (void)fd_fail("%s; if the table starts further down, give " FD_SETTING("skip"), fd_error());
     return fd_fail_on_line(source, text->lines);
 }
