@@ -186,12 +186,12 @@ same_mean() {
 @test "the likeliest of several heats of starts wins, and hmm-init gives its start" {
     curves 120 6 >data
     options=(-k 4 -e gauss --cov diag --restarts 40)
-    hmm-bw -v -j 1 "${options[@]}" data >model 2>log
-    hmm-bw -q -j 3 "${options[@]}" data | cmp - model
+    hmm-bw -v -j 1 --tol 1e-9 "${options[@]}" data >model 2>log
+    hmm-bw -q -j 3 --tol 1e-9 "${options[@]}" data | cmp - model
     [ "$(grep -c ', start' log)" = 40 ]
     best=$(awk '/, start/ && !/collapsed/ { print $7 }' log | sort -n | tail -n 1)
     holds 'loglik > best - 1e-6' loglik="$(key loglik model)" best="$best"
-    hmm-init "${options[@]}" data | hmm-bw -q -m - data >again
+    hmm-init "${options[@]}" data | hmm-bw -q --tol 1e-9 -m - data >again
     holds '(a - b) ^ 2 < 1e-8' a="$(key loglik model)" b="$(key loglik again)"
 }
 

@@ -19,14 +19,6 @@ static bool sign_is_due(double *last)
     return due;
 }
 
-/* Would a plain update from these totals be the last? */
-static bool is_last(const fd_model *model, const fd_totals *totals, const fd_fit_options *options)
-{
-    double gain =
-        (totals->loglik - model->fit.loglik) + (fd_log_prior(model) - model->fit.log_prior);
-    return model->fit.unfinished && fabs(gain) <= options->tolerance;
-}
-
 /* From the totals of the present parameters, to the totals of the last. */
 static int iterate(fd_model *model, fd_pass *pass, fd_totals *totals, fd_history *history,
                    const fd_fit_options *options)
@@ -36,12 +28,15 @@ static int iterate(fd_model *model, fd_pass *pass, fd_totals *totals, fd_history
         model->emission->extrapolates &&
         model->transition->shape(model).matrices > 0 /* or the totals are derivatives */;
     double last_sign = fd_seconds();
+    int moved = 0;
     for (size_t done = 0; done < options->max_iterations && !model->fit.converged;) {
+        bool follows_plain = !moved; /* a longer step can gain nothing by going too far */
         bool tries = extrapolates && done + 1 < options->max_iterations;
-        int moved = tries ? fd_try_scoring(history, model, pass, totals, options) : 0;
-        if (tries && !moved && !is_last(model, totals, options))
+        moved = tries ? fd_try_scoring(history, model, pass, totals, options) : 0;
+        if (tries && !moved)
             moved = fd_extrapolate(history, model, pass, totals, options);
         int updated = moved ? moved : fd_step(model, totals, options);
+        model->fit.converged &= follows_plain;
         if (updated < 0 ||
             (updated && options->trace &&
              options->trace(options->context, model->fit.iterations, model->fit.loglik) < 0))
