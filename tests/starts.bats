@@ -82,6 +82,7 @@ error() {
     hmm-bw -q -k 4 -c x0,x1 data >alone
     [ "$(key states chosen) $(key converged chosen)" = "4 yes" ]
     [ "$(column states table | xargs)" = "2 3 4 5 6 7" ]
+    [ "$(column converged table | sed -n '1p; 3p' | xargs)" = "no yes" ]
     holds '(a - b) ^ 2 < 0.01 && (a - c) ^ 2 < 1e-4' a="$(key loglik chosen)" \
         b="$(key loglik alone)" c="$(column loglik table | sed -n 3p)"
 }
@@ -97,5 +98,23 @@ error() {
         plain=$(awk 'NR > 2 && ($2 - last) ^ 2 < 1e-14 { print $1; exit } { last = $2 }' plain)
         holds 'fast < plain / 2' fast="$(key iterations model)" plain="$plain"
         [ "$form" = '-e inverse' ] || awk 'NR > 2 && $2 < last - 1e-8 { exit 1 } { last = $2 }' fast
+    done
+}
+
+@test "a failed allocation in a fit is an error, and never another model" {
+    allocation
+}
+
+@test "extrapolation stays in the basin of plain updates, where there are several" {
+    need_data
+    for case in '4 traffic' '6 bike'; do
+        read -r states name <<<"$case"
+        for seed in 1 2; do
+            data=$FDHMM_DATA/$name.tsv
+            hmm-init -q -e inverse -k "$states" --restarts 1 --seed $seed "$data" >start
+            hmm-bw -q -m start --tol 0 --max-iter 500 "$data" >plain
+            hmm-bw -q -m start --tol 1e-7 "$data" >fast
+            holds '(a - b) ^ 2 < 1e-4' a="$(key loglik plain)" b="$(key loglik fast)"
+        done
     done
 }

@@ -4,10 +4,16 @@
 
 enum { ROWS_A_SEGMENT = 8, MAX_SEGMENTS = 512 };
 
-/* Every fourth start sees time, with a segment for each state, a few, or many short ones. */
-void fd_choose_method(fd_start *start, size_t number)
+/*
+ * Every fourth start sees time, with a segment for each state, a few, or many short ones. Not
+ * without a density: such a score rewards long stays, however alike the states are.
+ */
+void fd_choose_method(const fd_search *search, fd_start *start, size_t number)
 {
     size_t states = start->states, rows = start->sample->rows;
+    start->index = number;
+    if (!search->emission->is_density)
+        return;
     start->index = number - number / 4;
     if (number % 4 < 3)
         return;

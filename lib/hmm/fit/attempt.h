@@ -5,7 +5,7 @@
 #include "hmm/fit/search.h"
 
 /* Sets the index and the segments of the fresh start with this number. */
-void fd_choose_method(fd_start *start, size_t number);
+void fd_choose_method(const fd_search *search, fd_start *start, size_t number);
 fd_model *fd_make_start(const fd_search *search, fd_start *start);
 
 #endif

@@ -260,7 +260,7 @@ static int enter_fresh(race *self, size_t count)
         fd_start *start = enter(self, NULL);
         if (!start)
             return -1;
-        fd_choose_method(start, number);
+        fd_choose_method(self->search, start, number);
     }
     return 0;
 }
@@ -279,17 +279,27 @@ static int enter_grown(race *self)
     return 0;
 }
 
+static bool grows(const fd_search *search, size_t states)
+{
+    return search->parent && search->parent_states + 1 == states && states > 2;
+}
+
+bool fd_has_few_starts(const fd_search *search, size_t states)
+{
+    return grows(search, states) && !search->excerpt.is_whole && !search->options->restarts;
+}
+
 static int run_starts(race *self)
 {
     const fd_search *search = self->search;
     const fd_starter *starter = search->emission->starter;
-    bool grows = search->parent && search->parent_states + 1 == self->states && self->states > 2;
     size_t fresh = search->options->restarts ? search->options->restarts
                    : self->states == 1       ? 1
-                   : grows && !search->excerpt.is_whole
+                   : fd_has_few_starts(search, self->states)
                        ? FD_MIN(starter->restarts, (size_t)FRESH_WHEN_GROWING)
                        : starter->restarts;
-    if (enter_fresh(self, fresh) < 0 || (grows && enter_grown(self) < 0) || run_batch(self) < 0)
+    if (enter_fresh(self, fresh) < 0 || (grows(search, self->states) && enter_grown(self) < 0) ||
+        run_batch(self) < 0)
         return -1;
     if (self->states == 1 || self->best.credit > 0 || !starter->separation || !starter->variants ||
         !starter->variants(search->form))

@@ -26,4 +26,7 @@ double fd_pace(const fd_outcome *outcome);
  */
 int fd_race(fd_search *search, size_t states, fd_runner *winner, fd_model **initial);
 
+/* Will this number of states mostly grow from the last race's winner? */
+bool fd_has_few_starts(const fd_search *search, size_t states);
+
 #endif

@@ -188,23 +188,42 @@ static bool beats(const scores *a, const scores *b, fd_criterion criterion)
     return score(a, criterion) < score(b, criterion);
 }
 
-/* Where starts have only a sample, the fits on all the data stop once they are decided. */
+/* Fits `line`'s number of states, and keeps the model if it is the best so far. */
+static int challenge(fd_search *search, size_t states, scores *line, candidate *best)
+{
+    candidate next = {.line = line};
+    int status =
+        fit_candidate(search, states, &next, search->excerpt.is_whole || states == 1 ? NULL : best);
+    bool wins = status == 0 && beats(line, best->line, search->options->select);
+    drop(wins ? best : &next);
+    if (wins)
+        *best = next;
+    return status;
+}
+
+/*
+ * Where starts have only a sample, the fits on all the data stop once they are decided, and most
+ * grow from the last with few fresh starts. One state more than the best is the likeliest to have
+ * lost for want of a start, so it is tried again with all that it would have alone.
+ */
 static int try_each(fd_search *search, scores *table, candidate *best)
 {
     const fd_fit_options *options = search->options;
     validation held = {0};
     int status = options->select == FD_HELDOUT ? open_validation(&held, search) : 0;
     for (size_t states = options->states; status == 0 && states <= options->most_states; states++) {
-        candidate next = {.line = table + states};
+        scores *line = table + states;
         if (held.kept)
-            status = validate(&held, states, &next.line->held_out);
+            status = validate(&held, states, &line->held_out);
+        bool had_few = fd_has_few_starts(search, states);
         if (status == 0)
-            status = fit_candidate(search, states, &next,
-                                   search->excerpt.is_whole || states == 1 ? NULL : best);
-        bool wins = status == 0 && beats(next.line, best->line, options->select);
-        drop(wins ? best : &next);
-        if (wins)
-            *best = next;
+            status = challenge(search, states, line, best);
+        if (status < 0 || !had_few || best->line != line - 1)
+            continue;
+        scores first = *line;
+        status = challenge(search, states, line, best);
+        if (beats(&first, line, options->select))
+            *line = first;
     }
     fd_search_close(&held.search);
     fd_data_free(held.kept);
@@ -216,14 +235,16 @@ static void report_choice(const scores *table, size_t chosen, const fd_fit_optio
 {
     bool held = options->select == FD_HELDOUT;
     size_t lowest = chosen;
-    fd_tell(FD_TABLE_ROW, "states\tloglik\tparameters\taic\tbic\ticl%s", held ? "\theldout" : "");
+    fd_tell(FD_TABLE_ROW, "states\tloglik\tparameters\taic\tbic\ticl%s\tconverged",
+            held ? "\theldout" : "");
     for (size_t states = options->states; states <= options->most_states; states++) {
         const scores *line = table + states;
         char more[FD_LIST_SIZE] = "";
         if (held)
             snprintf(more, sizeof more, "\t%.2f", line->held_out);
-        fd_tell(FD_TABLE_ROW, "%zu\t%.2f\t%zu\t%.2f\t%.2f\t%.2f%s", states, line->fit.loglik,
-                line->fit.parameters, line->fit.aic, line->fit.bic, line->icl, more);
+        fd_tell(FD_TABLE_ROW, "%zu\t%.2f\t%zu\t%.2f\t%.2f\t%.2f%s\t%s", states, line->fit.loglik,
+                line->fit.parameters, line->fit.aic, line->fit.bic, line->icl, more,
+                line->fit.converged ? "yes" : "no");
         if (line->collapsed &&
             score(line, options->select) < score(table + lowest, options->select))
             lowest = states;
