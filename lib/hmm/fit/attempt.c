@@ -44,11 +44,13 @@ static int name_states(fd_model *model, const fd_excerpt *excerpt, const fd_star
     if (!names ||
         fd_model_name_states(model, excerpt->names, excerpt->name_count, start->order) < 0)
         return -1;
-    for (size_t k = 0; k < model->states; k++)
-        names[k] = start->leader ? start->leader->names[k]
-                                 : model->names[start->order ? start->order[k] : k];
+    for (size_t k = 0; k < model->states; k++) {
+        const char *name = start->leader ? start->leader->names[k]
+                                         : model->names[start->order ? start->order[k] : k];
+        names[k] = fd_copy_text(&model->arena, name, strlen(name)); /* it outlives the leader */
+    }
     model->names = names;
-    return 0;
+    return model->arena.failed ? -1 : 0;
 }
 
 /* Under even chances, the first pass would forget what neighbouring rows have shown. */
