@@ -116,6 +116,14 @@ alarms() {
     done
 }
 
+@test "a model of a dozen curves does not find most new ones odd" {
+    walks 13 1000 24 >new
+    for seed in 21 22 23; do
+        walks $seed 12 24 | hmm-bw -q -c x -k 1 >model
+        holds 'a > 0 && a < 0.25' a="$(alarms model new)"
+    done
+}
+
 @test "worst names the point that is off, and residuals have about unit variance" {
     for points in 12 60; do
         walks 15 1000 $points >train

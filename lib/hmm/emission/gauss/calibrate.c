@@ -13,7 +13,7 @@
 
 enum {
     FOLDS = 5,
-    LEAST_ROWS = 30,
+    LEAST_ROWS = 8,
     ENOUGH_ROWS = 500, /* held out; they place the 1% quantile within a tenth of a deviation */
     RUN = 20,          /* neighbours are alike, so folds are made of runs of up to so many rows */
     REFERENCE_ROWS = 128
@@ -176,7 +176,7 @@ static int calibrate(calibration *c, fd_arena *arena)
         double count = c->observed[row], square = count * exp(c->fitted[row]);
         c->weights[row] = isfinite(self->df) ? (self->df + count) / (self->df + square) : 1;
     }
-    c->run = FD_MIN((size_t)RUN, rows / ((size_t)FOLDS * FOLDS));
+    c->run = FD_MIN((size_t)RUN, FD_MAX(rows / ((size_t)FOLDS * FOLDS), (size_t)1));
     size_t folds = FD_MIN((size_t)FOLDS, ((size_t)FOLDS * ENOUGH_ROWS - 1) / present + 1);
     if (fd_parallel(folds, run_fold, c) < 0)
         return -1;

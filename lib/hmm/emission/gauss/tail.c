@@ -22,7 +22,7 @@
 #define HEAVY_GAIN 2.0 /* in log-likelihood, that a finite n2 must bring: a 5% test */
 #define LEAST_GAIN 3.0 /* the same over the model's own law, which is otherwise kept */
 
-enum { LEAST_DISTANCES = 20 };
+enum { LEAST_DISTANCES = 8 };
 
 /* The chance that F(n1, n2) exceeds the ratio. */
 static double upper_tail(double n1, double n2, double ratio)
