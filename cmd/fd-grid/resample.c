@@ -29,32 +29,60 @@ fd_resampling fd_resampling_of(const fd_grid_options *options, const fd_axis *ax
     return how;
 }
 
+/* The search starts at sample `first`. */
+static inline fd_grid_cell find_cell(const fd_resampling *how, fd_points points, size_t point,
+                                     size_t first)
+{
+    const fd_axis *axis = how->axis;
+    double close = axis->tolerance, back = how->leading ? 0 : axis->step / 2;
+    double low = axis->at[point] - back, high = low + axis->step;
+    bool is_last = point + 1 == axis->points;
+    /* The last cell of a period takes its end, unless the next period begins with that. */
+    double end =
+        how->leading && !(is_last && high >= how->to - close) ? high - close : high + close;
+    double start = FD_MAX(low, how->from) - close;
+    end = FD_MIN(end, how->to + close);
+    while (first < points.count && points.at[first] < start)
+        first++;
+    fd_grid_cell cell = {.first = first, .end = first, .own_first = first};
+    while (cell.end < points.count && points.at[cell.end] <= end)
+        cell.end++;
+    cell.own_end = cell.end;
+    if (how->leading)
+        return cell;
+    while (point && cell.own_first < cell.end && points.at[cell.own_first] <= low + close)
+        cell.own_first++;
+    while (!is_last && cell.own_end > cell.own_first && points.at[cell.own_end - 1] >= high - close)
+        cell.own_end--;
+    return cell;
+}
+
+void fd_find_grid_cells(const fd_resampling *how, fd_points points, fd_grid_cell *cells)
+{
+    for (size_t point = 0; point < how->axis->points; point++)
+        cells[point] = find_cell(how, points, point, point ? cells[point - 1].first : 0);
+}
+
 /* The mean or sum of each cell. A sample on the edge of two centred cells counts half in each. */
 static int bin(const fd_resampling *how, fd_points points, const double *values, double *out)
 {
     const fd_axis *axis = how->axis;
-    double close = axis->tolerance, back = how->leading ? 0 : axis->step / 2;
-    for (size_t point = 0, first = 0; point < axis->points; point++) {
-        double low = axis->at[point] - back, high = low + axis->step;
-        bool is_last = point + 1 == axis->points;
-        /* The last cell of a period takes its end, unless the next period begins with that. */
-        double end =
-            how->leading && !(is_last && high >= how->to - close) ? high - close : high + close;
-        double start = FD_MAX(low, how->from) - close;
-        end = FD_MIN(end, how->to + close);
+    fd_grid_cell cell = {0};
+    for (size_t point = 0; point < axis->points; point++) {
+        cell = how->cells ? how->cells[point] : find_cell(how, points, point, cell.first);
         double level = NAN, sum = 0, weights = 0;
-        while (first < points.count && points.at[first] < start)
-            first++;
-        for (size_t i = first; i < points.count && points.at[i] <= end; i++) {
-            double at = points.at[i], value = values[points.columns ? points.columns[i] : i];
+        for (size_t i = cell.first; i < cell.end && isnan(level); i++)
+            level = values[points.columns ? points.columns[i] : i];
+        if (how->bin == FD_BIN_SUM &&
+            !isnan(level)) /* a level keeps a mean of equal values exact */
+            level = 0;
+        for (size_t i = cell.first; i < cell.end; i++) {
+            double value = values[points.columns ? points.columns[i] : i];
             if (isnan(value))
                 continue;
-            bool is_shared =
-                !how->leading && ((point && at <= low + close) || (!is_last && at >= high - close));
-            if (isnan(level)) /* so that the mean of equal values is exact */
-                level = how->bin == FD_BIN_SUM ? 0 : value;
-            sum += (is_shared ? 0.5 : 1) * (value - level);
-            weights += is_shared ? 0.5 : 1;
+            double weight = i - cell.own_first < cell.own_end - cell.own_first ? 1 : 0.5;
+            sum += weight * (value - level);
+            weights += weight;
         }
         out[point] = level + (how->bin == FD_BIN_SUM ? sum : sum / weights);
         if (weights > 0 && !isfinite(out[point]))

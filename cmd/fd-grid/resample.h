@@ -7,6 +7,11 @@
 #include "options.h"
 #include "series.h"
 
+/* A cell's samples. Those before own_first, and from own_end on, lie on its edges. */
+typedef struct {
+    size_t first, own_first, own_end, end;
+} fd_grid_cell;
+
 /* How one component of one curve is resampled. */
 typedef struct {
     const fd_axis *axis;
@@ -14,7 +19,10 @@ typedef struct {
     fd_binning bin;  /* FD_BIN_IF_COARSE takes means, and draws lines through empty cells */
     bool leading;    /* cells begin at their points; otherwise they are centred on them */
     double from, to; /* samples outside these times belong to no cell */
+    const fd_grid_cell *cells; /* optional, where all curves have the same points */
 } fd_resampling;
+
+void fd_find_grid_cells(const fd_resampling *how, fd_points points, fd_grid_cell *cells);
 
 /* What the options say for samples whose median step is `spacing`. */
 fd_resampling fd_resampling_of(const fd_grid_options *options, const fd_axis *axis, double spacing);

@@ -52,6 +52,13 @@ static int plan_component(fd_cutter *cutter, const fd_component *component, fd_r
         steps[i - 1] = at[i] - at[i - 1];
     *plan = fd_resampling_of(options, axis, fd_robust_of(steps, points - 1).median);
     plan->lines.too_many_missing = options->max_gap == SIZE_MAX ? 0 : options->max_gap + 1;
+    if (plan->bin == FD_BIN_PICK)
+        return 0;
+    fd_grid_cell *cells = fd_take(&cutter->arena, axis->points, sizeof *cells);
+    if (!cells)
+        return -1;
+    fd_find_grid_cells(plan, (fd_points){points, at, NULL}, cells);
+    plan->cells = cells;
     return 0;
 }
 
