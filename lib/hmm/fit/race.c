@@ -17,12 +17,7 @@
 #define SAME_SIZE 0.01        /* states whose rows differ by less than this share may be the same */
 #define MIN_GAIN_PER_ROW 5e-4 /* a start has settled once an iteration gains less */
 
-enum {
-    STARTS_PER_BATCH = 24,
-    FIRST_ROUND = 2,
-    MOST_SPLITS = 4,
-    FRESH_WHEN_GROWING = 4 /* on large data */
-};
+enum { STARTS_PER_BATCH = 24, FIRST_ROUND = 2, MOST_SPLITS = 4 };
 
 typedef struct {
     fd_runner run;
@@ -293,11 +288,9 @@ static int run_starts(race *self)
 {
     const fd_search *search = self->search;
     const fd_starter *starter = search->emission->starter;
-    size_t fresh = search->options->restarts ? search->options->restarts
-                   : self->states == 1       ? 1
-                   : fd_has_few_starts(search, self->states)
-                       ? FD_MIN(starter->restarts, (size_t)FRESH_WHEN_GROWING)
-                       : starter->restarts;
+    size_t usual =
+        self->states == 1 || fd_has_few_starts(search, self->states) ? 1 : starter->restarts;
+    size_t fresh = search->options->restarts ? search->options->restarts : usual;
     if (enter_fresh(self, fresh) < 0 || (grows(search, self->states) && enter_grown(self) < 0) ||
         run_batch(self) < 0)
         return -1;

@@ -203,7 +203,7 @@ static int challenge(fd_search *search, size_t states, scores *line, candidate *
 
 /*
  * Where starts have only a sample, the fits on all the data stop once they are decided, and most
- * grow from the last with few fresh starts. One state more than the best is the likeliest to have
+ * grow from the last with one fresh start. One state more than the best is the likeliest to have
  * lost for want of a start, so it is tried again with all that it would have alone.
  */
 static int try_each(fd_search *search, scores *table, candidate *best)
