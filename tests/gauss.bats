@@ -354,6 +354,7 @@ same_mean() {
     for lags in '' --lags=1; do
         hmm-bw -q -k 1 -e gauss $lags data >model
         sed 9q data | hide 18 | hmm-predict -m model --fill >many
-        hide 38 <many | hmm-predict -m model --fill | close_to 1e-9 - many
+        hide 38 <many | hmm-predict -m model --fill >few
+        close_to 1e-9 few many
     done
 }

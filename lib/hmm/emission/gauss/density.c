@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#define NEGLIGIBLE 1e-12 /* a posterior that adds next to nothing, and need not be paid for */
+#define NEGLIGIBLE 1e-9 /* a posterior that adds next to nothing, and need not be paid for */
 
 _Static_assert((int)FD_TILE == (int)FD_PANEL, "a tile is evaluated as one panel");
 
@@ -484,7 +484,8 @@ static void add_state(const fd_model *model, const fd_tile *tile, const tile_fac
     const fd_gauss_model *self = model->parameters;
     const fd_gauss_form *form = &self->form;
     size_t states = model->states, stride = fd_padded(states), size = notes_size(model);
-    size_t rows[FD_TILE], kept = 0, apart = derived_size(model) ? derived_size(model) : form->dims;
+    size_t rows[FD_TILE] = {0}, kept = 0,
+           apart = derived_size(model) ? derived_size(model) : form->dims;
     size_t unfilled = pick_rows(facts->order, facts->unfilled, posterior + state, stride, rows);
     size_t few = pick_rows(facts->order + facts->unfilled, tile->rows - facts->unfilled,
                            posterior + state, stride, rows + unfilled);

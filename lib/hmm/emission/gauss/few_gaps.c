@@ -97,7 +97,7 @@ void fd_gauss_measure_few(const fd_model *model, const fd_gappy_rows *list, doub
     const fd_gauss_model *self = model->parameters;
     const double *log_units = self->form.frame.log_units;
     double log_noise = log(self->noise), precision = 1 / self->noise, common[FD_PAD] = {0},
-           sums[FD_PAD];
+           sums[FD_PAD] = {0};
     fd_few_gaps g;
     begin(&g, self, &work);
     for (size_t first = 0; first < list->count; first += FD_PAD) {

@@ -4,14 +4,12 @@
 
 #define AT(i, j) fd_gap_entry(i, j)
 
-/* Adds the lanes `distance` apart: a's where that bit of the lane is 0, and otherwise b's. */
-#define BIT(lane, distance) ((lane) & (distance))
-#define FOLD(sums, distance)                                                                       \
-    UNROLLED (size_t a = 0; a + (distance) < LANES; a += 2 * (size_t)(distance)) {                 \
-        mask odd = (mask)((vector){EACH_LANE(BIT, distance)} > 0);                                 \
-        vector other = choose(odd, (sums)[a], (sums)[a + (distance)]);                             \
-        (sums)[a] = choose(odd, (sums)[a + (distance)], (sums)[a]) + SWAPPED(other, distance);     \
-    }
+#define EVERY_OTHER(lane, first) (2 * (lane) + (first))
+#if defined(__clang__)
+#define ALTERNATE(a, b, first) __builtin_shufflevector(a, b, EACH_LANE(EVERY_OTHER, first))
+#else
+#define ALTERNATE(a, b, first) __builtin_shuffle(a, b, (mask){EACH_LANE(EVERY_OTHER, first)})
+#endif
 
 /* For each lane, the product of one padded row of x and one of y. */
 INLINE vector dots(const double *x, const size_t *x_at, const double *y, const size_t *y_at,
@@ -21,9 +19,11 @@ INLINE vector dots(const double *x, const size_t *x_at, const double *y, const s
     UNROLLED (size_t j = 0; j < stride; j += LANES)
         UNROLLED (size_t lane = 0; lane < LANES; lane++)
             sums[lane] += load(x + x_at[lane] + j) * load(y + y_at[lane] + j);
-    FOLD(sums, 1)
-    FOLD(sums, 2)
-    FOLD(sums, 4)
+    /* Each round adds neighbouring lanes, and packs two vectors into one. */
+    UNROLLED (size_t count = LANES / 2; count > 0; count /= 2)
+        UNROLLED (size_t i = 0; i < count; i++)
+            sums[i] = ALTERNATE(sums[2 * i], sums[2 * i + 1], 0) +
+                      ALTERNATE(sums[2 * i], sums[2 * i + 1], 1);
     return sums[0];
 }
 
@@ -33,14 +33,15 @@ INLINE vector unless_spare(const fd_few_gaps *g, size_t at, size_t i, vector ent
     return choose((mask)(load(g->counts + at) > (double)i), entry, splat(spare));
 }
 
-void KERNEL(gather_gaps)(fd_few_gaps *g)
+INLINE void gather(fd_few_gaps *g, size_t stride)
 {
-    size_t most = g->most, stride = fd_padded(g->dims), wide = fd_padded(g->width);
+    size_t most = g->most, wide = fd_padded(g->width);
+    for (size_t i = 0; i < most; i++)
+        UNROLLED (size_t lane = 0; lane < FD_PAD; lane++)
+            g->offsets[i][lane] = g->columns[lane][i] * stride;
     for (size_t lane = 0; lane < FD_PAD; lane++) {
         g->offsets[most][lane] = lane * stride;
-        for (size_t i = 0; i < most; i++)
-            g->offsets[i][lane] = g->columns[lane][i] * stride;
-        for (size_t j = 0; j < stride; j += LANES)
+        UNROLLED (size_t j = 0; j < stride; j += LANES)
             store(g->points + lane * stride + j,
                   j < g->dims ? load_first(g->given[lane] + j, g->dims - j) : splat(0));
         g->outer[AT(most, most) + lane] = g->given[lane][g->dims];
@@ -141,7 +142,7 @@ INLINE void solve(fd_few_gaps *g, size_t stride)
 {
     size_t most = g->most;
     for (size_t lane = 0; lane < FD_PAD; lane++)
-        for (size_t j = 0; j < stride; j += LANES)
+        UNROLLED (size_t j = 0; j < stride; j += LANES)
             store(g->deviations + lane * stride + j,
                   load(g->points + lane * stride + j) -
                       load(g->centres + lane * g->centre_stride + j));
@@ -162,11 +163,16 @@ INLINE void solve(fd_few_gaps *g, size_t stride)
         complete(g, stride);
 }
 
+/* Most frames have 24 scores, which is worth loops of a constant length. */
+#define FOR_STRIDE(function, g)                                                                    \
+    (fd_padded((g)->dims) == 24 ? function(g, 24) : function(g, fd_padded((g)->dims)))
+
+void KERNEL(gather_gaps)(fd_few_gaps *g)
+{
+    FOR_STRIDE(gather, g);
+}
+
 void KERNEL(solve_gaps)(fd_few_gaps *g)
 {
-    /* Most frames have this many scores, and loops of a constant length take half the time. */
-    if (fd_padded(g->dims) == 3 * (size_t)FD_PAD)
-        solve(g, 3 * (size_t)FD_PAD);
-    else
-        solve(g, fd_padded(g->dims));
+    FOR_STRIDE(solve, g);
 }
