@@ -188,7 +188,7 @@ void fd_gauss_complete_few(const fd_gauss_model *self, size_t state, const fd_ga
 double fd_gauss_predict_few(const fd_gauss_model *self, size_t state, const double *row,
                             fd_marginal *columns, double *work);
 
-/* density.c */
+/* density.c and statistics.c */
 /* Where a regression's terms begin in a derived row. */
 size_t fd_gauss_terms_at(const fd_gauss_form *form);
 fd_sizes fd_gauss_sizes(const fd_model *model);
