@@ -116,6 +116,12 @@ alarms() {
     done
 }
 
+@test "tail flags its share of rows with one long gap" {
+    walks 12 400 300 | hmm-bw -q -c x -k 1 -e gauss >model
+    walks 14 1000 300 'if (j >= 100 && j < 220) value = "NA"' >gappy
+    holds 'a > 0.025 && a < 0.085' a="$(alarms model gappy)"
+}
+
 @test "a model of a dozen curves does not find most new ones odd" {
     walks 13 1000 24 >new
     for seed in 21 22 23; do

@@ -254,8 +254,7 @@ static void check_draws(const known *k, batch *b)
                 (row[at / WIDTH] - k->mean[at / WIDTH]) * (row[at % WIDTH] - k->mean[at % WIDTH]);
         row[i % WIDTH] = i % 2 ? NAN : row[i % WIDTH];
         truth t = condition(k, row);
-        bins[(size_t)(BINS *
-                      k->model->emission->tail(k->model, 0, sqrt(t.square), (size_t)t.observed))]++;
+        bins[(size_t)(BINS * k->model->emission->tail(k->model, 0, sqrt(t.square), row))]++;
     }
     for (size_t i = 0; i < BINS; i++)
         CHECK_CLOSE(bins[i] / DRAWS, 0.1, 0.011);

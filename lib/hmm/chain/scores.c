@@ -59,7 +59,7 @@ static int finish_row(const scoring *job, size_t row, double *work)
     double *scores = job->scores + row * job->stride;
     size_t state = (size_t)scores[FD_TAIL], observed = width - fd_count_missing(values, width);
     double distance = job->in->distances[row * fd_padded(model->states) + state];
-    scores[FD_TAIL] = observed ? model->emission->tail(model, state, distance, observed) : NAN;
+    scores[FD_TAIL] = observed ? model->emission->tail(model, state, distance, values) : NAN;
     if (count <= FD_WORST)
         return 0;
     double *residuals = count > FD_RESIDUALS ? scores + FD_RESIDUALS : work;

@@ -108,8 +108,8 @@ struct fd_emission {
     double (*warp)(const fd_model *model, size_t state, size_t column, double x);
     /* Optional, if all states share one warp: its inverse, on a row in place. Not with `warp`. */
     void (*untransform)(const fd_model *model, double *row);
-    /* Optional: the chance of a larger distance, for a row with this many observed values. */
-    double (*tail)(const fd_model *model, size_t state, double distance, size_t observed);
+    /* Optional: the chance of a larger distance, for a row with the same gaps. */
+    double (*tail)(const fd_model *model, size_t state, double distance, const double *row);
     /*
      * Optional, with `tail`: each column's standardised residual, NaN where it is missing. `given`
      * is one row of a tile's.

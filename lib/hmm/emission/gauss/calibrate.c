@@ -26,7 +26,8 @@ typedef struct {
     size_t run;
     /* For each row: its number of values, the t's weight, and log(distance^2 / that number)... */
     double *observed, *weights;
-    double *fitted, *held_out, *thinned; /* under the model; under a fold's; with points hidden */
+    double *fitted, *held_out; /* under the model; under a fold's */
+    double *thinned, *cut;     /* what scattered gaps add to that; what one long gap adds */
 } calibration;
 
 static bool is_held_out(const calibration *c, size_t row, size_t fold)
@@ -34,11 +35,25 @@ static bool is_held_out(const calibration *c, size_t row, size_t fold)
     return row / c->run % FOLDS == fold;
 }
 
+typedef enum { NO_GAPS, SCATTERED_GAPS, LONG_GAP } gaps;
+
+static void hide(double *row, size_t width, gaps kind, fd_random *random)
+{
+    for (size_t j = 0; kind == SCATTERED_GAPS && j < width; j++)
+        row[j] = fd_random_uniform(random) < HIDDEN ? NAN : row[j];
+    if (kind != LONG_GAP)
+        return;
+    double first = fd_random_uniform(random) * (1 - HIDDEN) * (double)width;
+    for (size_t j = 0; j < (size_t)(HIDDEN * (double)width + 0.5); j++)
+        row[FD_MIN((size_t)first + j, width - 1)] = NAN;
+}
+
 /* Sets logs[row] to log(distance^2 / observed) from its own state, for each of the listed rows. */
 static int measure(const calibration *c, const fd_model *model, const size_t *rows, size_t count,
-                   fd_random *hiding, double *logs)
+                   gaps kind, double *logs)
 {
     fd_arena scratch = {0};
+    fd_random random = fd_random_new(1, rows[0]);
     fd_sizes sizes = fd_gauss_sizes(model);
     size_t width = model->columns.values, stride = fd_padded(model->states);
     double *values = fd_doubles(&scratch, FD_TILE * width);
@@ -54,8 +69,8 @@ static int measure(const calibration *c, const fd_model *model, const size_t *ro
         tile.rows = FD_MIN(count, (size_t)FD_TILE);
         for (size_t i = 0; i < tile.rows; i++)
             memcpy(values + i * width, c->sample->values + rows[i] * width, width * sizeof *values);
-        for (size_t i = 0; hiding && i < tile.rows * width; i++)
-            values[i] = fd_random_uniform(hiding) < HIDDEN ? NAN : values[i];
+        for (size_t i = 0; i < tile.rows; i++)
+            hide(values + i * width, width, kind, &random);
         if (fd_gauss_derive(model, &tile, derived) < 0 ||
             fd_gauss_evaluate(model, &tile, densities, distances) < 0)
             status = -1;
@@ -113,13 +128,15 @@ static int measure_fold(const calibration *c, const fd_model *again, size_t *kep
     size_t thinned = FD_MIN(out_count, (size_t)REFERENCE_ROWS / 2);
     for (size_t i = 0; i < references; i++)
         kept[i] = kept[i * kept_count / references];
-    fd_random hiding = fd_random_new(1, out[0]);
-    if (measure(c, again, kept, references, NULL, logs) < 0 ||
-        measure(c, again, out, out_count, NULL, c->held_out) < 0 ||
-        measure(c, again, out, thinned, &hiding, c->thinned) < 0)
+    if (measure(c, again, kept, references, NO_GAPS, logs) < 0 ||
+        measure(c, again, out, out_count, NO_GAPS, c->held_out) < 0 ||
+        measure(c, again, out, thinned, SCATTERED_GAPS, c->thinned) < 0 ||
+        measure(c, again, out, thinned, LONG_GAP, c->cut) < 0)
         return -1;
-    for (size_t i = 0; i < thinned; i++)
+    for (size_t i = 0; i < thinned; i++) {
         c->thinned[out[i]] -= c->held_out[out[i]];
+        c->cut[out[i]] -= c->held_out[out[i]];
+    }
     /* One update does not find the scale as the fit did, so that is matched on rows that both saw.
      */
     double offset = mean_difference(c->fitted, logs, kept, references);
@@ -156,7 +173,7 @@ static int calibrate(calibration *c, fd_arena *arena)
     fd_gauss_model *self = c->model->parameters;
     size_t rows = c->sample->rows, width = c->model->columns.values, present = 0;
     size_t *all = fd_take(arena, rows, sizeof *all);
-    double **each[] = {&c->observed, &c->weights, &c->fitted, &c->held_out, &c->thinned};
+    double **each[] = {&c->observed, &c->weights, &c->fitted, &c->held_out, &c->thinned, &c->cut};
     for (size_t i = 0; i < FD_COUNT(each); i++)
         *each[i] = fd_doubles(arena, rows);
     if (arena->failed)
@@ -164,13 +181,13 @@ static int calibrate(calibration *c, fd_arena *arena)
     for (size_t row = 0; row < rows; row++) {
         c->observed[row] =
             (double)(width - fd_count_missing(c->sample->values + row * width, width));
-        c->held_out[row] = c->thinned[row] = NAN;
+        c->held_out[row] = c->thinned[row] = c->cut[row] = NAN;
         all[present] = row;
         present += c->observed[row] > 0;
     }
     if (present < LEAST_ROWS)
         return 0;
-    if (measure(c, c->model, all, present, NULL, c->fitted) < 0)
+    if (measure(c, c->model, all, present, NO_GAPS, c->fitted) < 0)
         return -1;
     for (size_t row = 0; row < rows; row++) {
         double count = c->observed[row], square = count * exp(c->fitted[row]);
@@ -183,7 +200,9 @@ static int calibrate(calibration *c, fd_arena *arena)
     memset(c->fitted, 0, rows * sizeof *c->fitted);
     double power =
         width > 1 ? mean_difference(c->thinned, c->fitted, all, present) / log(1 - HIDDEN) : 0;
-    return fd_gauss_fit_tail(c->model, c->held_out, c->observed, rows, power);
+    double long_gap_power =
+        width > 1 ? mean_difference(c->cut, c->thinned, all, present) / log(1 - HIDDEN) : 0;
+    return fd_gauss_fit_tail(c->model, c->sample, c->held_out, c->observed, power, long_gap_power);
 }
 
 int fd_gauss_calibrate(fd_model *model, const fd_subsample *sample, const int32_t *groups)

@@ -32,7 +32,8 @@ enum { FD_TAIL_SCALE, FD_TAIL_POWER, FD_TAIL_DEPENDENCE, FD_TAIL_DF, FD_TAIL_NUM
 
 typedef struct {
     fd_gauss_form form;
-    double df; /* infinite for the Gaussian */
+    double df;             /* infinite for the Gaussian */
+    double long_gap_power; /* of the tail's law */
     double noise;
     double *tail;  /* see tail.c; NULL unless it is calibrated */
     double *means; /* states x columns */
@@ -266,10 +267,10 @@ void fd_gauss_covariance_times(const fd_gauss_model *self, size_t state, const d
                                double *out, double *work);
 
 /* tail.c and calibrate.c */
-double fd_gauss_tail(const fd_model *model, size_t state, double distance, size_t observed);
+double fd_gauss_tail(const fd_model *model, size_t state, double distance, const double *row);
 /* From the rows' log(distance^2 / observed), which it uses up; those not finite are left out. */
-int fd_gauss_fit_tail(fd_model *model, double *logs, const double *observed, size_t rows,
-                      double power);
+int fd_gauss_fit_tail(fd_model *model, const fd_subsample *sample, double *logs,
+                      const double *observed, double power, double long_gap_power);
 int fd_gauss_residuals(const fd_model *model, size_t state, const double *row, const double *given,
                        double *residuals, double *work);
 int fd_gauss_calibrate(fd_model *model, const fd_subsample *sample, const int32_t *groups);

@@ -287,6 +287,8 @@ int fd_gauss_keys(fd_model *model, fd_keys *keys)
     }
     if (fd_keys_has(keys, "tail", self->tail != NULL))
         fd_keys_vector(keys, "tail", &self->tail, FD_TAIL_NUMBERS);
+    if (fd_keys_has(keys, "long-gap-power", self->long_gap_power != 0))
+        fd_keys_number(keys, "long-gap-power", &self->long_gap_power);
     if (fd_keys_has(keys, "flat", form->flat > 0))
         fd_keys_count(keys, "flat", &form->flat, 0, model->columns.values);
     if (fd_keys_has(keys, "floors", true))

@@ -2,7 +2,7 @@
  * How unusual a row is. With m of its p values observed, a new row's squared distance is taken to
  * be
  *
- *     m scale (m / p)^power F(n1, n2),    1 / n1 = 1 / m + dependence sqrt(p / m).
+ *     m scale exp(gap_effect) F(n1, n2),    1 / n1 = 1 / m + dependence sqrt(p / m).
  *
  * The model's own law is the case of scale 1, power and dependence 0, and n2 = df.
  */
@@ -16,11 +16,9 @@
 #include <string.h>
 
 #define MOST_N2 1e6
-#define LIKE_COUNTS                                                                                \
-    0.2                /* the law is fitted to rows with the usual number of values, within this   \
-                        */
-#define HEAVY_GAIN 2.0 /* in log-likelihood, that a finite n2 must bring: a 5% test */
-#define LEAST_GAIN 3.0 /* the same over the model's own law, which is otherwise kept */
+#define LIKE_COUNTS 0.2 /* the law is fitted to rows this near the usual number of values */
+#define HEAVY_GAIN 2.0  /* in log-likelihood, that a finite n2 must bring: a 5% test */
+#define LEAST_GAIN 3.0  /* the same over the model's own law, which is otherwise kept */
 
 enum { LEAST_DISTANCES = 8 };
 
@@ -34,22 +32,38 @@ static double upper_tail(double n1, double n2, double ratio)
     return exp(upper);
 }
 
+/*
+ * The log of what a row's gaps do to its mean square. Scattered gaps leave the share m / p of the
+ * observed points with their neighbour, and one long gap leaves nearly all.
+ */
+static double gap_effect(const double *row, size_t width, double power, double long_gap_power)
+{
+    double observed = (double)(width - fd_count_missing(row, width)), joined = 1;
+    for (size_t j = 1; j < width; j++)
+        joined += !isnan(row[j - 1]) && !isnan(row[j]);
+    double share = observed / (double)width;
+    return power * log(share) + long_gap_power * log(fmin(share * observed / joined, 1));
+}
+
 /* Flat directions add nothing to the distance, and given them a t has as many more degrees. */
-double fd_gauss_tail(const fd_model *model, size_t state, double distance, size_t observed)
+double fd_gauss_tail(const fd_model *model, size_t state, double distance, const double *row)
 {
     (void)state;
     const fd_gauss_model *self = model->parameters;
     const double *law = self->tail;
-    double m = (double)observed, square = distance * distance;
-    if (observed == 0 || square == 0)
+    size_t width = model->columns.values;
+    double m = (double)(width - fd_count_missing(row, width)), square = distance * distance;
+    if (m == 0 || square == 0)
         return 1;
     if (!law) {
         double flat = fmin((double)self->form.flat, m - 1), widening = 1 + flat / self->df;
         return upper_tail(m - flat, self->df + flat, widening * square / (m - flat));
     }
-    double share = m / (double)model->columns.values;
+    double share = m / (double)width;
+    double scale =
+        law[FD_TAIL_SCALE] * exp(gap_effect(row, width, law[FD_TAIL_POWER], self->long_gap_power));
     return upper_tail(1 / (1 / m + law[FD_TAIL_DEPENDENCE] / sqrt(share)), law[FD_TAIL_DF],
-                      square / (m * law[FD_TAIL_SCALE] * pow(share, law[FD_TAIL_POWER])));
+                      square / (m * scale));
 }
 
 /* Logs of mean squares, about their median. Only the upper half is looked at; the rest is counted.
@@ -101,7 +115,7 @@ static double climb(const upper_half *h, size_t free, double spread, double *at)
 }
 
 /* Given sorted logs of rows with about so many values. */
-static int fit_law(fd_model *model, double *logs, size_t count, double observed, double power)
+static int fit_law(fd_model *model, double *logs, size_t count, double observed)
 {
     fd_gauss_model *self = model->parameters;
     double median = logs[count / 2], share = observed / (double)model->columns.values;
@@ -116,21 +130,21 @@ static int fit_law(fd_model *model, double *logs, size_t count, double observed,
     if (self->form.flat == 0 && best - log_likelihood(&h, own) < LEAST_GAIN)
         return 0;
     const double *at = gain < HEAVY_GAIN ? light : heavy;
-    double scale = exp(median + at[LOG_SCALE]) / pow(share, power);
+    double scale = exp(median + at[LOG_SCALE]);
     if (!(isfinite(gain) && isnormal(scale)))
         return 0;
     if (!(self->tail = fd_doubles(&model->arena, FD_TAIL_NUMBERS)))
         return -1;
     self->tail[FD_TAIL_SCALE] = scale;
-    self->tail[FD_TAIL_POWER] = power;
     self->tail[FD_TAIL_DEPENDENCE] = at[ROOT_DEPENDENCE] * at[ROOT_DEPENDENCE] * sqrt(share);
     self->tail[FD_TAIL_DF] = 1 / fmax(at[ROOT_INVERSE_N2] * at[ROOT_INVERSE_N2], 1 / MOST_N2);
     return 0;
 }
 
-int fd_gauss_fit_tail(fd_model *model, double *logs, const double *observed, size_t rows,
-                      double power)
+int fd_gauss_fit_tail(fd_model *model, const fd_subsample *sample, double *logs,
+                      const double *observed, double power, double long_gap_power)
 {
+    size_t rows = sample->rows, width = model->columns.values;
     fd_arena scratch = {0};
     double *counts = fd_doubles(&scratch, rows);
     if (!counts)
@@ -142,9 +156,17 @@ int fd_gauss_fit_tail(fd_model *model, double *logs, const double *observed, siz
     size_t count = 0;
     for (size_t row = 0; row < rows; row++)
         if (isfinite(logs[row]) && fabs(observed[row] - usual) <= LIKE_COUNTS * usual)
-            logs[count++] = logs[row] - power * log(observed[row] / usual);
+            logs[count++] =
+                logs[row] - gap_effect(sample->values + row * width, width, power, long_gap_power);
     qsort(logs, count, sizeof *logs, fd_compare_doubles);
-    return count < LEAST_DISTANCES ? 0 : fit_law(model, logs, count, usual, power);
+    if (count >= LEAST_DISTANCES && fit_law(model, logs, count, usual) < 0)
+        return -1;
+    fd_gauss_model *self = model->parameters;
+    if (self->tail) {
+        self->tail[FD_TAIL_POWER] = power;
+        self->long_gap_power = long_gap_power;
+    }
+    return 0;
 }
 
 /*

@@ -79,6 +79,7 @@ static int calibrate(fd_model *model, const fd_subsample *sample, const int32_t 
         gauss->tail[FD_TAIL_DF] = fmin(gauss->df, NORMAL_DF);
     }
     gauss->tail[FD_TAIL_SCALE] *= factor;
+    gauss->long_gap_power = inner.long_gap_power;
     return 0;
 }
 
