@@ -118,7 +118,8 @@ static int choose_rows(const fd_model *model, const double *statistics)
         excess += mismatch(self, self->work, work) - 1 / (totals[FD_WEIGHT] - 1);
         groups++;
     }
-    double most = MOST_ROWS * (double)dims;
+    /* One state is no evidence that shapes agree, and a stronger prior would cost it in BIC. */
+    double most = (model->states > 1 ? MOST_ROWS : 1) * (double)dims;
     self->form.prior_rows = excess * most > groups ? fmax(groups / excess, (double)dims) : most;
     fd_arena_free(&scratch);
     return work ? 0 : -1;
