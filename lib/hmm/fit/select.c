@@ -28,6 +28,7 @@ typedef struct {
     fd_draft draft;
     recording trace;
     scores *line;
+    bool had_few_starts;
 } candidate;
 
 /* A search on most of the sample, and the rest to score its models on. */
@@ -134,9 +135,10 @@ static double gain_to_come(const candidate *at)
 }
 
 /*
- * Could more iterations change the choice? Not if the fit is behind and even AIC prefers the best
- * on the sample, nor once they promise less than it is behind or than the criterion charges for a
- * state.
+ * Could more iterations change the choice? Not once they promise less than the fit is behind; or,
+ * if it leads, less than the criterion charges for just the moves of one state more. A grown fit
+ * also stops if it is behind and even AIC prefers the best on the sample. One that had all its
+ * starts goes on, since a state may be too faint to show there.
  */
 static bool is_decided(const candidate *at, const candidate *best, fd_criterion criterion)
 {
@@ -144,11 +146,11 @@ static bool is_decided(const candidate *at, const candidate *best, fd_criterion 
     double behind = best->line && !best->line->collapsed
                         ? score(at->line, criterion) - score(best->line, criterion)
                         : 0;
-    if (behind > 0 && at->draft.owner == best->draft.owner &&
+    if (behind > 0 && at->had_few_starts && at->draft.owner == best->draft.owner &&
         at->draft.sample_aic > best->draft.sample_aic)
         return true;
-    double charge = (criterion == FD_AIC ? model->fit.aic : model->fit.bic) + 2 * model->fit.loglik;
-    return 2 * gain_to_come(at) < fmax(behind, charge / (double)model->states);
+    double a_parameter = criterion == FD_AIC ? 2 : log((double)model->fit.observations);
+    return 2 * gain_to_come(at) < (behind > 0 ? behind : a_parameter * 2 * (double)model->states);
 }
 
 /* Begins the candidate if need be. With a rival it may stop early; without one it converges. */
@@ -191,7 +193,7 @@ static bool beats(const scores *a, const scores *b, fd_criterion criterion)
 /* Fits `line`'s number of states, and keeps the model if it is the best so far. */
 static int challenge(fd_search *search, size_t states, scores *line, candidate *best)
 {
-    candidate next = {.line = line};
+    candidate next = {.line = line, .had_few_starts = fd_has_few_starts(search, states)};
     int status =
         fit_candidate(search, states, &next, search->excerpt.is_whole || states == 1 ? NULL : best);
     bool wins = status == 0 && beats(line, best->line, search->options->select);
