@@ -1,5 +1,6 @@
 /* Each allocation of a fit fails in turn, and each time the fit must fail and say why. */
 #include <errno.h>
+#include <pthread.h> /* before the macros below, since in musl it declares calloc again */
 #include <stdbool.h>
 #include <stdlib.h>
 
