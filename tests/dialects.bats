@@ -144,9 +144,10 @@ names_are() {
     grep -x $'columns\tV1\tV2' model
 }
 
-@test "a stray name among grid points is remarked on" {
-    names_are id,0,1,2x,3 'id 2x 0 1 3'
-    grep '"2x" stands among grid points' remarks
+@test "a stray name among grid points is refused, unless the values are picked" {
+    printf 'id,0,1,2x,3\na,1,2,3,4\n' >stray.csv
+    fails_with 1 '"2x" stands among grid points.* -c$' fd-grid stray.csv
+    [ "$(fd-grid -c :0,:1,:3 stray.csv | sed -n 1p | tr '\t' ' ')" = 'seq id 2x 0 1 3' ]
 }
 
 @test "with no header the grid is even on [0, 1]" {

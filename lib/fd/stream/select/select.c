@@ -127,7 +127,7 @@ static const char **value_names(const chooser *self)
 }
 
 /* A slip in one name of the header would otherwise take a point out of the grid unseen. */
-static void tell_of_holes(const chooser *self)
+static int refuse_holes(const chooser *self)
 {
     for (size_t i = 1; i < self->count && !self->options->columns && !self->heading->numeric; i++) {
         size_t before = self->picked[i - 1], after = self->picked[i], size, other;
@@ -135,13 +135,13 @@ static void tell_of_holes(const chooser *self)
         if (after == before + 2 && !is_seq(self, before + 1) &&
             fd_split_name(self->grid[before], &size, &position) &&
             fd_split_name(self->grid[after], &other, &position) && size == other &&
-            memcmp(self->grid[before], self->grid[after], size) == 0) {
-            fd_tell(FD_NOTICE,
-                    "%s: the column \"%s\" stands among grid points, but is read as a label",
-                    self->heading->file, self->names[before + 1]);
-            return;
-        }
+            memcmp(self->grid[before], self->grid[after], size) == 0)
+            return fd_fail(
+                "%s: the column \"%s\" stands among grid points, but is not named as one; "
+                "mend its name or, if it is a label, pick the values with " FD_SETTING("columns"),
+                self->heading->file, self->names[before + 1]);
     }
+    return 0;
 }
 
 static int name_values(const chooser *self, fd_columns *columns)
@@ -167,7 +167,7 @@ static int name_values(const chooser *self, fd_columns *columns)
                                           "row is data, give " FD_SETTING("no_header"),
                        heading->file, columns->value_names[repeated]);
     if (!heading->on_trial)
-        tell_of_holes(self);
+        return refuse_holes(self);
     return 0;
 }
 
