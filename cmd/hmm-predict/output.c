@@ -2,26 +2,11 @@
 
 #include "fd/stream/number.h"
 #include "hmm/emission/emission.h"
+#include "hmm/forecast/backtest.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { BATCH_VALUES = 1 << 17, TASK_VALUES = 1 << 12 };
-
-/* load:3 becomes load_lower:3, so that each edge of the band is a curve of its own. */
-static const char *edge_name(fd_arena *arena, const char *name, const char *edge)
-{
-    size_t stem = strlen(name), size = stem + strlen(edge) + 3;
-    double position;
-    bool on_grid = fd_split_name(name, &stem, &position);
-    if (!on_grid)
-        stem = strlen(name);
-    char *joined = fd_take(arena, size, 1);
-    if (joined)
-        snprintf(joined, size, "%.*s%s%s%s%s", (int)stem, name, stem ? "_" : "", edge,
-                 on_grid && name[stem] != ':' ? ":" : "", name + stem);
-    return joined;
-}
 
 static void name_values(output *out, const char **names)
 {
@@ -33,7 +18,7 @@ static void name_values(output *out, const char **names)
         quantile[1 + fd_format_number(out->chances[level], 0, quantile + 1)] = '\0';
         const char *edge = !out->has_band || level > 1 ? quantile : level ? "upper" : "lower";
         for (size_t j = 0; j < out->numbers; j++)
-            *names++ = edge_name(&out->report.arena, own[j], edge);
+            *names++ = fd_edge_name(&out->report.arena, own[j], edge);
     }
 }
 

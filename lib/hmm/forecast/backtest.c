@@ -3,6 +3,7 @@
 #include "fd/stream/number.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,19 +43,25 @@ struct fd_backtest {
     double *out;
 };
 
-/* The name of a column's companion: load:0 and _lower make load_lower:0. */
-static bool has_companion(const fd_dictionary *names, const char *name, const char *suffix,
-                          fd_buffer *scratch, size_t *index)
+const char *fd_edge_name(fd_arena *arena, const char *name, const char *edge)
 {
-    size_t size;
+    size_t stem = strlen(name), size = stem + strlen(edge) + 3;
     double position;
-    bool on_grid = fd_split_name(name, &size, &position);
-    size = on_grid ? size : strlen(name);
-    scratch->size = 0;
-    fd_appendf(scratch, "%.*s%s%s%s", (int)size, name, size ? "_" : "", suffix, size ? "" : ":");
-    fd_appendf(scratch, "%s", name + size);
-    return !scratch->failed &&
-           fd_dictionary_find(names, (fd_label){scratch->bytes, scratch->size}, index);
+    bool on_grid = fd_split_name(name, &stem, &position);
+    if (!on_grid)
+        stem = strlen(name);
+    char *joined = fd_take(arena, size, 1);
+    if (joined)
+        snprintf(joined, size, "%.*s%s%s%s%s", (int)stem, name, stem ? "_" : "", edge,
+                 on_grid && name[stem] != ':' ? ":" : "", name + stem);
+    return joined;
+}
+
+static bool has_edge(fd_arena *arena, const fd_dictionary *names, const char *name,
+                     const char *edge, size_t *index)
+{
+    const char *joined = fd_edge_name(arena, name, edge);
+    return joined && fd_dictionary_find(names, fd_label_of(joined), index);
 }
 
 /* Is it a state's probability, the edge of a band or a quantile? */
@@ -92,8 +99,8 @@ static int find_columns(fd_backtest *t, fd_dictionary *index)
         if (is_companion(name))
             continue;
         sources[0] = j;
-        if (!has_companion(index, name, "lower", &t->key, sources + 1) ||
-            !has_companion(index, name, "upper", &t->key, sources + 2))
+        if (!has_edge(&t->arena, index, name, "lower", sources + 1) ||
+            !has_edge(&t->arena, index, name, "upper", sources + 2))
             sources[1] = sources[2] = NONE;
         if (!fd_split_name(name, &size, &t->positions[count]))
             t->positions[count] = INFINITY;
@@ -102,7 +109,7 @@ static int find_columns(fd_backtest *t, fd_dictionary *index)
     if (count == 0)
         return fd_fail("the forecasts have state probabilities but no values to compare");
     t->columns = (fd_columns){.values = count, .value_names = names};
-    return t->key.failed ? -1 : fd_layout_of(&t->arena, &t->columns, &t->layout);
+    return t->arena.failed ? -1 : fd_layout_of(&t->arena, &t->columns, &t->layout);
 }
 
 /* A label that the actual rows have too is theirs, whatever hmm-predict means by that name. */

@@ -5,6 +5,9 @@
 #include "fd/curve/layout.h"
 #include "fd/stream/stream.h"
 
+/* The column for a band's edge or a quantile: load:0 and lower make load_lower:0. */
+const char *fd_edge_name(fd_arena *arena, const char *name, const char *edge);
+
 typedef struct fd_backtest fd_backtest;
 
 /* One row. Each array has a value for each of the layout's columns, or NaN. */
