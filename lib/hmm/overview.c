@@ -72,10 +72,16 @@ double *fd_long_run_shares(fd_arena *arena, const fd_model *model)
     return shares;
 }
 
-double fd_mean_stay(const fd_model *model, size_t state)
+double fd_leaving_chance(const fd_model *model, size_t state)
 {
     double leaving = 0;
     for (size_t k = 0; k < model->states; k++)
         leaving += k == state ? 0 : model->transitions[state * model->states + k];
+    return leaving;
+}
+
+double fd_mean_stay(const fd_model *model, size_t state)
+{
+    double leaving = fd_leaving_chance(model, state);
     return leaving > 0 ? 1 / leaving : INFINITY;
 }

@@ -6,6 +6,8 @@
 
 /* Each state's share of an endless sequence, from the model's start under its pooled matrix. */
 double *fd_long_run_shares(fd_arena *arena, const fd_model *model);
+/* Of moving to any other state, under the pooled matrix. */
+double fd_leaving_chance(const fd_model *model, size_t state);
 /* Rows in a visit to the state; infinite if it is never left. */
 double fd_mean_stay(const fd_model *model, size_t state);
 

@@ -7,6 +7,7 @@
  * The prior on a state's hazards is one stay, spread evenly over the lengths that are allowed, and
  * one row spent in the tail.
  */
+#include "hmm/overview.h"
 #include "hmm/transition/chances.h"
 #include "hmm/transition/transition.h"
 
@@ -21,15 +22,6 @@ typedef struct {
     double *hazards; /* states x ages */
 } stays;
 
-/* The chance in the matrix of moving to another state. */
-static double leaving(const fd_model *model, size_t state)
-{
-    double sum = 0;
-    for (size_t to = 0; to < model->states; to++)
-        sum += to == state ? 0 : model->transitions[state * model->states + to];
-    return sum;
-}
-
 static double hazard(const fd_model *model, size_t state, size_t age)
 {
     const stays *self = model->dynamics;
@@ -43,7 +35,7 @@ size_t fd_stay_lengths(const fd_model *model)
 
 void fd_stay_chances(const fd_model *model, size_t state, size_t lengths, double *chances)
 {
-    double out = leaving(model, state), lasts = out > 0;
+    double out = fd_leaving_chance(model, state), lasts = out > 0;
     for (size_t age = 0; age < lengths; age++) {
         chances[age] = lasts * (fd_stay_lengths(model) ? hazard(model, state, age) : out);
         lasts -= chances[age];
@@ -53,7 +45,7 @@ void fd_stay_chances(const fd_model *model, size_t state, size_t lengths, double
 static void summarize_in_matrix(fd_model *model, size_t state)
 {
     const stays *self = model->dynamics;
-    double out = leaving(model, state), lasts = 1, mean = 0;
+    double out = fd_leaving_chance(model, state), lasts = 1, mean = 0;
     if (out == 0)
         return;
     for (size_t age = 0; age < self->ages; age++) {
@@ -100,7 +92,8 @@ static int adapt(fd_model *model, const fd_variables *covariates, const fd_fit_o
     for (size_t k = 0; k < model->states; k++)
         for (size_t age = shortest - 1; age < ages; age++) {
             bool kept = known && (age + 1 < ages || ages >= known);
-            hazards[k * ages + age] = kept ? hazard(model, k, age) : fmin(leaving(model, k), 1);
+            hazards[k * ages + age] =
+                kept ? hazard(model, k, age) : fmin(fd_leaving_chance(model, k), 1);
         }
     *self = (stays){ages, hazards};
     model->dynamics = self;
@@ -155,7 +148,7 @@ static void matrix(const fd_model *model, size_t index, const double *given, dou
     (void)index;
     (void)given;
     for (size_t k = 0, states = model->states; k < states; k++) {
-        double out = leaving(model, k);
+        double out = fd_leaving_chance(model, k);
         for (size_t age = 0; age < ((const stays *)model->dynamics)->ages; age++) {
             double ends = out > 0 ? hazard(model, k, age) : 0;
             for (size_t to = 0; to < states; to++)
@@ -176,7 +169,7 @@ static size_t count_learnt(const fd_model *model, size_t state)
     size_t count = 0;
     for (size_t age = 0; age < fd_stay_lengths(model); age++)
         count += is_learnt(hazard(model, state, age));
-    return leaving(model, state) > 0 ? count : 0;
+    return fd_leaving_chance(model, state) > 0 ? count : 0;
 }
 
 /* The prior's stays that go on from an age, after which `later` of the `learnt` ages come. */
@@ -190,7 +183,7 @@ static void update_state(fd_model *model, size_t state, const double *moves, dou
 {
     const stays *self = model->dynamics;
     size_t states = model->states, learnt = count_learnt(model, state), later = learnt;
-    double *row = model->transitions + state * states, out = leaving(model, state);
+    double *row = model->transitions + state * states, out = fd_leaving_chance(model, state);
     if (out == 0)
         return;
     memset(next, 0, states * sizeof *next);
@@ -246,7 +239,7 @@ static double log_prior(const fd_model *model)
     double sum = fd_chances_log_prior(model->start, 1, model->states);
     for (size_t k = 0; k < model->states; k++) {
         const double *row = model->transitions + k * model->states;
-        double allowed = (double)count_next(model, k), out = leaving(model, k);
+        double allowed = (double)count_next(model, k), out = fd_leaving_chance(model, k);
         for (size_t to = 0; to < model->states; to++)
             sum += to != k && row[to] > 0 ? log(allowed * row[to] / out) / allowed : 0;
         size_t learnt = count_learnt(model, k);
