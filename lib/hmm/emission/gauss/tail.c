@@ -190,7 +190,9 @@ static void standardise_in_frame(const fd_gauss_model *self, size_t state, doubl
     for (size_t j = 0; j < frame->width; j++) {
         const double *loading = frame->score_loadings + j * narrow,
                      *tilt = tilts + j % FD_GATHERED * narrow;
-        if (j % FD_GATHERED == 0)
+        if (self->weighted_loadings)
+            tilt = self->weighted_loadings + (state * frame->width + j) * narrow;
+        else if (j % FD_GATHERED == 0)
             fd_kernels()->multiply(&(fd_product){
                 FD_MIN(frame->width - j, (size_t)FD_GATHERED), dims, dims, loading, narrow, 1,
                 self->precisions + state * dims * narrow, narrow, tilts, narrow, false});
